@@ -1,0 +1,1 @@
+"""Finds data leakage in ML notebooks and Python scripts."""

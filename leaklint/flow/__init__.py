@@ -1,0 +1,1 @@
+"""The abstract interpreter, and the trace of facts that it records."""

@@ -1,0 +1,65 @@
+"""A script or notebook as the analysis sees it: cells of statements that share one scope."""
+
+from __future__ import annotations
+
+import ast
+import io
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Unparsed:
+    """A stretch of a cell that is not Python. Columns count from 1."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """A notebook's code cell, or a whole script (`number` is then `None`).
+
+    `body` is the libcst tree lowered to the standard `ast` classes. `lineno` counts from 1 within
+    `text`, and `col_offset` counts code points (not bytes) from 0. `%run x.py` is lowered to the
+    call `__leaklint_run__("x.py")`.
+    """
+
+    path: str
+    number: int | None
+    text: str
+    body: tuple[ast.stmt, ...]
+    unparsed: tuple[Unparsed, ...] = ()
+    tags: frozenset[str] = frozenset()
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """The lines of `text`, with their line ends."""
+        return split_lines(self.text)
+
+    def code(self, node: ast.expr | ast.stmt | ast.keyword) -> str:
+        """The user's own text for a node."""
+        lines = self.lines[node.lineno - 1 : node.end_lineno]
+        if not lines:
+            return ""
+        lines[-1] = lines[-1][: node.end_col_offset]
+        lines[0] = lines[0][node.col_offset :]
+        return "".join(lines)
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """`cells` holds the code cells only, in the order in which they run."""
+
+    path: str
+    kind: Literal["script", "notebook"]
+    cells: tuple[Cell, ...]
+
+
+def split_lines(text: str) -> list[str]:
+    """Split at the three line ends that Python knows; `str.splitlines` knows more."""
+    return io.StringIO(text, newline="").readlines()
