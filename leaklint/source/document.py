@@ -20,13 +20,26 @@ class Unparsed:
     reason: str
 
 
+@dataclass(frozen=True)
+class SourceCell:
+    """A code cell, or a whole script (`number` is then `None`), before it is parsed."""
+
+    number: int | None
+    text: str
+    tags: frozenset[str] = frozenset()
+
+
 @dataclass(frozen=True, eq=False)
 class Cell:
     """A notebook's code cell, or a whole script (`number` is then `None`).
 
     `body` is the libcst tree lowered to the standard `ast` classes. `lineno` counts from 1 within
     `text`, and `col_offset` counts code points (not bytes) from 0. `%run x.py` is lowered to the
-    call `__leaklint_run__("x.py")`.
+    call `__leaklint_run__("x.py")`, the value of `x = !ls` to `__leaklint_magic__()`, and a magic
+    that holds no Python to `pass`.
+
+    Two attributes are set, to `True`, only where they hold: `displayed` on an expression statement
+    whose value a notebook shows, and `embedded` on a statement that stands inside a string.
     """
 
     path: str
