@@ -1,0 +1,121 @@
+"""Asks rules for their rewrites, and tries each one before calling it applicable."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from leaklint import registry
+from leaklint.diagnostic import Edit, Fix
+from leaklint.findings import Found, run_rules, trace_with_plugins
+from leaklint.registry import PLUGIN_FAILURES, explain
+from leaklint.suppression import statement_lines
+
+if TYPE_CHECKING:
+    from leaklint.flow.trace import Trace
+    from leaklint.hints import Hints
+    from leaklint.source.document import Document
+
+
+def checked_fixes(
+    trace: Trace, hints: Hints, wanted: Sequence[Found], errors: list[str]
+) -> dict[Found, Fix]:
+    """The fixes for `wanted`. One that fails its trial stays as a suggestion, with the reason."""
+    fixes = {found: fix for found in wanted if (fix := _rewrite(trace, found, errors))}
+    sharing: dict[tuple[Edit, ...], list[Found]] = {}
+    for found, fix in fixes.items():
+        if fix.applicable:
+            sharing.setdefault(fix.edits, []).append(found)
+    if not sharing:
+        return fixes
+    codes = registry.catalogue().defaults | {f.rule.code for fs in sharing.values() for f in fs}
+    # A rule that fails here has been reported already, or was not selected.
+    before = run_rules(trace, codes, [])
+    for edits, targets in sharing.items():
+        try:
+            reasons = _try(trace, hints, codes, before, edits, targets)
+        except PLUGIN_FAILURES as error:
+            errors.append(f"the rewrite for {targets[0].rule.code} failed: {explain(error)}")
+            reasons = dict.fromkeys(targets, "the rewritten code could not be checked")
+        for found, reason in reasons.items():
+            fixes[found] = replace(fixes[found], applicable=False, reason=reason)
+    return fixes
+
+
+def _rewrite(trace: Trace, found: Found, errors: list[str]) -> Fix | None:
+    from leaklint.source import apply_edits
+
+    if found.rule.rewrite is None:
+        return None
+    try:
+        fix = found.rule.rewrite(trace, found.finding)
+        if fix is None:
+            return None
+        # Even a suggestion is shown as a diff, so its edits must fit the text.
+        texts = {cell.number: cell.text for cell in trace.document.cells}
+        for number in {edit.cell for edit in fix.edits}:
+            apply_edits(texts[number], [edit for edit in fix.edits if edit.cell == number])
+        return replace(fix, edits=tuple(fix.edits))
+    except PLUGIN_FAILURES as error:
+        blamed = registry.load().blame(found.rule)
+        errors.append(f"the rewrite for {blamed} failed: {explain(error)}")
+        return None
+
+
+def _try(
+    trace: Trace,
+    hints: Hints,
+    codes: frozenset[str],
+    before: Sequence[Found],
+    edits: tuple[Edit, ...],
+    targets: Sequence[Found],
+) -> dict[Found, str]:
+    """Why the edits do not do for each of `targets`; empty if they do."""
+    from leaklint.source import edit_document
+
+    document = edit_document(trace.document, edits)
+    if _unparsed(document) - _unparsed(trace.document):
+        return dict.fromkeys(targets, "the rewritten code would not parse")
+    edited = trace_with_plugins(document, hints, [])
+    if names := edited.undefined - trace.undefined:
+        return dict.fromkeys(targets, f"it would leave `{min(names)}` undefined")
+    if edited.untraced and not trace.untraced:
+        return dict.fromkeys(targets, "the rewritten code could not be traced, so it is unchecked")
+    after = run_rules(edited, codes, [])
+    old, new = (Counter(found.identity for found in side) for side in (before, after))
+    gone, appeared = old - new, new - old
+    # Another finding whose statement was edited is still the same finding.
+    aimed_at = {found.identity for found in targets}
+    reworded = Counter(
+        found.rule.code
+        for found in before
+        if found.identity in gone and found.identity not in aimed_at and _touches(edits, found)
+    )
+    extra = Counter(code for code, _ in appeared.elements()) - reworded
+    remains = "the finding would remain after it"
+    if extra:
+        return {
+            found: remains
+            if found.rule.code in extra
+            else f"it would bring in a new {min(extra)} finding"
+            for found in targets
+        }
+    return {found: remains for found in targets if found.identity not in gone}
+
+
+def _touches(edits: Sequence[Edit], found: Found) -> bool:
+    first, last = statement_lines(found.site)
+    return any(
+        edit.cell == found.site.cell.number and edit.line <= last and first <= edit.end_line
+        for edit in edits
+    )
+
+
+def _unparsed(document: Document) -> Counter[tuple[int | None, str]]:
+    return Counter(
+        (cell.number, "".join(cell.lines[part.line - 1 : part.end_line]).strip())
+        for cell in document.cells
+        for part in cell.unparsed
+    )
