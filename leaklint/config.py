@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 
 from leaklint import paths
@@ -42,6 +43,11 @@ class Settings:
     fail_on: str = "warning"
     baseline: Path | None = None
     hints: Hints = field(default_factory=Hints)
+
+    @cached_property
+    def repository(self) -> Path:
+        """The folder from which fingerprints name files."""
+        return paths.repository_root(self.root) or self.root
 
     def excludes(self, path: Path, *, folder: bool = False) -> bool:
         return paths.matches(self.exclude, self.root, path, folder=folder)

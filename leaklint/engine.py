@@ -43,10 +43,12 @@ def lint_document(
     *,
     fixes: bool = True,
     accepted: frozenset[str] = frozenset(),
+    one_fix: bool = False,
 ) -> Outcome:
     """The selected findings that nothing suppresses, in order. Call it inside `run_deep`.
 
     Findings that a baseline has `accepted` are still returned, but no rewrite is sought for them.
+    With `one_fix`, the search ends at the first rewrite that is applicable.
     """
     errors: list[str] = []
     codes = settings.codes_for(Path(document.path))
@@ -60,7 +62,7 @@ def lint_document(
         reports += [(d, d.message, None) for d in _unused(suppressions, used, codes)]
     reports.sort(key=lambda report: position(report[0]))
 
-    name = paths.below(document.path, settings.root) or document.path
+    name = paths.below(document.path, settings.repository) or document.path
     seen: Counter[tuple[str, str]] = Counter()
     marked = []
     for diagnostic, shape, found in reports:
@@ -72,7 +74,7 @@ def lint_document(
     if fixes and wanted:
         from leaklint.recheck import checked_fixes
 
-        offered = checked_fixes(trace, settings.hints, wanted, errors)
+        offered = checked_fixes(trace, settings.hints, wanted, errors, one=one_fix)
         marked = [(replace(d, fix=offered.get(f)) if f else d, f) for d, f in marked]
 
     return Outcome(

@@ -38,11 +38,21 @@ def repository_root(folder: Path) -> Path | None:
     return next((p for p in (folder, *folder.parents) if os.path.exists(p / ".git")), None)
 
 
+def in_repository(path: str) -> str:
+    """`path` as a CI service names it: from the top of the repository that leaklint runs in."""
+    cwd = Path.cwd()
+    return below(path, repository_root(cwd) or cwd) or shown(path)
+
+
 @lru_cache(maxsize=256)
 def compile_patterns(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+    """Like git, this passes over a line that is no pattern."""
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(patterns)
+    try:
+        return GitIgnoreSpec.from_lines(patterns)
+    except (ValueError, re.error):
+        return GitIgnoreSpec.from_lines(filter(is_pattern, patterns))
 
 
 def is_pattern(line: str) -> bool:

@@ -11,6 +11,7 @@ from leaklint import registry
 from leaklint.diagnostic import Edit, Fix
 from leaklint.findings import Found, run_rules, trace_with_plugins
 from leaklint.registry import PLUGIN_FAILURES, explain
+from leaklint.source import apply_edits, edit_document
 from leaklint.suppression import statement_lines
 
 if TYPE_CHECKING:
@@ -20,33 +21,39 @@ if TYPE_CHECKING:
 
 
 def checked_fixes(
-    trace: Trace, hints: Hints, wanted: Sequence[Found], errors: list[str]
+    trace: Trace, hints: Hints, wanted: Sequence[Found], errors: list[str], *, one: bool = False
 ) -> dict[Found, Fix]:
-    """The fixes for `wanted`. One that fails its trial stays as a suggestion, with the reason."""
-    fixes = {found: fix for found in wanted if (fix := _rewrite(trace, found, errors))}
+    """The fixes for `wanted`. One that fails its trial stays as a suggestion, with the reason.
+
+    With `one`, the fixes that come after the first to pass are not tried, and are left out.
+    """
+    offered = {found: fix for found in wanted if (fix := _rewrite(trace, found, errors))}
+    fixes = {found: fix for found, fix in offered.items() if not fix.applicable}
     sharing: dict[tuple[Edit, ...], list[Found]] = {}
-    for found, fix in fixes.items():
+    for found, fix in offered.items():
         if fix.applicable:
             sharing.setdefault(fix.edits, []).append(found)
     if not sharing:
         return fixes
-    codes = registry.catalogue().defaults | {f.rule.code for fs in sharing.values() for f in fs}
+    codes = registry.catalogue().defaults | {found.rule.code for found in offered}
     # A rule that fails here has been reported already, or was not selected.
     before = run_rules(trace, codes, [])
     for edits, targets in sharing.items():
         try:
             reasons = _try(trace, hints, codes, before, edits, targets)
         except PLUGIN_FAILURES as error:
-            errors.append(f"the rewrite for {targets[0].rule.code} failed: {explain(error)}")
+            blamed = registry.load().blame(targets[0].rule)
+            errors.append(f"the rewrite for {blamed} failed its trial: {explain(error)}")
             reasons = dict.fromkeys(targets, "the rewritten code could not be checked")
-        for found, reason in reasons.items():
-            fixes[found] = replace(fixes[found], applicable=False, reason=reason)
+        for found in targets:
+            fix, reason = offered[found], reasons.get(found)
+            fixes[found] = replace(fix, applicable=False, reason=reason) if reason else fix
+        if one and len(reasons) < len(targets):
+            break
     return fixes
 
 
 def _rewrite(trace: Trace, found: Found, errors: list[str]) -> Fix | None:
-    from leaklint.source import apply_edits
-
     if found.rule.rewrite is None:
         return None
     try:
@@ -73,8 +80,6 @@ def _try(
     targets: Sequence[Found],
 ) -> dict[Found, str]:
     """Why the edits do not do for each of `targets`; empty if they do."""
-    from leaklint.source import edit_document
-
     document = edit_document(trace.document, edits)
     if _unparsed(document) - _unparsed(trace.document):
         return dict.fromkeys(targets, "the rewritten code would not parse")

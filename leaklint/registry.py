@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -85,9 +86,10 @@ def load() -> Registry:
 
 def explain(error: BaseException) -> str:
     """An exception on one line, with the place that raised it."""
-    import os
     import traceback
 
+    if os.environ.get("LEAKLINT_TRACEBACK"):
+        traceback.print_exception(error)
     text = f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
     if frames := traceback.extract_tb(error.__traceback__, limit=-1):
         return f"{text} (at {os.path.basename(frames[0].filename)}:{frames[0].lineno})"

@@ -28,14 +28,13 @@ class Entry:
 
 @dataclass(frozen=True)
 class Plan:
-    """The fixes for the file whose bytes have `digest`, each for the text that the last one left.
+    """The fixes for a file, each for the text that the one before it left.
 
-    `findings` counts the findings that they remove.
+    `removed` holds, for each fix, the findings that it was made for.
     """
 
-    digest: str
     fixes: tuple[Fix, ...]
-    findings: int
+    removed: tuple[tuple[Diagnostic, ...], ...]
     diff: str
 
 

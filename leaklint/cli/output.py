@@ -1,0 +1,83 @@
+"""Sends each part of the result of `leaklint check` to where it belongs."""
+
+from __future__ import annotations
+
+import sys
+from importlib import import_module
+
+from leaklint import paths
+from leaklint.cli import console
+from leaklint.cli.options import Options
+from leaklint.report import summary
+from leaklint.report.style import Paint
+from leaklint.report.text import inert
+from leaklint.results import Report
+from leaklint.runner import Fixed
+from leaklint.task import Detail
+
+
+def present(report: Report, options: Options, fixed: Fixed | None) -> None:
+    stream = sys.stdout
+    if fixed and fixed.output is not None:
+        # As a filter, standard output carries the code and nothing else.
+        console.write(sys.stdout, fixed.output)
+        stream = sys.stderr
+    paint = Paint(False) if options.output_file else console.painter(stream, options.color)
+    text = _render(report, options, paint)
+    prose = options.for_people and not options.diff
+    if options.output_file:
+        try:
+            options.output_file.parent.mkdir(parents=True, exist_ok=True)
+            options.output_file.write_bytes(text.encode())
+        except OSError as error:
+            name = paths.shown(options.output_file)
+            raise console.OutputError(f"{name}: cannot be written: {error.strerror}") from error
+    else:
+        # Programs expect UTF-8, whatever the console's encoding is.
+        console.write(stream, text if prose or paint.enabled else text.encode())
+    tell_errors(report, options)
+    if options.statistics and not prose:
+        console.write(sys.stderr, summary.statistics(report))
+    if not options.quiet:
+        beside_report = prose and not options.output_file
+        console.write(stream if beside_report else sys.stderr, _closing(report, options, fixed))
+
+
+def tell_errors(report: Report, options: Options) -> None:
+    for path, message in report.errors:
+        console.tell("error", f"{path}: {message}" if path else message, options.color)
+    if options.quiet:
+        return
+    for file in report.files:
+        if file.notice:
+            console.tell("note", f"{file.path}: {file.notice}", options.color)
+    if not report.files and not options.force_exclude:
+        console.tell("warning", "found no scripts or notebooks to check", options.color)
+
+
+def _render(report: Report, options: Options, paint: Paint) -> str:
+    if options.diff:
+        return "".join(_diff(file.plan.diff, paint) for file in report.files if file.plan)
+    if options.statistics and options.for_people:
+        return summary.statistics(report)
+    render = import_module(f"leaklint.report.{options.output_format}").render
+    text: str = render(report, paint) if options.for_people else render(report)
+    return text
+
+
+def _diff(diff: str, paint: Paint) -> str:
+    """Line ends are kept, or the patch for a file from Windows would not apply."""
+    lines = []
+    for line in diff.removesuffix("\n").split("\n"):
+        body = line.removesuffix("\r")
+        lines.append(paint.diff_line(inert(body)) + line[len(body) :] + "\n")
+    return "".join(lines)
+
+
+def _closing(report: Report, options: Options, fixed: Fixed | None) -> str:
+    done = ""
+    if options.diff:
+        done = summary.would_fix({file.path: file.plan for file in report.files if file.plan})
+    elif fixed:
+        done = summary.fixed(fixed.plans, report)
+    return done + summary.closing_line(report, fixable=not done and options.detail is Detail.FIXES)

@@ -1,0 +1,54 @@
+"""`leaklint trace`: what the analysis understood of one file."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+
+from leaklint import paths, registry
+from leaklint.checking import read_bytes
+from leaklint.cli import console
+from leaklint.cli.stdin import read_stdin
+from leaklint.config import Overrides, SettingsCache, settings_for
+from leaklint.diagnostic import Location
+from leaklint.findings import trace_with_plugins
+from leaklint.flow.describe import describe
+from leaklint.report.text import inert, place
+from leaklint.source import SkippedSource, SourceError, read_source, run_deep
+
+
+def run_trace(file: str, config: Path | None, stdin_filename: str | None) -> int:
+    path, data = read_stdin(stdin_filename) if file == "-" else (paths.shown(file), None)
+    try:
+        with redirect_stdout(sys.stderr):
+            hints = settings_for(Path(path), SettingsCache(overrides=Overrides(config))).hints
+            errors = list(registry.load().failures)
+            source = read_source(path, read_bytes(path) if data is None else data)
+            rows = run_deep(lambda: describe(trace_with_plugins(source.parse(), hints, errors)))
+    except SkippedSource as skipped:
+        console.tell("note", f"{path}: {skipped}")
+        return 0
+    except SourceError as error:
+        console.tell("error", f"{path}: {error}")
+        return 2
+    console.write(sys.stdout, _lay_out(path, rows))
+    for message in errors:
+        console.tell("error", message)
+    return 2 if errors else 0
+
+
+def _lay_out(path: str, rows: list[tuple[Location | None, str]]) -> str:
+    paint = console.painter(sys.stdout)
+    places = [_place(at, path) if at else "" for at, _ in rows]
+    width = max(map(len, places), default=0)
+    lines = [paint(inert(path), bold=True)]
+    for where, (_, text) in zip(places, rows, strict=True):
+        margin = f"  {paint(where.ljust(width), 'blue')}  " if where else ""
+        lines.append(margin + inert(text))
+    return "".join(line + "\n" for line in lines)
+
+
+def _place(at: Location, path: str) -> str:
+    return place(replace(at, path=paths.shown(at.path)), path=at.path != path)

@@ -1,0 +1,144 @@
+"""Turns the paths on the command line into the files to check."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from leaklint import paths
+from leaklint.config import SettingsCache
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+    # The patterns of each ignore file, with the folder that they apply to, outermost first.
+    Ignores = tuple[tuple[str, GitIgnoreSpec], ...]
+
+SUFFIXES = (".py", ".ipynb")
+SKIPPED_FOLDERS = frozenset(
+    {
+        *(".git", ".hg", ".svn", ".ipynb_checkpoints", ".virtual_documents", "__pycache__"),
+        *(".venv", "venv", ".tox", ".nox", ".direnv", ".pixi", ".eggs", "__pypackages__"),
+        *("site-packages", "dist-packages", "node_modules", "__MACOSX"),
+        *(".leaklint_cache", ".mypy_cache", ".pytest_cache", ".ruff_cache"),
+    }
+)
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+
+
+@dataclass
+class Finder:
+    """`exclude` holds the command line's patterns; `errors` gathers folders that cannot be read."""
+
+    settings: SettingsCache
+    exclude: tuple[str, ...] = ()
+    force_exclude: bool = False
+    gitignore: bool = True
+    errors: dict[Path, str] = field(default_factory=dict)
+    _cwd: Path = field(default_factory=Path.cwd)
+
+    def find(self, given: Sequence[Path]) -> list[Path]:
+        """Absolute paths, with each file once however many names and links lead to it."""
+        found: list[Path] = []
+        for path in map(paths.absolute, given):
+            folder = os.path.isdir(path)
+            if self.force_exclude and self.refuses(path, folder=folder):
+                continue
+            found += self._walk(path) if folder else [path]
+        unique: dict[str, Path] = {}
+        for path in sorted(found, key=lambda p: (os.path.islink(p), str(p))):
+            unique.setdefault(os.path.realpath(path), path)
+        return list(unique.values())
+
+    def refuses(self, path: Path, *, folder: bool = False) -> bool:
+        """Whether a search would leave out `path`, or a folder that holds it."""
+        if path == self._cwd:
+            return False
+        inside = [parent for parent in path.parents if self._cwd in parent.parents]
+        return (
+            any(_is_foreign(p) or self._excluded(p, folder=True) for p in reversed(inside))
+            or ".ipynb_checkpoints" in path.parts
+            or (folder and _is_foreign(path))
+            or self._excluded(path, folder=folder)
+        )
+
+    def _excluded(self, path: Path, *, folder: bool) -> bool:
+        if paths.matches(self.exclude, self._cwd, path, folder=folder):
+            return True
+        return self.settings.for_folder(path.parent).excludes(path, folder=folder)
+
+    def _walk(self, top: Path) -> Iterator[Path]:
+        pending = [(top, self._inherited(top))]
+        while pending:
+            folder, ignores = pending.pop()
+            try:
+                with os.scandir(folder) as listing:
+                    entries = list(listing)
+            except OSError as error:
+                self.errors[folder] = f"cannot be read: {error.strerror}"
+                continue
+            if self.gitignore:
+                if any(entry.name == ".git" for entry in entries):
+                    ignores = _ignore_file(folder, ".git/info/exclude")
+                if any(entry.name == ".gitignore" for entry in entries):
+                    ignores += _ignore_file(folder, ".gitignore")
+            for entry in entries:
+                # Links to folders are not followed, as in git, so there are no loops.
+                is_folder = entry.is_dir(follow_symlinks=False)
+                if not (is_folder or _is_source(entry)):
+                    continue
+                path = Path(entry.path)
+                if _ignored(ignores, entry.path, is_folder) or (is_folder and _is_foreign(path)):
+                    continue
+                if self._excluded(path, folder=is_folder):
+                    continue
+                if is_folder:
+                    pending.append((path, ignores))
+                else:
+                    yield path
+
+    def _inherited(self, top: Path) -> Ignores:
+        """What the folders above `top` ignore. Naming an ignored folder overrules them."""
+        root = paths.repository_root(top) or self._cwd
+        if not self.gitignore or root not in top.parents:
+            return ()
+        ignores = _ignore_file(root, ".git/info/exclude")
+        for folder in reversed(top.parents[: top.parents.index(root) + 1]):
+            ignores += _ignore_file(folder, ".gitignore")
+        return () if _ignored(ignores, str(top), True) else ignores
+
+
+def _is_foreign(folder: Path) -> bool:
+    return folder.name in SKIPPED_FOLDERS or any(
+        os.path.exists(os.path.join(folder, mark)) for mark in _ENVIRONMENT_MARKS
+    )
+
+
+def _is_source(entry: os.DirEntry[str]) -> bool:
+    # `._name` holds macOS's metadata, and `.#name` is Emacs's lock.
+    if not entry.name.lower().endswith(SUFFIXES) or entry.name.startswith(("._", ".#")):
+        return False
+    # A broken link is kept, to be reported; a pipe or a device would block the read.
+    return os.path.isfile(entry.path) or not os.path.exists(entry.path)
+
+
+def _ignore_file(folder: Path, name: str) -> Ignores:
+    try:
+        text = (folder / name).read_text(encoding="utf-8-sig", errors="surrogateescape")
+    except OSError:
+        return ()
+    lines = [line for line in text.split("\n") if line.strip() and not line.startswith("#")]
+    if not lines:
+        return ()
+    return ((os.path.join(folder, ""), paths.compile_patterns(tuple(lines))),)
+
+
+def _ignored(ignores: Ignores, path: str, folder: bool) -> bool:
+    for base, patterns in reversed(ignores):
+        name = path[len(base) :] + ("/" if folder else "")
+        if (verdict := patterns.check_file(name).include) is not None:
+            return verdict
+    return False

@@ -1,0 +1,28 @@
+"""leaklint's own JSON report."""
+
+from __future__ import annotations
+
+import json
+
+from leaklint.diagnostic import Diagnostic
+from leaklint.results import Report
+
+VERSION = 1
+_KEYS = (
+    *("path", "code", "rule", "severity", "confidence", "message", "help"),
+    *("cell", "line", "column", "end_line", "end_column", "related", "fix", "fingerprint"),
+)
+
+
+def render(report: Report) -> str:
+    content = {
+        "version": VERSION,
+        "diagnostics": [_diagnostic(entry.diagnostic) for entry in report.entries],
+        "errors": [{"path": path or "", "message": message} for path, message in report.errors],
+    }
+    return json.dumps(content, indent=2, default=vars) + "\n"
+
+
+def _diagnostic(d: Diagnostic) -> dict[str, object]:
+    fields = {key: getattr(d, key) for key in _KEYS}
+    return fields if d.fix and d.fix.edits else {**fields, "fix": None}

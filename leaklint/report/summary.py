@@ -1,0 +1,86 @@
+"""What is said about a run as a whole."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+
+from leaklint.diagnostic import Severity
+from leaklint.report.text import count, inert, place
+from leaklint.results import Plan, Report
+
+
+def closing_line(report: Report, *, fixable: bool) -> str:
+    """`fixable` says that rewrites were looked for, so that their number means something."""
+    files = report.files
+    unread = sum(bool(file.errors) for file in files)
+    skipped = sum(file.notice is not None for file in files)
+    diagnostics = [entry.diagnostic for entry in report.entries]
+    levels = Counter(d.severity for d in diagnostics)
+    found = count(len(diagnostics), "finding") if diagnostics else "no findings"
+    if diagnostics:
+        parts = [count(levels[level], level) for level in reversed(Severity) if levels[level]]
+        found += f" ({', '.join(parts)})"
+    if fixable and (ready := sum(bool(d.fix and d.fix.applicable) for d in diagnostics)):
+        found += f", {ready} fixable with --fix"
+    if report.baselined:
+        found += f", {report.baselined} hidden by the baseline"
+    checked = sum(file.digest is not None or not (file.errors or file.notice) for file in files)
+    sentences = [f"Checked {count(checked, 'file')}: {found}."]
+    if unread:
+        sentences.append(f"{count(unread, 'file')} could not be checked in full.")
+    if skipped:
+        sentences.append(f"Skipped {count(skipped, 'file')}.")
+    if untraced := [file.path for file in files if file.untraced]:
+        sentences.append(
+            f"A fit could not be traced in {count(len(untraced), 'file')}; "
+            f"see `leaklint trace {_argument(untraced[0])}`."
+        )
+    elif checked:
+        sentences.append("0 files with an untraced fit; `leaklint trace FILE` shows what was seen.")
+    return " ".join(sentences) + "\n"
+
+
+def statistics(report: Report) -> str:
+    """For each rule its findings and the files that they are in, commonest first."""
+    by_rule: dict[tuple[str, str], list[str]] = {}
+    for d in (entry.diagnostic for entry in report.entries):
+        by_rule.setdefault((d.code, d.rule), []).append(d.path)
+    rows = sorted(by_rule.items(), key=lambda row: (-len(row[1]), row[0]))
+    digits = max((len(str(len(found))) for _, found in rows), default=0)
+    width = max((len(code + name) for code, name in by_rule), default=0) + 2
+    return "".join(
+        f"{len(found):>{digits}}  {f'{code}  {name}':<{width}}  "
+        f"in {count(len(set(found)), 'file')}\n"
+        for (code, name), found in rows
+    )
+
+
+def fixed(plans: Mapping[str, Plan], report: Report) -> str:
+    """What `--fix` did, and what the user has to do next."""
+    if not plans:
+        return "Nothing could be fixed automatically.\n" if report.entries else ""
+    lines = [f"Fixed {_extent(plans)}; {len(report.entries)} left."]
+    notebooks = False
+    for plan in plans.values():
+        for fix, (first, *_) in zip(plan.fixes, plan.removed, strict=True):
+            lines.append(f"  {place(first)}: {first.code} {inert(fix.title)}")
+            notebooks |= first.cell is not None
+    again = "run the edited notebooks' cells again from the top" if notebooks else "run it again"
+    lines.append(f"Scores will change: review the edited code and {again}.")
+    return "".join(line + "\n" for line in lines)
+
+
+def would_fix(plans: Mapping[str, Plan]) -> str:
+    return f"--fix would fix {_extent(plans)}.\n" if plans else "--fix would change nothing.\n"
+
+
+def _extent(plans: Mapping[str, Plan]) -> str:
+    findings = sum(len(removed) for plan in plans.values() for removed in plan.removed)
+    return f"{count(findings, 'finding')} in {count(len(plans), 'file')}"
+
+
+def _argument(path: str) -> str:
+    import shlex
+
+    return inert(shlex.quote(path))
