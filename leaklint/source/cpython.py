@@ -15,7 +15,7 @@ def parse(code: str, first_line: int) -> list[ast.stmt]:
         with warnings.catch_warnings(action="ignore"):
             module = ast.parse(code)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise NotPython(str(error)) from error
+        raise NotPython(str(error), first_line) from error
     if not code.isascii():
         _count_code_points(module, code)
     if first_line != 1:

@@ -64,7 +64,7 @@ def _start(thread: threading.Thread) -> None:
 
 @contextmanager
 def _raised_recursion_limit() -> Iterator[None]:
-    """The limit belongs to the process, which may be a user's kernel: the last one out resets it."""
+    """The limit belongs to the process, perhaps a user's kernel: the last one out resets it."""
     with _lock:
         _saved_limits.append(sys.getrecursionlimit())
         sys.setrecursionlimit(max(RECURSION_LIMIT, _saved_limits[0]))

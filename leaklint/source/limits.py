@@ -6,25 +6,22 @@ import re
 from dataclasses import dataclass
 
 from leaklint.source.errors import SourceError
+from leaklint.source.syntax import STRING
 
 MAX_FILE_BYTES = 300_000_000
 MAX_CODE_CHARACTERS = 2_000_000
 MAX_JSON_NESTING = 500
+MAX_MAGIC_NESTING = 20
 MAX_NESTING = 5_000
 """Levels of the syntax tree: brackets, operators and calls in one expression, `elif`s, blocks."""
 
 _SIGNS = "+-*/%@&|^~.<>"
 _WORDS = ("if", "for", "and", "or", "not", "await", "yield", "lambda")
 _TOKEN = re.compile(
-    r"""
-      (?P<skip> \#[^\n]* | \\\n )
-    | (?P<string> (?P<prefix>[rRbBuUfFtT]{0,2})
-        (?: \"\"\"(?:[^"\\]++|\\.|"(?!""))*+\"\"\" | '''(?:[^'\\]++|\\.|'(?!''))*+'''
-          | "(?:[^"\\\n]++|\\.)*+"? | '(?:[^'\\\n]++|\\.)*+'? ) )
-    | (?P<line> \n (?P<indent>[ \t\f]*+) (?![\n\#]) (?P<clause>el(?:if|se)\b)? )
-    | \w+ | [-+*/%@&|^~.<>()\[\]{},:]
-    """,
-    re.VERBOSE | re.DOTALL,
+    r"#.*|\\\n"
+    rf"|(?P<string>(?P<prefix>[rRbBuUfFtT]{{0,2}}){STRING})"
+    r"|(?P<line>\n(?P<indent>[ \t\f]*+)(?![\n#])(?P<clause>el(?:if|se)\b)?)"
+    r"|\w+|[-+*/%@&|^~.<>()\[\]{},:]"
 )
 _FIELD_TOKEN = re.compile(rf"[{re.escape(_SIGNS)}(\[{{}}'\"]|\b(?:{'|'.join(_WORDS)})\b")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}

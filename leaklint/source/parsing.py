@@ -1,25 +1,124 @@
-"""From a cell's text to its statements."""
+"""From a cell's text to its statements: as Python first, and as IPython only if that fails."""
 
 from __future__ import annotations
 
+import ast
+import gc
+import heapq
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 
-from leaklint.source import cpython
+from leaklint.source import cpython, layout, python2
+from leaklint.source.deep import run_deep
 from leaklint.source.document import Cell, Unparsed
-from leaklint.source.syntax import NotPython
+from leaklint.source.errors import SourceError
+from leaklint.source.limits import MAX_MAGIC_NESTING, check_code_size, check_nesting
+from leaklint.source.magics import Expansion, databricks_runs
+from leaklint.source.masking import Magic, mask
+from leaklint.source.recovery import recover
+from leaklint.source.syntax import NotPython, Parser, Position, replace_statements
 
-MERGE_CONFLICT = "merge-conflict marker"
+# Half of a surrogate pair is valid in JSON, but no parser can be handed one.
+_UNPARSABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def parse_cell(
     text: str, path: str, number: int | None, tags: frozenset[str] = frozenset()
 ) -> Cell:
-    try:
-        body = cpython.parse(re.sub(r"(?m)^([ \t]*)[%!].*", r"\1pass", text), 1)
-    except NotPython as error:
-        return Cell(path, number, text, (), (Unparsed(1, 1, 1, 2, str(error)),), tags)
-    return Cell(path, number, text, tuple(body), (), tags)
+    """Parse a cell, or a script if `number` is `None`. Raises `SourceError` only past a limit."""
+    return _cell(text, path, number, tags, _libcst)
 
 
 def reparse_cell(cell: Cell, text: str) -> Cell:
-    return parse_cell(text, cell.path, cell.number, cell.tags)
+    """`cell` with another text, read in a fraction of the time wherever CPython can read it."""
+    return _cell(text, cell.path, cell.number, cell.tags, _cpython_first)
+
+
+def _libcst(code: str, first_line: int) -> list[ast.stmt]:
+    from leaklint.source import lowering
+
+    check_nesting(code)
+    return lowering.parse(code, first_line)
+
+
+def _cpython_first(code: str, first_line: int) -> list[ast.stmt]:
+    try:
+        return cpython.parse(code, first_line)
+    except NotPython:
+        return _libcst(code, first_line)
+
+
+def _cell(text: str, path: str, number: int | None, tags: frozenset[str], parser: Parser) -> Cell:
+    check_code_size(len(text))
+
+    def parse() -> Cell:
+        code = _normalized(text)
+        with _collector_paused():
+            body, unparsed = _statements(code, parser, number is None)
+        if number is None:
+            body = _as_script(body, code)
+        else:
+            layout.mark_last_displayed(body, code.split("\n"))
+        unparsed.sort(key=lambda each: (each.line, each.column))
+        return Cell(path, number, text, tuple(body), tuple(unparsed), tags)
+
+    return run_deep(parse)
+
+
+def _normalized(text: str) -> str:
+    """The text with bare newlines, and with each character still on its line and column."""
+    code = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in code or not code.isascii():
+        code = _UNPARSABLE.sub("\ufffd", code)
+    return " " + code[1:] if code.startswith("\ufeff") else code
+
+
+def _statements(
+    text: str, parser: Parser, is_script: bool = False, depth: int = 0
+) -> tuple[list[ast.stmt], list[Unparsed]]:
+    if depth > MAX_MAGIC_NESTING:
+        raise SourceError(f"holds magics nested more than {MAX_MAGIC_NESTING} deep")
+    code = _normalized(text) if depth else text
+    body: list[ast.stmt] | None = None
+    unparsed: list[Unparsed] = []
+    magics: dict[Position, Magic] = {}
+    # The body of a cell magic may be any data, which the limit on nesting is not meant for.
+    if not code.lstrip().startswith("%"):
+        with suppress(NotPython):
+            body = parser(code, 1)
+    if body is None:
+        lines, magics = mask(code, is_script)
+        body, unparsed = recover(lines, parser)
+    elif "get_ipython" not in code and not python2.NEEDS_RESTORING.search(code):
+        return body, unparsed
+    expansion = Expansion(code, magics, partial(_statements, parser=parser, depth=depth + 1))
+
+    def interpret(statement: ast.stmt) -> list[ast.stmt]:
+        python2.restore(statement)
+        return expansion.expand(statement)
+
+    replace_statements(body, interpret)
+    return body, unparsed + expansion.unparsed
+
+
+def _as_script(body: list[ast.stmt], code: str) -> list[ast.stmt]:
+    if "# MAGIC" in code:
+        body = list(heapq.merge(body, databricks_runs(code), key=lambda node: node.lineno))
+    if "marimo.App(" in code:
+        return layout.flatten_marimo(body, code)
+    layout.mark_script_cells(body, code)
+    return body
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsing makes many objects and no cycles, so collecting meanwhile only costs time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

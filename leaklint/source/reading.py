@@ -16,7 +16,8 @@ from leaklint.source.document import Document, SourceCell
 from leaklint.source.edits import edited_texts
 from leaklint.source.errors import SourceError
 from leaklint.source.limits import check_code_size, check_file_size
-from leaklint.source.parsing import MERGE_CONFLICT, parse_cell
+from leaklint.source.parsing import parse_cell
+from leaklint.source.recovery import MERGE_CONFLICT
 
 _LFS_POINTER = b"version https://git-lfs"
 

@@ -108,7 +108,7 @@ def _schema_errors(loaded: notebook.Json, texts: Mapping[int, str]) -> set[tuple
     return {
         (number, str(list(error.path)), str(error.validator))
         for number in texts
-        for error in iter_validate(
+        for error in iter_validate(  # type: ignore[no-untyped-call]
             {**cells[number - 1], "outputs": []},
             ref="code_cell",
             version=version,

@@ -14,9 +14,20 @@ Position = tuple[int, int]
 Parser = Callable[[str, int], list[ast.stmt]]
 """Parses plain Python with bare newlines, given the number of its first line."""
 
+STRING = (
+    r'''(?:"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+(?:""")?|"(?:[^"\\\n]++|\\[\s\S])*+"?'''
+    r"""|'''(?:[^'\\]++|\\[\s\S]|'(?!''))*+(?:''')?|'(?:[^'\\\n]++|\\[\s\S])*+'?)"""
+)
+"""A pattern for a string literal after its prefix. It matches one that is left open, too."""
+
 
 class NotPython(Exception):
-    """The parser rejected the code; the message says why."""
+    """The parser rejected the code."""
+
+    def __init__(self, reason: str, line: int) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.line = line
 
 
 def placed(node: N, start: Position, end: Position) -> N:
@@ -51,3 +62,27 @@ def blocks_of(statement: ast.stmt) -> Iterator[list[ast.stmt]]:
     for name in ("orelse", "finalbody"):
         if fields.get(name):
             yield fields[name]
+
+
+def call(name: str, arguments: list[ast.expr], start: Position, end: Position) -> ast.Call:
+    return placed(
+        ast.Call(placed(ast.Name(name, ast.Load()), start, end), arguments, []), start, end
+    )
+
+
+def unknown(start: Position, end: Position) -> ast.expr:
+    """A value that the code does not show."""
+    return call("__leaklint_magic__", [], start, end)
+
+
+def replace_statements(body: list[ast.stmt], replace: Callable[[ast.stmt], list[ast.stmt]]) -> None:
+    """Swap each statement at any depth, in place and innermost first, for what `replace` gives."""
+    for statement in body:
+        blocks = list(blocks_of(statement))
+        for block in blocks:
+            replace_statements(block, replace)
+        for handler in getattr(statement, "handlers", ()):
+            placed(handler, start_of(handler), end_of(handler.body[-1]))
+        if blocks:
+            placed(statement, start_of(statement), end_of(blocks[-1][-1]))
+    body[:] = [new for statement in body for new in replace(statement)]

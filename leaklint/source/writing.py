@@ -1,4 +1,4 @@
-"""Replacing a file so that, whatever goes wrong, it holds either all the old bytes or all the new."""
+"""Replacing a file so that, whatever goes wrong, it holds all the old bytes or all the new."""
 
 from __future__ import annotations
 

@@ -1,0 +1,33 @@
+"""Parsing with libcst, and lowering its tree to the `ast` classes with exact positions.
+
+libcst knows newer syntax than the running Python, but its visitors and position provider cost
+several times its parse. So the tree is walked by hand, with a cursor that keeps pace in the text.
+Importing this package imports libcst.
+"""
+
+from __future__ import annotations
+
+import ast
+
+import libcst as cst
+
+from leaklint.source.lowering.cursor import Cursor
+from leaklint.source.lowering.statements import statements
+from leaklint.source.syntax import NotPython
+
+
+def parse(code: str, first_line: int) -> list[ast.stmt]:
+    try:
+        module = cst.parse_module(code)
+    except cst.ParserSyntaxError as error:
+        raise NotPython(_reason(error.message), first_line + error.raw_line - 1) from None
+    except (cst.CSTValidationError, cst.CSTLogicError) as error:
+        raise NotPython(_reason(str(error)), first_line) from None
+    return statements(Cursor(code, first_line), module.body)
+
+
+def _reason(message: str) -> str:
+    """libcst counts places in the fragment that it was given, so they would mislead."""
+    reason = message.partition(": ")[2] or message
+    reason = reason.partition(" at byte range")[0].partition("\n")[0].rstrip(".")
+    return reason[:1].lower() + reason[1:]
