@@ -1,4 +1,4 @@
-"""CPython's own parser, for re-reading edited code. It is quick, but knows only its own syntax."""
+"""CPython's parser, for edited and for very long code. It is quick, but knows no newer syntax."""
 
 from __future__ import annotations
 
@@ -14,8 +14,10 @@ def parse(code: str, first_line: int) -> list[ast.stmt]:
     try:
         with warnings.catch_warnings(action="ignore"):
             module = ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise NotPython(str(error), first_line) from error
+    except SyntaxError as error:
+        raise NotPython(error.msg, first_line + (error.lineno or 1) - 1) from None
+    except (ValueError, RecursionError, MemoryError):
+        raise NotPython("too complex to parse", first_line) from None
     if not code.isascii():
         _count_code_points(module, code)
     if first_line != 1:

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 
 from leaklint.source.errors import SourceError
 from leaklint.source.syntax import STRING
 
 MAX_FILE_BYTES = 300_000_000
-MAX_CODE_CHARACTERS = 2_000_000
+MAX_CODE_CHARACTERS = 10_000_000
+MAX_CODE_TOKENS = 1_000_000
 MAX_JSON_NESTING = 500
 MAX_MAGIC_NESTING = 20
 MAX_NESTING = 5_000
 """Levels of the syntax tree: brackets, operators and calls in one expression, `elif`s, blocks."""
 
 _SIGNS = "+-*/%@&|^~.<>"
-_WORDS = ("if", "for", "and", "or", "not", "await", "yield", "lambda")
+_WORDS = ("if", "for", "and", "or", "not", "as", "await", "yield", "lambda")
 _TOKEN = re.compile(
     r"#.*|\\\n"
     rf"|(?P<string>(?P<prefix>[rRbBuUfFtT]{{0,2}}){STRING})"
@@ -33,9 +36,15 @@ def check_file_size(size: int) -> None:
         raise SourceError(f"is larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB")
 
 
-def check_code_size(characters: int) -> None:
+def check_code_size(texts: Sequence[str]) -> None:
+    """Memory grows with tokens, so a long string or comment counts for little."""
+    characters = sum(map(len, texts))
     if characters > MAX_CODE_CHARACTERS:
         raise SourceError(f"holds more code than the limit of {MAX_CODE_CHARACTERS:,} characters")
+    if characters > MAX_CODE_TOKENS:
+        tokens = chain.from_iterable(map(_TOKEN.finditer, texts))
+        if next(islice(tokens, MAX_CODE_TOKENS, None), None):
+            raise SourceError(f"holds more code than the limit of {MAX_CODE_TOKENS:,} tokens")
 
 
 def check_nesting(code: str) -> None:
@@ -74,11 +83,13 @@ def _too_deep(code: str) -> bool:
         if token in _DEEPENING:
             level.operators += 1
             level.open_lambdas += token == "lambda"
+            level.above += token == "yield"
         elif token == ",":
             if not level.open_lambdas:
                 level.deepest = max(level.deepest, level.operators + level.inner)
                 level.operators = level.inner = 0
         elif token == ":":
+            level.operators += 1
             level.open_lambdas = max(level.open_lambdas - 1, 0)
         elif token in _CLOSERS:
             level.operators += 1

@@ -22,6 +22,9 @@ from leaklint.source.syntax import NotPython, Parser, Position, replace_statemen
 
 # Half of a surrogate pair is valid in JSON, but no parser can be handed one.
 _UNPARSABLE = re.compile("[\0\ud800-\udfff]")
+# libcst takes up to a kilobyte for each character, and aborts when memory runs out. If CPython
+# rejects a longer text, recovery hands libcst one statement at a time.
+_LARGEST_FOR_LIBCST = 300_000
 
 
 def parse_cell(
@@ -37,9 +40,11 @@ def reparse_cell(cell: Cell, text: str) -> Cell:
 
 
 def _libcst(code: str, first_line: int) -> list[ast.stmt]:
+    check_nesting(code)
+    if len(code) > _LARGEST_FOR_LIBCST:
+        return cpython.parse(code, first_line)
     from leaklint.source import lowering
 
-    check_nesting(code)
     return lowering.parse(code, first_line)
 
 
@@ -51,7 +56,7 @@ def _cpython_first(code: str, first_line: int) -> list[ast.stmt]:
 
 
 def _cell(text: str, path: str, number: int | None, tags: frozenset[str], parser: Parser) -> Cell:
-    check_code_size(len(text))
+    check_code_size([text])
 
     def parse() -> Cell:
         code = _normalized(text)

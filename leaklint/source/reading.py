@@ -34,7 +34,7 @@ class Source:
 
     def parse(self) -> Document:
         """Raises `SourceError` for code past a limit, and for a script in mid-merge."""
-        check_code_size(sum(len(cell.text) for cell in self.cells))
+        check_code_size([cell.text for cell in self.cells])
         cells = run_deep(
             lambda: tuple(parse_cell(c.text, self.path, c.number, c.tags) for c in self.cells)
         )

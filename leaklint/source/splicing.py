@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -59,7 +60,7 @@ def raw_line(data: bytes, place: Place, line: int) -> int:
 def splice(data: bytes, places: list[Place], texts: Mapping[int, str]) -> bytes:
     """The notebook with new sources in the cells numbered in `texts`, and no other byte changed."""
     escapes = rawjson.escapes_in(data[place.start : place.end] for place in places)
-    ascii_only = data.isascii()
+    ascii_only = data.removeprefix(BOM_UTF8).isascii()
     pieces: list[bytes] = []
     done = 0
     for number, text in sorted(texts.items()):

@@ -46,6 +46,9 @@ def _replace(target: Path, old: bytes, new: bytes) -> None:
             raise SourceError("has changed since it was read, so it was not written")
         os.replace(temporary, target)
     except BaseException:
-        with suppress(OSError):
+        # Entering `suppress` would let a pending Ctrl-C in before the file is gone.
+        try:  # noqa: SIM105
             os.unlink(temporary)
+        except OSError:
+            pass
         raise

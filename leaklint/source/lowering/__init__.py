@@ -11,18 +11,22 @@ import ast
 
 import libcst as cst
 
+from leaklint.source import cpython
 from leaklint.source.lowering.cursor import Cursor
 from leaklint.source.lowering.statements import statements
 from leaklint.source.syntax import NotPython
 
 
 def parse(code: str, first_line: int) -> list[ast.stmt]:
+    """CPython reads the few valid forms that libcst has no tree for, such as `(x): int`."""
     try:
         module = cst.parse_module(code)
     except cst.ParserSyntaxError as error:
+        if error.message.startswith("unsupported syntax"):
+            return cpython.parse(code, first_line)
         raise NotPython(_reason(error.message), first_line + error.raw_line - 1) from None
-    except (cst.CSTValidationError, cst.CSTLogicError) as error:
-        raise NotPython(_reason(str(error)), first_line) from None
+    except (cst.CSTValidationError, cst.CSTLogicError):
+        return cpython.parse(code, first_line)
     return statements(Cursor(code, first_line), module.body)
 
 
