@@ -92,11 +92,11 @@ def _try(
     old, new = (Counter(found.identity for found in side) for side in (before, after))
     gone, appeared = old - new, new - old
     # Another finding whose statement was edited is still the same finding.
-    aimed_at = {found.identity for found in targets}
+    aimed_at = {found.diagnostic for found in targets}
     reworded = Counter(
         found.rule.code
         for found in before
-        if found.identity in gone and found.identity not in aimed_at and _touches(edits, found)
+        if found.identity in gone and found.diagnostic not in aimed_at and _touches(edits, found)
     )
     extra = Counter(code for code, _ in appeared.elements()) - reworded
     remains = "the finding would remain after it"

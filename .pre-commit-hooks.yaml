@@ -1,0 +1,18 @@
+# leaklint spreads files over the processors itself, and one call gives one closing line.
+- id: leaklint
+  name: leaklint
+  description: Find data leakage in ML notebooks and Python scripts
+  entry: leaklint check --force-exclude
+  language: python
+  types_or: [python, jupyter]
+  require_serial: true
+  minimum_pre_commit_version: "2.9.2"
+
+- id: leaklint-fix
+  name: leaklint --fix
+  description: Find data leakage, and rewrite it away where that is safe
+  entry: leaklint check --force-exclude --fix
+  language: python
+  types_or: [python, jupyter]
+  require_serial: true
+  minimum_pre_commit_version: "2.9.2"
