@@ -10,6 +10,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -51,13 +52,16 @@ class Cache:
         data = _opened(stored, self._key(task, self._digest(task.path)))
         if data is None or any(self._digest(p) != then for p, then in data["imports"].items()):
             return None
+        if data.pop("folders") != _folders(data["imports"]):
+            return None
         entries = tuple(map(_entry, data["entries"]))
         return FileResult(**{**data, "entries": entries, "errors": ()})
 
     def store(self, task: Task, result: FileResult) -> None:
         """A file that was not parsed is not stored: looking at it again costs no more."""
         if _cacheable(task) and result.digest and not result.errors:
-            self._write(_name(task), self._key(task, result.digest), result)
+            data = {**vars(result), "folders": _folders(result.imports)}
+            self._write(_name(task), self._key(task, result.digest), data)
 
     def forget_digests(self) -> None:
         """To be called after files have been written."""
@@ -98,6 +102,11 @@ class Cache:
 
 def _cacheable(task: Task) -> bool:
     return task.data is None and task.detail is not Detail.PLAN
+
+
+def _folders(imports: Iterable[str]) -> list[str]:
+    """A new folder can be imported even without the `__init__.py` that was looked for in it."""
+    return sorted(filter(os.path.isdir, set(map(os.path.dirname, imports))))
 
 
 def _name(task: Task) -> str:

@@ -66,12 +66,12 @@ def test_an_edit_is_seen_even_with_the_same_size_and_time(project: Project) -> N
 
 
 def test_imported_modules_are_part_of_the_key(project: Project) -> None:
-    project.write("a.py", f"{LOAD}from prep import prepare\nX = prepare(X)\n{SCORE}")
+    project.write("a.py", f"{LOAD}from lib.prep import prepare\nX = prepare(X)\n{SCORE}")
     helper = "from sklearn.preprocessing import StandardScaler\ndef prepare(X):\n"
     assert project.found("a.py") == []
-    project.write("prep.py", f"{helper}    {SCALE}    return X\n")
+    project.write("lib/prep.py", f"{helper}    {SCALE}    return X\n")
     assert project.found("a.py") == ["a.py LL101"]
-    project.write("prep.py", f"{helper}    return X\n")
+    project.write("lib/prep.py", f"{helper}    return X\n")
     assert project.found("a.py") == []
 
 
