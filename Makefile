@@ -3,13 +3,19 @@ VENV ?= .venv
 PYTEST_ARGS ?= -n auto
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint clean
+.PHONY: demo test test-editors lint clean
 
 demo: $(VENV)/.has-product
 	$(BIN)/leaklint check fixtures/examples --fail-on never
 
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest $(PYTEST_ARGS)
+
+# An environment of its own, as a JupyterLab user's would be.
+test-editors:
+	$(MAKE) VENV=.venv-editors .venv-editors/.has-editors
+	tests/editor/slow/install.sh .venv-editors/tools
+	PATH="$$PWD/.venv-editors/tools/bin:$$PATH" .venv-editors/bin/python -m pytest tests/editor/slow
 
 lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff check .

@@ -1,0 +1,1 @@
+"""Findings while code is written: a language server, and an extension for IPython kernels."""
