@@ -14,6 +14,7 @@ T = TypeVar("T")
 STACK_BYTES = 255 * 1024 * 1024
 RECURSION_LIMIT = 100_000
 _POLL_SECONDS = 0.1
+_GRACE_SECONDS = 0.5
 
 _lock = threading.Lock()
 _local = threading.local()
@@ -29,6 +30,7 @@ def run_deep(function: Callable[[], T]) -> T:
         return function()
     results: list[T] = []
     errors: list[BaseException] = []
+    done = threading.Event()
 
     def work() -> None:
         _local.deep = True
@@ -37,17 +39,22 @@ def run_deep(function: Callable[[], T]) -> T:
                 results.append(function())
         except BaseException as error:
             errors.append(error)
+        finally:
+            done.set()
 
     thread = threading.Thread(target=work, name="leaklint-deep", daemon=True)
     try:
         _start(thread)
         # Windows does not interrupt a wait that has no timeout.
-        while thread.is_alive():
-            thread.join(_POLL_SECONDS)
+        while not done.wait(_POLL_SECONDS):
+            pass
     except BaseException:
-        if not results and not errors:
-            _interrupt(thread)
+        if thread.ident is not None and not done.is_set():
+            _interrupt(thread.ident)
+            # Python may abort if it shuts down while the thread is still inside the parser.
+            done.wait(_GRACE_SECONDS)
         raise
+    thread.join()
     if errors:
         raise errors.pop()
     return results[0]
@@ -75,10 +82,9 @@ def _raised_recursion_limit() -> Iterator[None]:
             sys.setrecursionlimit(_saved_limits.pop())
 
 
-def _interrupt(thread: threading.Thread) -> None:
+def _interrupt(thread_id: int) -> None:
     import ctypes
 
-    if thread.ident is not None:
-        ctypes.pythonapi.PyThreadState_SetAsyncExc(
-            ctypes.c_ulong(thread.ident), ctypes.py_object(KeyboardInterrupt)
-        )
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(
+        ctypes.c_ulong(thread_id), ctypes.py_object(KeyboardInterrupt)
+    )

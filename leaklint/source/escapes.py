@@ -19,6 +19,8 @@ def split_literal(literal: str) -> tuple[str, int, str]:
 
 
 def literal_value(literal: str) -> str | bytes:
+    if literal[0] == literal[-1] != literal[1] and "\\" not in literal:
+        return literal[1:-1]
     prefix, _, content = split_literal(literal)
     if "\\" in content and "r" not in prefix:
         content = (_BYTES_ESCAPE if "b" in prefix else ESCAPE).sub(unescape, content)

@@ -14,6 +14,7 @@ from leaklint.source.layout import CELL_MARKER
 from leaklint.source.logical import Scanner, width
 from leaklint.source.syntax import Position
 
+PLACEHOLDER = "0"
 PYTHON_MAGICS = frozenset(
     {"time", "capture", "prun", "debug", "memit", "mprun", "lprun", "snakeviz", "pyinstrument"}
 )
@@ -82,7 +83,7 @@ def mask(code: str, is_script: bool) -> tuple[list[Line], dict[Position, Magic]]
         end = number + original.count("\n"), len(original.rpartition("\n")[2])
         if found:
             column = start[1] + len(found["targets"] or "")
-            masked = original[:column] + "0"
+            masked = original[:column] + PLACEHOLDER
             name = "" if found["sign"] == "%%" else found["name"] or found["bare"] or ""
             argument = text[found.end() : stop]
             magics[number, column] = Magic(name, argument, (number, found.end() - margin), end)

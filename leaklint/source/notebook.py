@@ -6,30 +6,32 @@ import json
 import re
 from typing import Any
 
+from leaklint.source.deep import run_deep
 from leaklint.source.document import SourceCell
 from leaklint.source.errors import SkippedSource, SourceError
 from leaklint.source.limits import MAX_JSON_NESTING
-from leaklint.source.rawjson import nests_deeper
 
 Json = dict[str, Any]
 
+_TOO_DEEP = f"holds JSON nested more than {MAX_JSON_NESTING} levels deep"
 _PYTHON = re.compile(r"i?python|pyspark|py\d*$", re.IGNORECASE)
 _CONFLICT = re.compile(rb"^<{7}(?: |\r?$)", re.MULTILINE)
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<[!?a-zA-Z]")
 
 
 def load(data: bytes) -> Json:
-    if nests_deeper(data, MAX_JSON_NESTING):
-        raise SourceError(f"holds JSON nested more than {MAX_JSON_NESTING} levels deep")
     try:
         # Outputs are never looked at, and `int` refuses very long numbers.
-        notebook = json.loads(data.decode("utf-8-sig"), parse_int=_short_int)
+        notebook = run_deep(lambda: json.loads(data.decode("utf-8-sig"), parse_int=_short_int))
+    except RecursionError as error:
+        raise SourceError(_TOO_DEEP) from error
     except ValueError as error:
         raise SourceError(_cause(data, error)) from error
     except MemoryError as error:
         raise SourceError("is too large for the memory available") from error
     if not isinstance(notebook, dict):
         raise SourceError("is JSON, but not a notebook: it has no list of cells")
+    _check_depth(notebook)
     return notebook
 
 
@@ -102,6 +104,21 @@ def _get(value: object, *keys: str) -> object:
 
 def _name(*candidates: object) -> str | None:
     return next((name for name in candidates if isinstance(name, str) and name), None)
+
+
+def _check_depth(notebook: Json) -> None:
+    """`json` has a limit too, but it varies with the version of Python."""
+    level: list[Any] = [notebook]
+    for _ in range(MAX_JSON_NESTING):
+        level = [
+            child
+            for value in level
+            for child in (value.values() if type(value) is dict else value)
+            if type(child) in (dict, list)
+        ]
+        if not level:
+            return
+    raise SourceError(_TOO_DEEP)
 
 
 def _short_int(digits: str) -> int:

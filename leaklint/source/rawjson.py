@@ -17,16 +17,6 @@ _ESCAPE = re.compile(rb"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
 _STEP = {b"[": 1, b"{": 1, b"]": -1, b"}": -1, b"": 0}
 
 
-def nests_deeper(data: bytes, limit: int) -> bool:
-    """Whether brackets nest past `limit`. `data` need not be valid JSON."""
-    depth = 0
-    for match in _NEXT_BRACKET.finditer(data):
-        depth += _STEP[match[1]]
-        if depth > limit:
-            return True
-    return False
-
-
 def items(data: bytes, start: int) -> Iterator[Span]:
     """The elements of the array at `start`; of an object, keys and values in turn."""
     position = _past(_SEPARATOR, data, _past(_SEPARATOR, data, start) + 1)

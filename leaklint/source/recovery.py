@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from leaklint.source.document import Unparsed
-from leaklint.source.masking import Line
+from leaklint.source.masking import PLACEHOLDER, Line
 from leaklint.source.syntax import (
     NotPython,
     Parser,
@@ -91,8 +91,9 @@ class _Recovery:
                 self._note(first, "unexpected indentation")
             noted = len(self.unparsed)
             body += self._statement(clauses, outermost)
-            # What follows a broken line may be its remainder, at any indentation.
-            previous = first.indent if len(self.unparsed) == noted else None
+            # The remainder of a broken line, and the body of a cell magic, may be indented.
+            sound = len(self.unparsed) == noted and first.code != PLACEHOLDER
+            previous = first.indent if sound else None
         return body
 
     def _statement(self, clauses: list[_Clause], outermost: bool) -> list[ast.stmt]:

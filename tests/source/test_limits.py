@@ -59,7 +59,8 @@ def test_a_long_file_may_hold_newer_syntax_and_errors() -> None:
     ("path", "make", "cause"),
     [
         ("a.ipynb", lambda: bytes(limits.MAX_FILE_BYTES + 1), "300 MB"),
-        ("a.ipynb", lambda: b'{"cells": ' + b"[" * 100_000, "JSON nested"),
+        ("a.ipynb", lambda: b'{"cells": ' + b"[" * 1_000_000, "JSON nested"),
+        ("a.ipynb", lambda: b'{"cells": %s}' % (b"[" * 600 + b"]" * 600), "JSON nested"),
         ("a.py", lambda: b"#" * (limits.MAX_CODE_CHARACTERS + 1), "characters"),
         ("a.py", lambda: b"1," * limits.MAX_CODE_TOKENS, "tokens"),
         ("a.py", lambda: b"%time a = " * 100 + b"1", "magics nested"),

@@ -4,6 +4,7 @@ import ast
 import inspect
 from importlib import import_module
 
+import libcst
 import pytest
 from differential import differences
 
@@ -97,5 +98,11 @@ def test_an_edited_cell_reads_as_it_would_afresh(code: str) -> None:
     first, second = edit_document(document, [Edit(3, end, 1, end, 1, "z = 1\n")]).cells
     fresh = parse_cell(code + "z = 1\n", "x", 3)
     assert first is kept
-    assert (second.text, second.tags, second.unparsed) == (fresh.text, {"tag"}, fresh.unparsed)
+    assert (second.text, second.tags, second.unparsed) == (fresh.text, changed.tags, fresh.unparsed)
     assert [*map(second.code, second.body)] == [*map(fresh.code, fresh.body)]
+
+
+def test_libcst_still_validates_for_its_other_users() -> None:
+    parse_cell("a\n$", "x.py", None)
+    with pytest.raises(libcst.CSTValidationError):
+        libcst.Name("not a name")

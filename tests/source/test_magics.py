@@ -27,6 +27,7 @@ CELLS = {
     "!ls\nx = '''\n%time a\n!b'''": "pass\nx = '\\n%time a\\n!b'",
     "%%time\nx = f()": "pass\nx = f()",
     "\n%%capture out\n%%prun -s time\nx = f()": "pass\npass\nx = f()",
+    "%%time\n  x = f()\n  y": "pass\nx = f()\ny",
     "%time x = f()": "x = f()",
     "%time x = f(a,\n  b)  # slow\ny": "x = f(a, b)\ny",
     "x, y = %time f()": "x, y = f()",

@@ -8,6 +8,9 @@ Importing this package imports libcst.
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 
 import libcst as cst
 
@@ -16,11 +19,15 @@ from leaklint.source.lowering.cursor import Cursor
 from leaklint.source.lowering.statements import statements
 from leaklint.source.syntax import NotPython
 
+_VALIDATION = cst.CSTNode.__post_init__
+_set_validation = partial(setattr, cst.CSTNode, "__post_init__")
+
 
 def parse(code: str, first_line: int) -> list[ast.stmt]:
     """CPython reads the few valid forms that libcst has no tree for, such as `(x): int`."""
     try:
-        module = cst.parse_module(code)
+        with _unvalidated():
+            module = cst.parse_module(code)
     except cst.ParserSyntaxError as error:
         if error.message.startswith("unsupported syntax"):
             return cpython.parse(code, first_line)
@@ -28,6 +35,20 @@ def parse(code: str, first_line: int) -> list[ast.stmt]:
     except (cst.CSTValidationError, cst.CSTLogicError):
         return cpython.parse(code, first_line)
     return statements(Cursor(code, first_line), module.body)
+
+
+@contextmanager
+def _unvalidated() -> Iterator[None]:
+    """Each node checks that it would print as valid code, which takes a sixth of the parse.
+
+    These trees are never printed. The check comes back at once, for other users of libcst.
+    """
+    # A class is the cheapest thing to call, and is not bound as a method.
+    _set_validation(tuple)
+    try:
+        yield
+    finally:
+        _set_validation(_VALIDATION)
 
 
 def _reason(message: str) -> str:

@@ -30,6 +30,9 @@ def optional(cursor: Cursor, node: cst.BaseExpression | None) -> ast.expr | None
 
 def target(cursor: Cursor, node: cst.BaseExpression, context: ast.expr_context = STORE) -> ast.expr:
     lowered = expression(cursor, node)
+    if type(lowered) is ast.Name:
+        lowered.ctx = context
+        return lowered
     pending = [lowered]
     while pending:
         part = pending.pop()
@@ -97,7 +100,7 @@ def parameters(cursor: Cursor, node: cst.Parameters) -> ast.arguments:
 
 def _parenthesized(cursor: Cursor, node: cst.BaseExpression) -> ast.expr:
     # The innermost pair is part of a tuple or a generator, and of no other node.
-    owned = isinstance(node, cst.Tuple | cst.GeneratorExp)
+    owned = type(node) in (cst.Tuple, cst.GeneratorExp)
     for _ in node.lpar:
         opening = cursor.enter("(")
     start = opening if owned else cursor.start()
@@ -163,7 +166,7 @@ def _subscript(cursor: Cursor, node: cst.Subscript) -> ast.expr:
     value = expression(cursor, node.value)
     cursor.past("[")
     first = node.slice[0].slice
-    bare_colon = isinstance(first, cst.Slice) and first.lower is None
+    bare_colon = type(first) is cst.Slice and first.lower is None
     start = None if bare_colon else cursor.start()
     items = [_index(cursor, element.slice) for element in node.slice]
     index = items[0]
