@@ -6,9 +6,22 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
-from leaklint.diagnostic import Diagnostic, Edit, Fix, Location, Severity
+# Nothing more is imported here: see `__main__`.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from leaklint.diagnostic import Diagnostic, Edit, Fix, Location, Severity
+else:
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'leaklint' has no attribute '{name}'")
+        from leaklint import diagnostic
+
+        return getattr(diagnostic, name)
+
 
 __version__ = "0.1.0"
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -30,21 +30,25 @@ _MARKERS = {
 
 
 class Cache:
-    def __init__(self, folder: Path) -> None:
+    """`catalogue` describes the installed rules. `load` is called only if they may have changed."""
+
+    def __init__(self, folder: Path, load: Callable[[], Catalogue]) -> None:
         self._folder = folder
-        self._context = f"{installed.stamp()} {os.getcwd()}"
         self._digests: dict[str, str | None] = {}
         self._prepared = False
-
-    def catalogue(self) -> Catalogue | None:
-        if (data := _opened(self._read(_CATALOGUE), installed.stamp())) is None:
-            return None
-        rules = (RuleInfo(**{**r, "severity": Severity(r["severity"])}) for r in data["rules"])
-        return Catalogue(tuple(rules), data["extended"])
-
-    def store_catalogue(self, catalogue: Catalogue) -> None:
-        if not catalogue.failures:
-            self._write(_CATALOGUE, installed.stamp(), catalogue)
+        distributions = installed.distributions_stamp()
+        data = _opened(self._read(_CATALOGUE), distributions)
+        if data and (code := installed.code_stamp(data["packages"])) == data["code"]:
+            rules = (RuleInfo(**{**r, "severity": Severity(r["severity"])}) for r in data["rules"])
+            self.catalogue = Catalogue(tuple(rules), data["extended"])
+        else:
+            packages = sorted({"leaklint", *(plugin.package for plugin in installed.plugins())})
+            code = installed.code_stamp(packages)
+            self.catalogue = load()
+            if not self.catalogue.failures:
+                data = {**vars(self.catalogue), "packages": packages, "code": code}
+                self._write(_CATALOGUE, distributions, data)
+        self._context = (distributions, code, self.catalogue.failures, os.getcwd())
 
     def result(self, task: Task) -> FileResult | None:
         if not _cacheable(task) or not (stored := self._read(_name(task))):

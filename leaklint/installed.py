@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
@@ -51,27 +52,45 @@ def plugins() -> tuple[Plugin, ...]:
     return tuple(sorted(found, key=lambda p: (not p.builtin, p.entry_point.name, p.package)))
 
 
-@cache
-def stamp() -> str:
-    """Changes with any code that shapes a result, even in an editable install."""
+def distributions_stamp() -> str:
+    """Changes when any package is installed or removed.
+
+    Reading the entry points would say more exactly, and take a quarter of a cached run.
+    """
+    records: list[str] = []
+    for folder in sys.path:
+        try:
+            names = os.listdir(folder or ".")
+        except NotADirectoryError:
+            records.append(folder)
+        except OSError:
+            continue
+        else:
+            for name in names:
+                if name.endswith((".dist-info", ".egg-info")):
+                    record = os.path.join(folder, name)
+                    records += [record, os.path.join(record, "entry_points.txt")]
+    return _stamp(records)
+
+
+def code_stamp(packages: Iterable[str]) -> str:
+    """Changes when these packages are edited in place, as in an editable install."""
     from importlib.util import find_spec
 
-    parts = [sys.version]
-    for plugin in plugins():
-        parts += [plugin.group, plugin.entry_point.value, "" if plugin.builtin else plugin.label]
-    for package in sorted({"leaklint", "libcst", *(plugin.package for plugin in plugins())}):
-        if not package or (spec := find_spec(package)) is None:
-            continue
-        files = [spec.origin] if spec.origin and spec.has_location else []
-        # libcst is large and only ever changes by being installed again.
-        if package != "libcst":
+    files: list[str] = []
+    for package in filter(str.isidentifier, packages):
+        if spec := find_spec(package):
+            files += [spec.origin] if spec.origin else []
             for folder in spec.submodule_search_locations or ():
                 files += _modules(folder)
-        for file in sorted(files):
-            try:
-                status = os.stat(file)
-            except OSError:
-                continue
+    return _stamp(files)
+
+
+def _stamp(files: Iterable[str]) -> str:
+    parts = [sys.version]
+    for file in sorted(files):
+        with suppress(OSError):
+            status = os.stat(file)
             parts.append(f"{file} {status.st_size} {status.st_mtime_ns}")
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -66,6 +67,8 @@ LEAKY_NOTEBOOK = notebook(LOAD, SCALE, SCORE)
 def environment() -> dict[str, str]:
     """The caller's, without what would change leaklint's output or point git elsewhere."""
     dropped = ("LEAKLINT_", "GIT_DIR", "GIT_INDEX", "GIT_WORK", "NO_COLOR", "FORCE_COLOR")
+    # Without bytecode, each of some hundred runs would compile leaklint again.
+    dropped += ("PYTHONDONTWRITEBYTECODE",)
     kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     for role in ("AUTHOR", "COMMITTER"):
         kept |= {f"GIT_{role}_NAME": "Test", f"GIT_{role}_EMAIL": "test@example.invalid"}
@@ -141,10 +144,10 @@ class Project:
         (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
         (info / "entry_points.txt").write_text(f"[{group}]\n{name} = {name}:PLUGIN\n")
         module = site / f"{name}.py"
+        shutil.rmtree(site / "__pycache__", ignore_errors=True)
         module.write_text(textwrap.dedent(code))
         others = [p for p in self.env.get("PYTHONPATH", "").split(os.pathsep) if p != str(site)]
         self.env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(site), *others]))
-        self.env["PYTHONDONTWRITEBYTECODE"] = "1"
         return module
 
 

@@ -27,8 +27,8 @@ from leaklint.task import Task
 def run_check(options: Options) -> int:
     cwd = Path.cwd()
     folder = options.cache_dir or (paths.repository_root(cwd) or cwd) / FOLDER
-    cache = None if options.no_cache else Cache(folder)
-    catalogue = _catalogue(cache)
+    cache = None if options.no_cache else Cache(folder, _load_catalogue)
+    catalogue = cache.catalogue if cache else _load_catalogue()
     finder = _finder(options, catalogue)
     inputs = _inputs(options, finder)
     fixing = options.fix and not options.diff
@@ -79,16 +79,11 @@ def run_check(options: Options) -> int:
     )
 
 
-def _catalogue(cache: Cache | None) -> Catalogue:
-    if cache and (known := cache.catalogue()):
-        return known
+def _load_catalogue() -> Catalogue:
     from leaklint import registry
 
     with redirect_stdout(sys.stderr):
-        catalogue = registry.catalogue()
-    if cache:
-        cache.store_catalogue(catalogue)
-    return catalogue
+        return registry.catalogue()
 
 
 def _finder(options: Options, catalogue: Catalogue) -> Finder:

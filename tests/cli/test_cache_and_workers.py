@@ -51,7 +51,13 @@ def test_cache_and_jobs_change_nothing(project: Project, name: str) -> None:
 
 def test_a_cached_run_imports_neither_parser_nor_rules(project: Project) -> None:
     fill(project)
-    heavy = {"libcst", "leaklint.analysis", "leaklint.engine", "leaklint.rule"}
+    heavy = {
+        "libcst",
+        "leaklint.analysis",
+        "leaklint.engine",
+        "leaklint.rule",
+        "importlib.metadata",
+    }
     assert heavy <= imported(project)
     assert not heavy & imported(project)
 

@@ -78,4 +78,11 @@ def test_check_file_raises_for_a_file_that_it_cannot_read(project: Project) -> N
 
 def test_importing_the_package_loads_almost_nothing(project: Project) -> None:
     code = "import sys, leaklint; print(*sorted(m for m in sys.modules if 'leaklint' in m))"
-    assert project.call([sys.executable, "-c", code]).out == "leaklint leaklint.diagnostic\n"
+    assert project.call([sys.executable, "-c", code]).out == "leaklint\n"
+
+
+def test_users_modules_are_not_run_in_place_of_libraries(project: Project) -> None:
+    for name in ("tokenize", "typing", "click", "json"):
+        project.write(f"{name}.py", "raise SystemExit('run')\n")
+    project.write("a.py", "import tokenize\n" + LEAKY)
+    assert project.found() == ["a.py LL101"]
