@@ -1,5 +1,45 @@
 """leaklint's built-in rules, one to a module."""
 
-from leaklint.rule import Rule
+from leaklint_rules import (
+    categories_before_split,
+    compared_on_different_folds,
+    early_stop_on_reported_rows,
+    fit_before_split,
+    fold_scores_as_independent,
+    future_feature,
+    global_target_encoding,
+    missing_time_gap,
+    refit_on_held_out,
+    repeated_fixed_folds,
+    resample_before_split,
+    scored_on_training_rows,
+    shuffled_time_split,
+    target_in_features,
+    test_set_reused,
+    tuning_on_reported_folds,
+    ungrouped_split,
+    unparsable_code,
+    unstratified_folds,
+)
 
-RULES: tuple[Rule, ...] = ()
+RULES = (
+    unparsable_code.RULE,
+    fit_before_split.RULE,
+    global_target_encoding.RULE,
+    resample_before_split.RULE,
+    refit_on_held_out.RULE,
+    shuffled_time_split.RULE,
+    ungrouped_split.RULE,
+    scored_on_training_rows.RULE,
+    missing_time_gap.RULE,
+    tuning_on_reported_folds.RULE,
+    early_stop_on_reported_rows.RULE,
+    target_in_features.RULE,
+    future_feature.RULE,
+    categories_before_split.RULE,
+    unstratified_folds.RULE,
+    fold_scores_as_independent.RULE,
+    compared_on_different_folds.RULE,
+    repeated_fixed_folds.RULE,
+    test_set_reused.RULE,
+)

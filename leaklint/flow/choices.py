@@ -1,0 +1,62 @@
+"""Recognises when code picks something by its score."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+from leaklint.flow.facts import Choose, Score
+from leaklint.flow.marks import NO_MARKS, Marks, only
+from leaklint.flow.rows import union
+
+if TYPE_CHECKING:
+    from leaklint.flow.call import Call
+    from leaklint.flow.run import Run
+    from leaklint.flow.values import Value
+
+
+def pick(call: Call, marks: Marks) -> Marks:
+    """The mark of a maximum, a minimum or a ranking over values with these marks."""
+    scores = only(Score, marks)
+    if len(scores) == 1 and not scores[0].curve and len(call.args) < 2:
+        # Inside the sweep's own loop, this looks at the folds of one candidate.
+        if all(loop.running for loop in scores[0].varies):
+            return NO_MARKS
+    return among(call.run, marks, f"`{call.name}`")
+
+
+def among(run: Run, marks: Marks, name: str) -> Marks:
+    """Record a choice if `marks` holds the scores of several candidates.
+
+    The best of one model's folds is not a choice: nothing but the rows differs between them.
+    """
+    scores = [score for score in only(Score, marks) if score.held_out]
+    if not scores:
+        return NO_MARKS
+    by_round = all(score.curve == "rounds" or score.train.stepwise for score in scores)
+    swept = {loop for score in scores for loop in score.varies}
+    if by_round and not any(not loop.running or loop in run.loops[-1:] for loop in swept):
+        return record(run, scores, name, stops=True)
+    if swept or any(score.curve in ("thresholds", "settings") for score in scores):
+        return record(run, scores, name)
+    if len({score.train.model.key for score in scores}) > 1:
+        return record(run, scores, name)
+    return NO_MARKS
+
+
+def record(
+    run: Run,
+    scores: Sequence[Score],
+    name: str,
+    *,
+    stops: bool = False,
+    search: Value | None = None,
+) -> Marks:
+    # A stopping round is chosen anew in each fold; a setting is chosen over all of them.
+    rows = union(score.rows if stops else score.graded_rows for score in scores)
+    kind: Literal["round", "setting"] = "round" if stops else "setting"
+    choose = run.trace.add(Choose(run.site, kind, rows, tuple(scores), name, search))
+    if stops:
+        for score in scores:
+            score.train.settings |= {choose}
+    return frozenset([choose])

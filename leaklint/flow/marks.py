@@ -1,0 +1,111 @@
+"""Marks: what a value was made from. They travel with values, and a result has its inputs'."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from leaklint.flow.rows import Cut, Rows, Source
+from leaklint.flow.site import Site
+
+if TYPE_CHECKING:
+    from leaklint.flow.facts import Learn
+
+Marks = frozenset[Hashable]
+NO_MARKS: Marks = frozenset()
+
+ANY = "\0"
+"""Stands for text that is not known: all of a column's name, or a hole in it."""
+
+
+class Origin(NamedTuple):
+    """A source column that flowed into a value.
+
+    `first` and `last` say from which rows, counted from the value's own: a lag is negative. With
+    `via`, the column was pooled over many rows by that statistic.
+    """
+
+    source: Source
+    name: str
+    first: int = 0
+    last: int = 0
+    via: Learn | None = None
+
+
+class Flag(NamedTuple):
+    """A constant that fills a column on some rows. It can part those rows from others later."""
+
+    rows: Rows
+    value: object
+
+
+class FoldNumber(NamedTuple):
+    """On a column that says in which fold each row is held out."""
+
+    cut: Cut
+    history: Marks
+
+
+@dataclass(eq=False, slots=True)
+class Varies:
+    """On whatever depends on a loop's variable, or on a tuner's suggestion."""
+
+    site: Site
+    running: bool = True
+    options: tuple[object, ...] | None = None
+    counts: bool = False
+    """Whether the loop only counts, as over a `range`."""
+
+
+Kind = TypeVar("Kind")
+
+
+def only(kind: type[Kind], marks: Iterable[Hashable]) -> list[Kind]:
+    """The marks of one kind; facts come in the order in which they were recorded."""
+    found = [mark for mark in marks if isinstance(mark, kind)]
+    if len(found) > 1:
+        found.sort(key=lambda mark: getattr(mark, "order", 0))
+    return found
+
+
+def has(kind: type | tuple[type, ...], marks: Marks) -> bool:
+    return any(isinstance(mark, kind) for mark in marks)
+
+
+def keep(kind: type | tuple[type, ...], marks: Marks) -> Marks:
+    return frozenset([mark for mark in marks if isinstance(mark, kind)])
+
+
+def without(kind: type | tuple[type, ...], marks: Marks) -> Marks:
+    return frozenset([mark for mark in marks if not isinstance(mark, kind)])
+
+
+def detached(marks: Marks) -> Marks:
+    """The marks of a value that no longer sits in the row it came from."""
+    return frozenset(
+        [m for m in marks if not (type(m) is Flag or (type(m) is Origin and m.via is None))]
+    )
+
+
+def names(marks: Marks) -> frozenset[str]:
+    """The named source columns that flowed in row by row."""
+    return frozenset([m.name for m in marks if type(m) is Origin and not m.via and m.name != ANY])
+
+
+def shifted(marks: Marks, first: int, last: int) -> Marks:
+    """The marks of a value that reads the rows from `first` to `last` away from its own."""
+    return frozenset(
+        m._replace(first=m.first + first, last=m.last + last) if type(m) is Origin else m
+        for m in marks
+    )
+
+
+def pooled(marks: Marks, learn: Learn) -> Marks:
+    """The marks of a statistic of a column."""
+    moved = (
+        Origin(m.source, m.name, m.first, m.last, learn) if type(m) is Origin and not m.via else m
+        for m in marks
+        if type(m) is not Flag
+    )
+    return frozenset([*moved, learn])

@@ -1,0 +1,50 @@
+"""Handlers that many libraries share, and a way to write tables of them."""
+
+from __future__ import annotations
+
+from typing import TypeVar
+
+from leaklint.flow import scoring
+from leaklint.flow.call import Call
+from leaklint.flow.facts import Choose, Score
+from leaklint.flow.marks import keep
+from leaklint.flow.values import NONE, Scalar, Value, copied
+
+Entry = TypeVar("Entry")
+
+
+def each(names: str, entry: Entry) -> dict[str, Entry]:
+    """A table that gives one entry for all the names in a text."""
+    return dict.fromkeys(names.split(), entry)
+
+
+def first_argument(call: Call) -> Value:
+    return call.values[0] if call.values else NONE
+
+
+def copy_of_argument(call: Call) -> Value:
+    return copied(first_argument(call))
+
+
+def receiver(call: Call) -> Value:
+    return call.receiver or NONE
+
+
+def nothing(call: Call) -> Value:
+    """A result that says nothing of the data's values, such as a dtype."""
+    return Scalar()
+
+
+def summary(call: Call) -> Value:
+    """A small result that depends on all the arguments."""
+    return Scalar(call.marks, hash((call.name, call.key)))
+
+
+def shows(call: Call) -> Value:
+    marks = keep((Score, Choose), call.marks)
+    call.run.show(marks)
+    return Scalar()
+
+
+def metric(call: Call) -> Value:
+    return Scalar(scoring.grade(call.run, call.marks) | keep(Choose, call.marks))

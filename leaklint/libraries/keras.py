@@ -1,0 +1,127 @@
+"""Keras and `tf.data`."""
+
+from __future__ import annotations
+
+from leaklint.flow.call import Call
+from leaklint.flow.containers import pair
+from leaklint.flow.facts import Choose, Timing
+from leaklint.flow.library import Handler, Library
+from leaklint.flow.marks import Varies, keep, shifted
+from leaklint.flow.values import NONE, Scalar, Table, Value
+from leaklint.libraries import sklearn
+from leaklint.libraries.common import each, first_argument, metric
+from leaklint.libraries.learning import splitting, validation
+from leaklint.libraries.learning.boosted import Booster, History, Stopper
+from leaklint.libraries.learning.samples import Samples, samples
+from leaklint.libraries.tables import cells, files
+
+
+class Network(Booster):
+    def method(self, call: Call) -> Value:
+        if call.name in ("add", "compile"):
+            self.configure({}, call.marks)
+            return NONE
+        if call.name == "load_weights":
+            self.restore(call)
+            return NONE
+        if call.name == "save":
+            return files.remember(call, call.get(0, "filepath"), self)
+        result = super().method(call)
+        return History(frozenset(self.watched)) if call.name in ("fit", "fit_generator") else result
+
+    def restore(self, call: Call) -> None:
+        if self.checkpointed:
+            self.stop(call.run, "the checkpoint")
+
+    def call(self, call: Call) -> Value:
+        data = call.data(0) if self.train else None
+        return Table(self.predict(call.run, data, call.words(0))) if data else Layer(call)
+
+
+class Layer(Value):
+    """Part of a network. Only the settings that it was built from matter."""
+
+    def __init__(self, call: Call) -> None:
+        self.own = keep((Choose, Varies), call.marks)
+
+    def call(self, call: Call) -> Value:
+        return Layer(call).marked(self.own)
+
+
+def _load_model(call: Call) -> Value:
+    model = files.recall(call, call.get(0, "filepath"), frame=None)
+    if isinstance(model, Network):
+        model.restore(call)
+    return model
+
+
+def _dataset(call: Call) -> Value:
+    name = call.receiver_words
+    parts = (call.run.source(f"`{name}`", False) for _ in range(2))
+    return pair(
+        *(pair(Table(p.drop(["target"]).blurred()), Table(p.column("target"))) for p in parts)
+    )
+
+
+def _windows(call: Call) -> Value:
+    result = samples(call)
+    assert isinstance(result, Samples)
+    timing = [Timing(call.run.site, "window")]
+    return result.changed(lambda d: d.each(lambda m: shifted(m, -2, -1)).on(d.rows, timing))
+
+
+class ImageFlow(Value):
+    """`ImageDataGenerator`. With `validation_split`, each `subset` is a side of one split."""
+
+    def __init__(self, call: Call) -> None:
+        self.share = call.get(None, "validation_split")
+
+    def method(self, call: Call) -> Value:
+        if not call.name.startswith("flow"):
+            return Scalar()
+        run = call.run
+        if call.name == "flow_from_directory":
+            data = run.rows_in(files.recall(call, call.get(0, "directory"), frame=False))
+            flow = Samples(data, None)
+        else:
+            given = samples(call if call.name == "flow" else call.with_args(first_argument(call)))
+            assert isinstance(given, Samples)
+            flow = given.changed(lambda data: data.blurred())
+        subset = call.const(None, "subset")
+        if subset is None or self.share is None:
+            return flow
+        options = call.with_args(test_size=self.share)
+        split = splitting.hold_out(options, flow.features, shuffle=False, seed=None)
+        return splitting.parts_of(run, split, flow)[subset != "training"]
+
+
+def _fallback(dotted: str) -> Handler | None:
+    name = dotted.rpartition(".")[2]
+    if ".metrics." in dotted or ".losses." in dotted:
+        return metric if name.islower() else Layer
+    if name[0].isupper() or any(part in dotted for part in (".layers.", ".regularizers.")):
+        return Layer
+    return cells.function
+
+
+LIBRARY = Library(
+    packages=("keras", "tensorflow", "tf_keras", "scikeras", "keras_tuner", "kerastuner"),
+    aliases={"tf": "tensorflow", "keras": "keras"},
+    fallback=_fallback,
+    calls={
+        **each("Sequential Model Model.__subclass__ KerasClassifier KerasRegressor", Network),
+        **each("EarlyStopping ModelCheckpoint", Stopper),
+        "load_model": _load_model,
+        "load_data": _dataset,
+        **each("from_tensor_slices from_tensors", samples),
+        **each("TimeseriesGenerator timeseries_dataset_from_array", _windows),
+        "ImageDataGenerator": ImageFlow,
+        **each("Tokenizer TextVectorization", sklearn.VOCABULARY),
+        "Normalization": sklearn.SCALER,
+        **each(
+            "pad_sequences to_categorical",
+            lambda call: cells.function(call.with_args(first_argument(call))),
+        ),
+        **each("RandomSearch Hyperband BayesianOptimization", validation.AutoSearch),
+    },
+)

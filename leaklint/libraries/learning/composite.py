@@ -1,0 +1,235 @@
+"""Estimators made of others, and objects that only behave like estimators."""
+
+from __future__ import annotations
+
+from typing import Self
+
+from leaklint.flow.call import Call
+from leaklint.flow.callables import Instance
+from leaklint.flow.containers import Seq
+from leaklint.flow.data import Data, side_by_side
+from leaklint.flow.marks import NO_MARKS, Marks
+from leaklint.flow.run import Run
+from leaklint.flow.values import Const, Either, Scalar, Table, Unknown, Value, copied
+from leaklint.libraries.learning.boosted import Booster
+from leaklint.libraries.learning.estimator import (
+    PREDICTS,
+    RESAMPLES,
+    Estimator,
+    Fit,
+    Model,
+    Sampler,
+    Step,
+    StepKind,
+)
+from leaklint.libraries.tables import selecting
+
+UNKNOWN_STEP = StepKind("whatever it fits", mixes=True, certain=False)
+
+
+def as_estimator(run: Run, value: Value | None, *, step: bool = False) -> Estimator:
+    """What stands where an estimator must; a model unless it is a pipeline's inner `step`."""
+    if isinstance(value, Either):
+        value = value.options[0]
+    if isinstance(value, Unknown):
+        value.role = value.role or Foreign(value.arguments or Call(run, value.name))
+        value = value.role
+    if isinstance(value, Instance) and step:
+        return Adapter(Call(run, value.cls.name), value)
+    if isinstance(value, Estimator):
+        return value
+    name = value.cls.name if isinstance(value, Instance) else "a model"
+    made = Call(run, name, [Scalar(value.marks)] if value else [])
+    return Estimator(made) if step else Model(made)
+
+
+class Foreign(Booster):
+    """An unknown object with `fit`: a model if it is asked to predict, a step if to transform."""
+
+    def __init__(self, call: Call) -> None:
+        super().__init__(call)
+        self.step = Step(call, UNKNOWN_STEP)
+
+    def clone(self) -> Self:
+        twin = super().clone()
+        twin.step = self.step.clone()
+        return twin
+
+    def fit(self, fit: Fit) -> None:
+        self.step.fit(fit)
+        if fit.target is not None and fit.call.name != "fit_transform":
+            super().fit(fit)
+
+    def resample(self, fit: Fit) -> Fit:
+        if fit.call.name in RESAMPLES:
+            return Sampler(fit.call, grows=True).resample(fit)
+        self.step.fit(fit)
+        return fit.on(self.transform(fit.run, fit.features))
+
+    def transform(self, run: Run, data: Data) -> Data:
+        return self.step.transform(run, data).blurred()
+
+    def predict(self, run: Run, data: Data, subject: str) -> Data:
+        if self.train is None and self.step.learned:
+            return self.step.predict(run, data, subject)
+        return super().predict(run, data, subject)
+
+
+def adopt(call: Call) -> Value:
+    assert call.receiver is not None
+    return as_estimator(call.run, call.receiver)
+
+
+ROLES = dict.fromkeys(["fit", "fit_transform", "fit_predict", *RESAMPLES, *PREDICTS[:2]], adopt)
+
+
+class Adapter(Estimator):
+    """A transformer of the user's own, whose methods are followed."""
+
+    def __init__(self, call: Call, instance: Instance) -> None:
+        super().__init__(call)
+        self.instance = instance
+
+    def clone(self) -> Self:
+        twin = super().clone()
+        instance = copied(self.instance)
+        assert isinstance(instance, Instance)
+        twin.instance = instance
+        return twin
+
+    def fit(self, fit: Fit) -> None:
+        target = Table(fit.target) if fit.target else Const(None)
+        fit.run.send(self.instance, "fit", Table(fit.features), target)
+
+    def transform(self, run: Run, data: Data) -> Data:
+        result = run.send(self.instance, "transform", Table(data)).as_data()
+        return result if result and result.rows == data.rows else data.doubtful()
+
+
+class Mixin(Value):
+    """What a class of the user's inherits from scikit-learn's base classes."""
+
+    def __init__(self, call: Call) -> None:
+        self.instance = call.receiver or Scalar()
+
+    def method(self, call: Call) -> Value:
+        run = call.run
+        if call.name != "fit_transform":
+            return self if call.name.startswith("set_") else Scalar()
+        run.send(self.instance, "fit", call=call)
+        return run.send(self.instance, "transform", *call.args[:1])
+
+
+class Composite(Estimator):
+    def __init__(self, call: Call) -> None:
+        super().__init__(call)
+        listed = call.get(0, "steps", "stages", "transformers", "transformer_list", "features")
+        named = not call.name.startswith("make_")
+        self.entries = list(listed.children() if named and listed else () if named else call.args)
+        self.parts: list[Estimator] = []
+        self.names: list[object] = []
+
+    def clone(self) -> Self:
+        twin = super().clone()
+        twin.parts = [part.clone() for part in self.parts]
+        return twin
+
+    def fitted(self) -> Marks:
+        return NO_MARKS.union(*(part.fitted() for part in self.parts))
+
+    def item(self, run: Run, key: Value) -> Value:
+        wanted = key.value if isinstance(key, Const) else None
+        if isinstance(wanted, int) and -len(self.parts) <= wanted < len(self.parts):
+            return self.parts[wanted]
+        if wanted is not None and wanted in self.names:
+            return self.parts[self.names.index(wanted)]
+        return Scalar(self.fitted())
+
+    def attribute(self, run: Run, name: str) -> Value:
+        if name in ("named_steps", "named_transformers_"):
+            return self
+        return self.item(run, Const(name)) if name in self.names else super().attribute(run, name)
+
+
+class Pipeline(Composite):
+    def __init__(self, call: Call) -> None:
+        super().__init__(call)
+        for number, entry in enumerate(self.entries, 1):
+            name, value = entry.unpack(call.run, 2) if isinstance(entry, Seq) else (None, entry)
+            last = number == len(self.entries)
+            transforms = isinstance(value, Instance) and value.cls.find("transform") is not None
+            inner = not last or transforms or isinstance(value, Const)
+            self.parts.append(as_estimator(call.run, value, step=inner))
+            self.names.append(
+                name.value if isinstance(name, Const) else self.parts[-1].kind.lower()
+            )
+        self.parts = self.parts or [Foreign(call)]
+        self.classifier = self.parts[-1].classifier
+
+    def _fit_steps(self, fit: Fit) -> Fit:
+        for part in self.parts[:-1]:
+            fit = part.resample(fit)
+        self.parts[-1].own |= self.own
+        return fit
+
+    def fit(self, fit: Fit) -> None:
+        self.parts[-1].fit(self._fit_steps(fit))
+
+    def resample(self, fit: Fit) -> Fit:
+        return self.parts[-1].resample(self._fit_steps(fit))
+
+    def _before_last(self, run: Run, data: Data) -> Data:
+        for part in self.parts[:-1]:
+            data = part.transform(run, data)
+        return data
+
+    def transform(self, run: Run, data: Data) -> Data:
+        return self.parts[-1].transform(run, self._before_last(run, data))
+
+    def predict(self, run: Run, data: Data, subject: str) -> Data:
+        return self.parts[-1].predict(run, self._before_last(run, data), subject).plus(self.own)
+
+
+class Columns(Composite):
+    """`ColumnTransformer` and `FeatureUnion`: steps side by side, each on its own columns."""
+
+    def __init__(self, call: Call) -> None:
+        super().__init__(call)
+        self.selections: list[Value | None] = []
+        for entry in self.entries:
+            fields = list(entry.items) if isinstance(entry, Seq) else [entry]
+            name = fields.pop(0) if fields and not call.name.startswith("make_") else None
+            value, columns = [*fields, None, None][:2]
+            if not (isinstance(value, Const) and value.value == "drop"):
+                self.parts.append(as_estimator(call.run, value, step=True))
+                self.names.append(name.value if isinstance(name, Const) else None)
+                self.selections.append(columns)
+
+    def _inputs(self, run: Run, data: Data) -> list[tuple[Estimator, Data]]:
+        chosen = (
+            selecting.pick_columns(run, data, key) if key else data for key in self.selections
+        )
+        return list(zip(self.parts, chosen, strict=True))
+
+    def fit(self, fit: Fit) -> None:
+        for part, data in self._inputs(fit.run, fit.features):
+            part.fit(fit.on(data))
+
+    def transform(self, run: Run, data: Data) -> Data:
+        outputs = [part.transform(run, chosen) for part, chosen in self._inputs(run, data)]
+        if "remainder" in self.params or not outputs:
+            outputs.append(data)
+        return side_by_side(outputs).mixed()._replace(frame=None, history=data.history)
+
+
+class FunctionStep(Estimator):
+    """`FunctionTransformer`: it learns whatever its function does, each time it is applied."""
+
+    def transform(self, run: Run, data: Data) -> Data:
+        function = self.params.get("0") or self.params.get("func")
+        result = run.call(function, Table(data)).as_data() if function else data
+        return result if result and result.rows == data.rows else data.doubtful()
+
+
+def clone(call: Call) -> Value:
+    return as_estimator(call.run, call.get(0, "estimator")).clone()

@@ -1,0 +1,102 @@
+"""Features and labels that travel together: a `DMatrix`, a `Pool`, a dataset or a loader."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from leaklint.flow.call import Call
+from leaklint.flow.callables import Instance
+from leaklint.flow.containers import Mapping, Seq, pair
+from leaklint.flow.data import Data
+from leaklint.flow.facts import Timing
+from leaklint.flow.marks import keep
+from leaklint.flow.run import Run
+from leaklint.flow.values import NONE, Const, Elements, Scalar, Slice, Table, Value
+from leaklint.libraries.tables import selecting, shapes
+
+
+class Samples(Value):
+    def __init__(self, features: Data, target: Data | None) -> None:
+        self.features, self.target = features, target
+
+    def children(self) -> Iterable[Value]:
+        return self.batch.items
+
+    @property
+    def batch(self) -> Seq:
+        return pair(Table(self.features), Table(self.target or self.features.some_column()))
+
+    def as_data(self) -> Data:
+        return self.features
+
+    def changed(self, change: Callable[[Data], Data]) -> Samples:
+        features = change(self.features)
+        target = self.target and self.target.on(features.rows, features.history)
+        return Samples(features, target)
+
+    def elements(self, run: Run) -> Elements:
+        return Elements((), self.batch if self.target else Table(self.features))
+
+    def item(self, run: Run, key: Value) -> Value:
+        return self.changed(lambda data: selecting.pick_rows(run, data, key)).batch
+
+    def attribute(self, run: Run, name: str) -> Value:
+        if name in ("classes", "labels", "targets", "y"):
+            return self.batch.items[1]
+        return self if name == "dataset" else Scalar()
+
+    def method(self, call: Call) -> Value:
+        run, first = call.run, call.get(0)
+        match call.name:
+            case "get_label" | "get_labels":
+                return self.batch.items[1]
+            case "set_label" if first:
+                self.target = first.as_data()
+            case "take":
+                return self.changed(lambda d: selecting.pick_rows(run, d, Slice(None, first, None)))
+            case "skip":
+                return self.changed(lambda d: selecting.pick_rows(run, d, Slice(first, None, None)))
+            case "shuffle":
+                return self.changed(lambda data: shapes.shuffled(run, data))
+            case "create_valid":
+                return samples(call)
+        return self
+
+
+def samples(call: Call) -> Value:
+    """A container of features and labels, given in that order."""
+    value = call.get(0, "data", "x", "X", "tensors", "dataset", "dataframe") or NONE
+    return Samples(
+        *features_and_target(call.run, value, call.get(1, "label", "y", "labels", "targets"))
+    )
+
+
+def features_and_target(run: Run, value: Value, labels: Value | None) -> tuple[Data, Data | None]:
+    if isinstance(value, Instance) and value.cls.find("__getitem__"):
+        counter = Scalar()
+        counter.slides, counter.offset = True, 0
+        value = _one_sample(value.item(run, counter))
+    if isinstance(value, Samples):
+        return value.features, value.target
+    if isinstance(value, Seq) and value.is_tuple and labels is None and len(value.items) > 1:
+        value, labels = value.items[0], value.items[1]
+    elif isinstance(value, Seq) and isinstance(value.more, Seq) and value.more.is_tuple:
+        if labels is None and len(value.more.items) == 2:
+            value, labels = value.more.items
+    features = run.rows_in(value)
+    target = labels.as_data() if labels and not isinstance(labels, Const) else None
+    if target and features.rows.source.site is None and target.rows.source.site is not None:
+        # The features' rows were lost, but the labels still say which rows these are.
+        if not features.rows.sides:
+            features = features.on(target.rows, target.history)
+    return features, target
+
+
+def _one_sample(value: Value) -> Value:
+    """What a dataset's `__getitem__` returns, as all of its rows."""
+    parts = value.contents if isinstance(value, Mapping) else list(value.children()) or [value]
+    found = [data._replace(single=False) for part in parts if (data := part.as_data())]
+    if not found:
+        return value
+    features = found[0].on(found[0].rows, keep(Timing, found[0].marks))
+    return Samples(features, found[-1] if len(found) > 1 else None)

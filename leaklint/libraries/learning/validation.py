@@ -1,0 +1,169 @@
+"""Cross-validation and searches."""
+
+from __future__ import annotations
+
+from typing import Self
+
+from leaklint.flow import choices
+from leaklint.flow.call import Call
+from leaklint.flow.containers import Mapping, Seq
+from leaklint.flow.data import Data
+from leaklint.flow.facts import Score, ScoreKind
+from leaklint.flow.marks import NO_MARKS, Marks, only
+from leaklint.flow.run import Run
+from leaklint.flow.values import Const, Scalar, Table, Value
+from leaklint.libraries.learning import splitting
+from leaklint.libraries.learning.composite import as_estimator
+from leaklint.libraries.learning.estimator import Estimator, Fit, Step, StepKind, fit_of
+
+
+def one_fold(estimator: Estimator, fit: Fit, cv: Value | None) -> tuple[Estimator, Data]:
+    """A clone that is fitted on the training side of the folds, and their held-out side."""
+    run, call = fit.run, fit.call
+    routed = call.get(None, "params", "fit_params")
+    extra = routed.named if isinstance(routed, Mapping) else {}
+    given = call.get(None, "groups") or extra.get("groups")
+    groups = given.as_data() if given else None
+    split = splitting.folds_for(run, cv, fit.features, fit.target, groups, estimator.classifier)
+    clone = estimator.clone()
+    inner = Call(run, "fit", (), {**call.kwargs, **extra}, node=call.node)
+    features = splitting.side_of(split, fit.features, 0)
+    target = fit.target and splitting.side_of(split, fit.target, 0)
+    clone.fit(Fit(inner, features, target, fit.name, fit.subject))
+    return clone, splitting.side_of(split, fit.features, 1)
+
+
+def fold_scores(estimator: Estimator, fit: Fit, cv: Value | None, kind: ScoreKind) -> Marks:
+    clone, held_out = one_fold(estimator, fit, cv)
+    return clone.score(fit.run, held_out, fit.subject, kind)
+
+
+def _arguments(call: Call) -> tuple[Estimator, Fit | None]:
+    estimator = as_estimator(call.run, call.get(0, "estimator"))
+    return estimator, fit_of(call, 1, call.words(0, "estimator"))
+
+
+def cross_val_score(call: Call) -> Value:
+    estimator, fit = _arguments(call)
+    scores = fold_scores(estimator, fit, call.get(None, "cv"), "folds") if fit else NO_MARKS
+    if call.name == "validation_curve":
+        for score in only(Score, scores):
+            score.curve = "settings"
+    return Scalar(scores)
+
+
+def cross_val_predict(call: Call) -> Value:
+    estimator, fit = _arguments(call)
+    if fit is None:
+        return Scalar()
+    clone, held_out = one_fold(estimator, fit, call.get(None, "cv"))
+    return Table(fit.features.vector(clone.predict(call.run, held_out, fit.subject).marks))
+
+
+def score_estimator(call: Call) -> Value:
+    """A function that takes a fitted model and the rows to grade it on."""
+    estimator, fit = _arguments(call)
+    return Scalar(estimator.score(call.run, fit.features, fit.subject) if fit else NO_MARKS)
+
+
+class Search(Estimator):
+    """Tries settings by cross-validation, then refits the best on all the rows that it was given."""
+
+    def __init__(self, call: Call) -> None:
+        super().__init__(call)
+        self.inner = as_estimator(call.run, call.get(0, "estimator"))
+        self.classifier = self.inner.classifier
+        self.cv = call.get(None, "cv")
+        self.single = _one_candidate(call.get(1, "param_grid", "param_distributions"))
+        self.origin: Value = self
+        self.best: Estimator = self.inner
+        self.scores = self.choice = NO_MARKS
+
+    def clone(self) -> Self:
+        twin = super().clone()
+        twin.best, twin.scores, twin.choice = self.inner, NO_MARKS, NO_MARKS
+        return twin
+
+    def fit(self, fit: Fit) -> None:
+        self.scores = fold_scores(self.inner, fit, self.cv, "search")
+        scores = only(Score, self.scores)
+        self.choice = NO_MARKS
+        if scores and not self.single:
+            self.choice = choices.record(fit.run, scores, f"`{fit.name}`", search=self.origin)
+        self.best = self.inner.clone()
+        self.best.own |= self.choice | self.own
+        self.best.fit(fit)
+
+    def transform(self, run: Run, data: Data) -> Data:
+        return self.best.transform(run, data)
+
+    def predict(self, run: Run, data: Data, subject: str) -> Data:
+        return self.best.predict(run, data, subject)
+
+    def attribute(self, run: Run, name: str) -> Value:
+        if name in ("best_estimator_", "best_pipeline", "fitted_pipeline_", "model", "leader"):
+            return self.best
+        if name in SEARCH_SCORES:
+            return Scalar(self.scores | self.choice)
+        return self.params.get(name) or Scalar(self.choice)
+
+
+SEARCH_SCORES = frozenset(
+    ["best_score_", "cv_results_", "grid_scores_", "best_loss", "rankings", "leaderboard"]
+)
+
+
+def _one_candidate(grid: Value | None) -> bool:
+    if isinstance(grid, Seq) and grid.closed and len(grid.items) == 1:
+        grid = grid.items[0]
+    if not (isinstance(grid, Mapping) and grid.closed):
+        return False
+    return all(isinstance(v, Seq) and v.closed and len(v.items) == 1 for v in grid.contents)
+
+
+class AutoSearch(Search):
+    """Any AutoML tool: a search whose candidates and folds are its own affair."""
+
+    def __init__(self, call: Call) -> None:
+        super().__init__(call.with_args(**call.kwargs))
+        self.made = call
+        self.cv = self.cv or call.get(None, "data_splitter") or Value()
+
+    def method(self, call: Call) -> Value:
+        if call.name in ("search", "fit") and not fit_of(call):
+            # Some tools are given the rows when they are made.
+            call = call.with_args(*self.made.args, **self.made.kwargs)
+            call.node = self.made.node if self.site.cell is call.run.cell else None
+        if call.name in ("get_pipeline", "get_best_model"):
+            return self.best
+        if call.name in SEARCH_SCORES or call.name in ("describe_pipeline", "sprint_statistics"):
+            return Scalar(self.scores | self.choice)
+        return super().method(call)
+
+
+class SelectionSearch(Step):
+    """A selector that picks the feature set by cross-validated score."""
+
+    def __init__(self, call: Call) -> None:
+        super().__init__(call, StepKind("the choice of columns", mixes=True, supervised=True))
+        self.search = Search(call.with_args(call.get(0, "estimator") or Const(None), **call.kwargs))
+
+    def clone(self) -> Self:
+        twin = super().clone()
+        twin.search = self.search.clone()
+        return twin
+
+    def fit(self, fit: Fit) -> None:
+        super().fit(fit)
+        self.search.fit(fit)
+
+    def fitted(self) -> Marks:
+        return super().fitted() | self.search.choice
+
+    def predict(self, run: Run, data: Data, subject: str) -> Data:
+        return self.search.predict(run, data, subject)
+
+    def attribute(self, run: Run, name: str) -> Value:
+        if name in SEARCH_SCORES or name == "k_score_":
+            return Scalar(self.search.scores | self.search.choice)
+        return super().attribute(run, name)

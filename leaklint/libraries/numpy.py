@@ -1,0 +1,220 @@
+"""NumPy's functions."""
+
+from __future__ import annotations
+
+import itertools
+
+from leaklint.flow import operators
+from leaklint.flow.call import Call
+from leaklint.flow.containers import Seq, pair
+from leaklint.flow.data import Data
+from leaklint.flow.facts import Prediction, Score, Timing
+from leaklint.flow.library import Library
+from leaklint.flow.marks import NO_MARKS, has, shifted
+from leaklint.flow.operators import RANDOM, is_table
+from leaklint.flow.rows import Rows
+from leaklint.flow.run import Run
+from leaklint.flow.values import NONE, Const, Scalar, Slice, Table, Value
+from leaklint.libraries.common import each, nothing, summary
+from leaklint.libraries.pandas import as_method
+from leaklint.libraries.tables import cells, files, selecting, shapes, statistics
+from leaklint.libraries.tables.storing import blank
+
+
+def array(call: Call) -> Value:
+    value = call.get(0, "object", "a", "data") or NONE
+    if isinstance(value, Seq):
+        plain = value.children() and not any(isinstance(c, Table | Seq) for c in value.children())
+        # Lists of names, settings and scores are of more use as they are.
+        if has(Score, value.marks) or (plain and (not value.more or value.items or value.labels)):
+            return value
+        if has(Prediction, value.marks) and (tables := list(filter(is_table, value.children()))):
+            return Table(call.run.rows_in(tables[0]).vector(value.marks))
+    data = value.as_data()
+    return Table(data._replace(frame=False)) if data else value
+
+
+def counted_rows(value: Value | None) -> Rows | None:
+    """The rows that a length, or the first number of a shape, counts."""
+    first = value.items[0] if isinstance(value, Seq) and value.items else value
+    return first.size if isinstance(first, Scalar) else None
+
+
+def positions(run: Run, value: Value | None) -> Data:
+    """The row numbers up to a length, or an array that already holds some."""
+    if value and not isinstance(value, Scalar) and (data := value.as_data()):
+        return data
+    rows = counted_rows(value) or run.rows_in(value or Scalar()).rows
+    return Data(rows, {}, NO_MARKS, series=True, frame=False, positions=True)
+
+
+def _empty(call: Call) -> Value:
+    like = call.data(0) if call.name.endswith("_like") else None
+    rows = like.rows if like else counted_rows(call.get(0, "shape"))
+    return Table(blank(call.run, rows, frame=False))
+
+
+class Range(Seq):
+    """`range` or `arange`: a counter when looped over, and row numbers when used as an array."""
+
+    def __init__(self, call: Call) -> None:
+        counter = Scalar()
+        counter.slides, counter.offset = True, 0
+        counter.strides = call.const(2, "step", default=1) != 1
+        super().__init__((), counter)
+        self.run = call.run
+        from_zero = call.get(1) if call.const(0) == 0 else None
+        self.stop = call.get(0) if len(call.args) == 1 else from_zero
+        self.shuffled: Data | None = None
+
+    def like(self, items: object) -> Seq:
+        return self
+
+    @property
+    def holds_rows(self) -> bool:
+        return self.shuffled is not None or counted_rows(self.stop) is not None
+
+    def as_data(self) -> Data:
+        return self.shuffled or positions(self.run, self.stop)
+
+
+def _permutation(call: Call) -> Value:
+    return Table(shapes.shuffled(call.run, positions(call.run, call.get(0, "x", "n"))))
+
+
+def shuffle_in_place(call: Call) -> Value:
+    value = call.get(0, "x")
+    if isinstance(value, Table):
+        value.data = shapes.shuffled(call.run, value.data)
+    elif isinstance(value, Range):
+        value.shuffled = shapes.shuffled(call.run, value.as_data())
+    return NONE
+
+
+def choice(call: Call) -> Value:
+    pool = call.get(0, "a", "population")
+    if call.get(1, "size", "k") is None or (isinstance(pool, Seq) and not pool.holds_rows):
+        return Scalar(call.marks)
+    replace = call.name == "choice" and call.const(2, "replace", default=True) is True
+    data = positions(call.run, pool)
+    return Table(shapes.draw(call, data, replace=replace, subject=call.words(0)))
+
+
+def _random(call: Call) -> Value:
+    shape = call.get(None, "size") or (call.args[-1] if call.args else None)
+    if shape is None:
+        return Scalar()
+    if rows := counted_rows(shape):
+        return Table(Data(rows, {}, frozenset([call.run.site]), series=True, name=RANDOM))
+    return Table(call.run.source("random numbers", False))
+
+
+class Generator(Value):
+    def method(self, call: Call) -> Value:
+        handler = call.run.catalogue.handler(f"numpy.random.{call.name}")
+        return handler(call.to(None)) if handler else Scalar()
+
+
+def _split(call: Call) -> Value:
+    data, at = call.data(0, "ary"), call.get(1, "indices_or_sections")
+    if data is None or not isinstance(at, Seq) or call.const(2, "axis", default=0) != 0:
+        return Seq((), Table(data.doubtful()) if data else Scalar(call.marks))
+    bounds = [None, *at.items, None]
+    slices = (Slice(start, stop, None) for start, stop in itertools.pairwise(bounds))
+    return Seq(Table(selecting.pick_rows(call.run, data, key)) for key in slices)
+
+
+def _where(call: Call) -> Value:
+    first = call.get(0) or NONE
+    return pair(first) if len(call.values) == 1 else cells.function(call)
+
+
+def _delete(call: Call) -> Value:
+    data = call.data(0, "arr")
+    if data is None:
+        return Scalar(call.marks)
+    if call.const(2, "axis") == 1:
+        return Table(shapes.without_columns(call.run, data, call.get(1, "obj") or NONE))
+    index = call.data(1, "obj")
+    if index and index.positions:
+        return Table(selecting.at_positions(call.run, data, index._replace(inverse=True)))
+    return Table(data)
+
+
+def _set_difference(call: Call) -> Value:
+    return _delete(call) if (d := call.data(0)) and d.positions else summary(call)
+
+
+def _square_root(call: Call) -> Value:
+    return (
+        cells.function(call)
+        if any(map(is_table, call.values))
+        else operators.square_root(call.marks)
+    )
+
+
+def windows(call: Call) -> Value:
+    data = call.data(0, "x", "data")
+    if data is None:
+        return Scalar(call.marks)
+    timing = frozenset([Timing(call.run.site, "window")])
+    return Table(data.each(lambda marks: shifted(marks, -2, -1) | timing).on(data.rows, timing))
+
+
+class Stacker(Value):
+    """`np.c_` and `np.r_`."""
+
+    def __init__(self, *, beside: bool) -> None:
+        self.beside = beside
+
+    def item(self, run: Run, key: Value) -> Value:
+        return shapes.joined(run, list(key.children()) or [key], beside=self.beside)
+
+
+_STATISTIC = statistics.as_function(statistics.statistic)
+
+CALLS = {
+    **each("array asarray asanyarray matrix stack ascontiguousarray", array),
+    **each("zeros ones empty full zeros_like ones_like empty_like full_like", _empty),
+    "arange": Range,
+    **each("linspace logspace geomspace", lambda call: Seq((), Scalar())),
+    **each("concatenate vstack hstack column_stack dstack row_stack", shapes.concatenate),
+    **each("append reshape unique isnan isin take", as_method()),
+    "in1d": as_method("isin"),
+    "roll": as_method("shift"),
+    **each("split array_split", _split),
+    **each("where nonzero", _where),
+    "delete": _delete,
+    "setdiff1d": _set_difference,
+    "sqrt": _square_root,
+    "sliding_window_view": windows,
+    **dict.fromkeys([*statistics.WHAT, "argsort"], _STATISTIC),
+    **each("count_nonzero", _STATISTIC),
+    **each("size shape ndim iinfo finfo dtype issubdtype set_printoptions seed eye", nothing),
+    **each("load", files.reader(frame=None)),
+    **each("loadtxt genfromtxt fromfile", files.reader(frame=False)),
+    **each("save savetxt", files.save),
+    **each("random.permutation randperm", _permutation),
+    "random.shuffle": shuffle_in_place,
+    "random.choice": choice,
+    **each(
+        "random.rand random.randn random.random random.uniform random.normal random.randint "
+        "random.random_sample random.integers random.standard_normal random.binomial",
+        _random,
+    ),
+    **each("default_rng RandomState", lambda call: Generator()),
+}
+
+LIBRARY = Library(
+    packages=("numpy", "cupy"),
+    aliases={"np": "numpy"},
+    calls=CALLS,
+    fallback=lambda dotted: cells.function,
+    constants={
+        **each("numpy.nan numpy.NaN numpy.NAN", Const(float("nan"))),
+        "numpy.inf": Const(float("inf")),
+        "numpy.newaxis": NONE,
+        "numpy.c_": Stacker(beside=True),
+        "numpy.r_": Stacker(beside=False),
+    },
+)

@@ -1,0 +1,334 @@
+"""Python's built-in functions and the parts of its standard library that data passes through."""
+
+from __future__ import annotations
+
+import copy
+import posixpath
+import re
+
+from leaklint.flow import choices, operators
+from leaklint.flow.call import Call
+from leaklint.flow.callables import Function, Instance, Native, Partial, Super
+from leaklint.flow.containers import Mapping, Seq, pair
+from leaklint.flow.facts import Choose, Learn, Score
+from leaklint.flow.library import Handler, Library
+from leaklint.flow.marks import ANY, NO_MARKS, Marks, has, keep
+from leaklint.flow.operators import is_table
+from leaklint.flow.values import (
+    NONE,
+    Const,
+    Scalar,
+    Table,
+    Value,
+    copied,
+    join,
+    key_of,
+    text_of,
+    text_value,
+)
+from leaklint.libraries import numpy
+from leaklint.libraries.common import each, first_argument, nothing, shows, summary
+from leaklint.libraries.tables import cells, files, methods, statistics, time
+
+_FIELD = re.compile(r"\{([^{}:!]*)[^{}]*\}")
+
+
+def _length(call: Call) -> Value:
+    value = first_argument(call)
+    if isinstance(value, Seq) and value.closed and not call.run.repeats:
+        return Const(len(value.items))
+    if isinstance(value, Table) or (isinstance(value, Seq) and value.holds_rows):
+        return methods.size(call.run.rows_in(value))
+    return Scalar(key=("length", key_of(value)))
+
+
+def _listed(call: Call) -> Value:
+    value = first_argument(call)
+    if isinstance(value, Table) and value.known and (value.data.series or not value.data.frame):
+        return Table(value.data._replace(frame=False)) if call.name != "set" else Seq((), Scalar())
+    if isinstance(value, Seq):
+        return value.like(value.items)
+    if value is NONE:
+        return Seq()
+    return Seq(*value.elements(call.run)).marked(value.own)
+
+
+def _dict(call: Call) -> Value:
+    result = Mapping()
+    first = call.get(0)
+    if isinstance(first, Seq):
+        for entry in first.children():
+            result.put(*entry.unpack(call.run, 2))
+        result.own = first.own
+    elif first:
+        result.update(first)
+    result.update(Mapping((Const(name), value) for name, value in call.kwargs.items()))
+    if call.spread:
+        result.update(call.spread)
+    return result
+
+
+def _default_dict(call: Call) -> Value:
+    result = Mapping()
+    result.more = call.run.call(call.args[0]) if call.args else None
+    return result
+
+
+def _zip(call: Call) -> Value:
+    columns = [value.elements(call.run) for value in call.args]
+    if len(columns) == 1 and isinstance(columns[0].more, Seq) and not columns[0].known:
+        return Seq([Seq((), item) for item in columns[0].more.children()])
+    closed = [len(known) for known, more in columns if more is None]
+    if closed:
+        rows = (
+            pair(*(known[n] if n < len(known) else more or NONE for known, more in columns))
+            for n in range(min(closed))
+        )
+        return Seq(rows)
+    return Seq((), pair(*(join([*known, more or NONE]) for known, more in columns)))
+
+
+def _product(call: Call) -> Value:
+    columns = (value.elements(call.run) for value in call.args)
+    return Seq((), pair(*(join([*known, *([more] if more else ())]) for known, more in columns)))
+
+
+def _enumerate(call: Call) -> Value:
+    known, more = first_argument(call).elements(call.run)
+    start = call.const(1, "start", default=0)
+    numbered = (
+        pair(Const(n + start) if isinstance(start, int) else Scalar(), v)
+        for n, v in enumerate(known)
+    )
+    return Seq(numbered, more and pair(Scalar(), more))
+
+
+def _map(call: Call) -> Value:
+    if len(call.args) < 2:
+        return Scalar()
+    run, function = call.run, call.args[0]
+    known, more = call.args[1].elements(run)
+    return Seq([run.call(function, value) for value in known], more and run.call(function, more))
+
+
+def _filter(call: Call) -> Value:
+    kept = Seq(*(call.get(1) or NONE).elements(call.run))
+    kept.sure = False
+    return kept
+
+
+def _next(call: Call) -> Value:
+    return first_argument(call).unpack(call.run, 1)[0]
+
+
+def _key_marks(call: Call, value: Value) -> Marks:
+    """What an ordering goes by: the elements, or what `key=` makes of them."""
+    key = call.get(None, "key")
+    if isinstance(key, Function | Partial):
+        return call.run.call(key, join(value.children()) if value.children() else value).marks
+    return key.marks if key else value.marks
+
+
+def _extreme(call: Call) -> Value:
+    value = call.args[0] if len(call.args) == 1 else Seq(call.args)
+    marks = _key_marks(call, value)
+    if not has(Score, marks):
+        if len(call.args) == 1 and not call.kwargs:
+            return statistics.as_function(statistics.statistic)(call)
+        return cells.function(call)
+    chosen = choices.pick(call, marks)
+    known, more = value.elements(call.run)
+    best = join([*known, *([more] if more else ())])
+    return (Scalar(best.marks) if isinstance(best, Table) else best).marked(chosen)
+
+
+def _sorted(call: Call) -> Value:
+    result = _listed(call)
+    marks = _key_marks(call, first_argument(call))
+    if isinstance(result, Seq) and has((Score, Learn), marks):
+        result = Seq((), join(result.children()))
+        return result.marked(choices.pick(call, marks) | keep((Learn, Choose), marks))
+    return result
+
+
+def _number(call: Call) -> Value:
+    value = first_argument(call)
+    if isinstance(value, Const) and isinstance(value.value, int | float) and len(call.args) == 1:
+        if call.name == "int" and abs(value.value) < 1e15:
+            return Const(int(value.value), value.own)
+    if isinstance(value, Scalar) and (value.size or value.slides) and call.name == "int":
+        return value
+    return cells.function(call)
+
+
+def _text(call: Call) -> Value:
+    value = first_argument(call)
+    if is_table(value):
+        return value
+    return text_value(text_of(value), value.marks, hash(("str", key_of(value))))
+
+
+def _format(call: Call) -> Value:
+    assert call.receiver is not None
+    positional = iter(call.args)
+
+    def fill(field: re.Match[str]) -> str:
+        value = call.kwargs.get(field[1]) or (None if field[1] else next(positional, None))
+        return text_of(value) if value else ANY
+
+    text = _FIELD.sub(fill, text_of(call.receiver))
+    return text_value(text, call.receiver.marks | call.marks, hash((text, call.key)))
+
+
+def _text_method(call: Call) -> Value:
+    value = call.receiver
+    assert value is not None
+    words = [arg.text for arg in call.args if isinstance(arg, Const) and arg.text is not None]
+    if isinstance(value, Const) and value.text is not None and len(words) == len(call.args):
+        try:
+            result = getattr(value.text, call.name)(*words)
+        except (TypeError, ValueError):
+            return Scalar()
+        if isinstance(result, list):
+            return Seq(map(Const, result[:200]))
+        return Const(result, value.own) if len(str(result)) < 1000 else Scalar()
+    return Scalar(value.marks | call.marks)
+
+
+def _join_text(call: Call) -> Value:
+    value = first_argument(call)
+    data = value.as_data() if is_table(value) else None
+    return Table(data) if data else Scalar(call.marks)
+
+
+def _path(call: Call) -> Value:
+    text = posixpath.join(*map(text_of, call.args)) if call.args else "."
+    return text_value(text, NO_MARKS, hash(call.key))
+
+
+def _extend_search_path(call: Call) -> Value:
+    if call.args and ANY not in (folder := text_of(call.args[-1])):
+        call.run.modules.search_path.append(folder)
+    return NONE
+
+
+def _get_attribute(call: Call) -> Value:
+    name = call.const(1)
+    if isinstance(name, str):
+        return call.args[0].attribute(call.run, name)
+    return call.run.unknown("an attribute whose name is not known")
+
+
+def _super(call: Call) -> Value:
+    function = call.run.function
+    parameters = function.node.args.args if function else []
+    instance = call.run.scope.get(parameters[0].arg) if parameters else None
+    if function and function.owner and isinstance(instance, Instance):
+        return Super(instance, function.owner)
+    return Scalar()
+
+
+def _deep_copy(call: Call) -> Value:
+    value = copied(first_argument(call))
+    if isinstance(value, Seq):
+        value.items = [copy.copy(i) if isinstance(i, Seq) else copied(i) for i in value.items]
+    return value
+
+
+def _counter(call: Call) -> Value:
+    data = call.data(0)
+    return (
+        statistics.value_counts(call.as_method(Table(data)))
+        if data and is_table(call.args[0])
+        else _dict(call)
+    )
+
+
+def _parse_date(call: Call) -> Value:
+    return time.to_dates(call.to(None)) if call.args else Scalar()
+
+
+_STATISTIC = statistics.as_function(statistics.statistic)
+
+BUILTINS = Library(
+    packages=("builtins",),
+    calls={
+        **each("print display", shows),
+        "len": _length,
+        **each("range xrange", numpy.Range),
+        **each("list tuple set frozenset reversed", _listed),
+        "dict": _dict,
+        "zip": _zip,
+        "enumerate": _enumerate,
+        "map": _map,
+        "filter": _filter,
+        **each("iter open", first_argument),
+        "next": _next,
+        **each("min max", _extreme),
+        "sorted": _sorted,
+        "sum": _STATISTIC,
+        **each("int float abs round pow bool", _number),
+        **each("str repr", _text),
+        **each("any all format", summary),
+        **each("isinstance hasattr type callable id input get_ipython", nothing),
+        "getattr": _get_attribute,
+        "super": _super,
+    },
+    scalar_methods={
+        "format": _format,
+        "join": _join_text,
+        **each("lower upper strip lstrip rstrip split startswith endswith replace", _text_method),
+    },
+)
+
+_STANDARD: dict[str, Handler] = {
+    **each("copy.copy deepcopy", _deep_copy),
+    "partial": lambda call: Partial(first_argument(call), call.args[1:], call.kwargs),
+    **each("OrderedDict SimpleNamespace Namespace", _dict),
+    "defaultdict": _default_dict,
+    "Counter": _counter,
+    "product": _product,
+    **each("pickle.load json.load joblib.load dill.load", files.reader(frame=None)),
+    **each("pickle.dump json.dump joblib.dump dill.dump", files.dump),
+    **each("statistics.mean fmean statistics.median statistics.mode stdev variance", _STATISTIC),
+    "math.sqrt": lambda call: operators.square_root(call.marks),
+    "random.shuffle": numpy.shuffle_in_place,
+    "random.sample": numpy.choice,
+    **each("path.join Path", _path),
+    **each("sys.path.append sys.path.insert", _extend_search_path),
+    **each("strptime fromisoformat fromtimestamp parser.parse", _parse_date),
+    **each("datetime.datetime datetime.date timedelta", summary),
+    **each("pprint display", shows),
+    **each("tqdm tqdm_notebook track progress_bar", first_argument),
+    "trange": numpy.Range,
+    "delayed": first_argument,
+    "Parallel": lambda call: Native(_listed),
+}
+
+STANDARD = Library(
+    packages=(
+        *("copy", "functools", "collections", "itertools", "pickle", "json", "statistics", "math"),
+        *(
+            "random",
+            "os",
+            "pathlib",
+            "sys",
+            "datetime",
+            "pprint",
+            "types",
+            "argparse",
+            "re",
+            "time",
+        ),
+        *("joblib", "dill", "dateutil", "tqdm", "IPython", "rich", "logging", "warnings", "gc"),
+    ),
+    calls=_STANDARD,
+    fallback=lambda dotted: cells.function if dotted.startswith(("math.", "re.")) else None,
+)
+
+PLOTS = Library(
+    packages=("matplotlib", "seaborn", "plotly", "pylab", "altair", "bokeh", "missingno", "shap"),
+    aliases={"plt": "matplotlib.pyplot", "sns": "seaborn"},
+    calls={"seaborn.load_dataset": files.reader(frame=True)},
+    fallback=lambda dotted: shows,
+)

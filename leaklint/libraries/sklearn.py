@@ -1,0 +1,225 @@
+"""scikit-learn. Old module paths need no entries of their own: names are matched by their end."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from leaklint.flow import scoring
+from leaklint.flow.call import Call
+from leaklint.flow.containers import Mapping, Seq, pair
+from leaklint.flow.facts import Score
+from leaklint.flow.library import Handler, Library
+from leaklint.flow.marks import only
+from leaklint.flow.values import Const, Scalar, Table, Value, key_of
+from leaklint.libraries.common import each, metric, nothing
+from leaklint.libraries.learning import composite, splitting, validation
+from leaklint.libraries.learning.boosted import Booster
+from leaklint.libraries.learning.estimator import Model, StepKind
+from leaklint.libraries.learning.splitting import SplitterKind
+from leaklint.libraries.tables import cells, shapes, statistics
+
+STATELESS = StepKind()
+SCALER = StepKind("the centre and scale of each column")
+IMPUTER = StepKind("the values to fill in", stateless_if=(("strategy", "constant"),))
+PROJECTION = StepKind("the projection", mixes=True)
+CLUSTERS = StepKind("the clustering", mixes=True)
+VOCABULARY = StepKind("the vocabulary", mixes=True)
+SELECTOR = StepKind("the choice of columns", mixes=True, supervised=True)
+CATEGORIES = StepKind("the list of categories", kind="categories")
+TARGET_ENCODER = StepKind("the target's mean per category", kind="target encoder", supervised=True)
+
+STEPS: dict[str, StepKind] = {
+    **each("StandardScaler MinMaxScaler MaxAbsScaler RobustScaler", SCALER),
+    **each("PowerTransformer QuantileTransformer", StepKind("the distribution of each column")),
+    **each("KBinsDiscretizer SplineTransformer", StepKind("the edges of the bins")),
+    **each("SimpleImputer Imputer KNNImputer IterativeImputer", IMPUTER),
+    **each(
+        "PCA IncrementalPCA KernelPCA SparsePCA MiniBatchSparsePCA RandomizedPCA TruncatedSVD NMF "
+        "MiniBatchNMF FastICA FactorAnalysis LatentDirichletAllocation DictionaryLearning "
+        "MiniBatchDictionaryLearning TSNE Isomap LocallyLinearEmbedding MDS ClassicalMDS "
+        "SpectralEmbedding Nystroem KernelCenterer BernoulliRBM RandomTreesEmbedding "
+        "KNeighborsTransformer RadiusNeighborsTransformer FeatureAgglomeration",
+        PROJECTION,
+    ),
+    **each("NeighborhoodComponentsAnalysis PLSSVD", replace(PROJECTION, supervised=True)),
+    **each(
+        "KMeans MiniBatchKMeans BisectingKMeans Birch DBSCAN HDBSCAN OPTICS MeanShift "
+        "AgglomerativeClustering SpectralClustering AffinityPropagation GaussianMixture "
+        "BayesianGaussianMixture NearestNeighbors",
+        CLUSTERS,
+    ),
+    **each("CountVectorizer TfidfVectorizer", VOCABULARY),
+    "TfidfTransformer": StepKind("the weight of each term", stateless_if=(("use_idf", False),)),
+    **each(
+        "SelectKBest SelectPercentile SelectFpr SelectFdr SelectFwe GenericUnivariateSelect RFE "
+        "SelectFromModel SequentialFeatureSelector",
+        SELECTOR,
+    ),
+    "VarianceThreshold": replace(SELECTOR, supervised=False),
+    **each(
+        "OneHotEncoder OrdinalEncoder LabelEncoder LabelBinarizer MultiLabelBinarizer "
+        "DictVectorizer MissingIndicator",
+        CATEGORIES,
+    ),
+    "TargetEncoder": replace(TARGET_ENCODER, cross_fitted=True),
+    **each("Normalizer Binarizer", STATELESS),
+    **each(
+        "PolynomialFeatures HashingVectorizer FeatureHasher AdditiveChi2Sampler SkewedChi2Sampler "
+        "RBFSampler PolynomialCountSketch GaussianRandomProjection SparseRandomProjection "
+        "SparseCoder PatchExtractor",
+        StepKind(mixes=True),
+    ),
+}
+
+SPLITTERS: dict[str, SplitterKind] = {
+    **each("KFold LeaveOneOut LeavePOut", SplitterKind()),
+    "StratifiedKFold": SplitterKind(stratified=True),
+    **each("ShuffleSplit RepeatedKFold", SplitterKind(shuffles=True)),
+    **each(
+        "StratifiedShuffleSplit RepeatedStratifiedKFold",
+        SplitterKind(shuffles=True, stratified=True),
+    ),
+    **each("GroupKFold LeaveOneGroupOut LeavePGroupsOut LabelKFold", SplitterKind(groups=True)),
+    "StratifiedGroupKFold": SplitterKind(stratified=True, groups=True),
+    "GroupShuffleSplit": SplitterKind(shuffles=True, groups=True),
+    "TimeSeriesSplit": SplitterKind(temporal=True),
+    "PredefinedSplit": SplitterKind(opaque=True),
+}
+
+_MODELS = (
+    "LinearRegression LogisticRegression LogisticRegressionCV Ridge RidgeCV RidgeClassifier Lasso "
+    "LassoCV ElasticNet ElasticNetCV BayesianRidge SGDClassifier SGDRegressor Perceptron SVC SVR "
+    "LinearSVC LinearSVR NuSVC KNeighborsClassifier KNeighborsRegressor GaussianNB MultinomialNB "
+    "BernoulliNB DecisionTreeClassifier DecisionTreeRegressor RandomForestClassifier "
+    "RandomForestRegressor ExtraTreesClassifier ExtraTreesRegressor AdaBoostClassifier "
+    "AdaBoostRegressor GradientBoostingClassifier GradientBoostingRegressor BaggingClassifier "
+    "VotingClassifier VotingRegressor StackingClassifier StackingRegressor MLPClassifier "
+    "MLPRegressor LinearDiscriminantAnalysis"
+)
+_METRICS = (
+    "accuracy_score balanced_accuracy_score f1_score fbeta_score precision_score recall_score "
+    "roc_auc_score average_precision_score log_loss mean_squared_error root_mean_squared_error "
+    "mean_absolute_error mean_squared_log_error r2_score confusion_matrix classification_report "
+    "cohen_kappa_score matthews_corrcoef from_predictions"
+)
+
+
+def _curve(call: Call) -> Value:
+    scores = scoring.grade(call.run, call.marks)
+    for score in only(Score, scores):
+        score.curve = "thresholds"
+    return pair(Scalar(scores), Scalar(scores), Scalar())
+
+
+def _area(call: Call) -> Value:
+    """The area under a curve no longer tells one threshold from another."""
+    scores = only(Score, call.marks)
+    return Scalar(
+        frozenset(scoring.score(call.run, s.train, s.features, s.subject) for s in scores)
+    )
+
+
+def _dataset(call: Call) -> Value:
+    run = call.run
+    key = (call.name, key_of(call.get(0, "name")), key_of(call.get(None, "subset")))
+    if call.name.startswith("make_") or key not in run.files:
+        run.files[key] = Table(run.source(f"`{call.name}`"))
+    data = run.rows_in(run.files[key])
+    features = data.drop(["target"])._replace(complete=False)
+    parts = [Table(features), Table(data.column("target"))]
+    if call.name.startswith("make_") or call.const(None, "return_X_y"):
+        return Seq(parts, Scalar(), is_tuple=True)
+    bunch = {"data": parts[0], "images": parts[0], "target": parts[1], "frame": Table(data)}
+    return Mapping((Const(name), value) for name, value in bunch.items())
+
+
+def _shuffle(call: Call) -> Value:
+    tables = [Table(shapes.shuffled(call.run, call.run.rows_in(value))) for value in call.args]
+    return tables[0] if len(tables) == 1 else Seq(tables)
+
+
+def _resample(call: Call) -> Value:
+    if not call.args:
+        return Scalar()
+    copies = call.const(None, "replace", default=True) is not False
+    run = call.run
+    first = shapes.draw(call, run.rows_in(call.args[0]), replace=copies, subject=call.words(0))
+    others = (run.rows_in(value).on(first.rows, first.history) for value in call.args[1:])
+    return Seq(map(Table, [first, *others])) if len(call.args) > 1 else Table(first)
+
+
+def relevance(call: Call) -> Value:
+    """How much each column says about the target."""
+    data = call.data(0, "X", "x")
+    if data is None:
+        return Scalar()
+    fact = statistics.learn(call, data, "the link between each column and the target")
+    fact.target = call.data(1, "y")
+    return Scalar(frozenset([fact]))
+
+
+def _permutation_importance(call: Call) -> Value:
+    return relevance(call.with_args(*call.args[1:], **call.kwargs))
+
+
+def _fallback(dotted: str) -> Handler | None:
+    name = dotted.rpartition(".")[2]
+    if ".datasets." in dotted and re.match("load_|fetch_|make_", name):
+        return _dataset
+    if ".metrics." in dotted and "pairwise" not in dotted:
+        return metric
+    return Model if name[0].isupper() else None
+
+
+LIBRARY = Library(
+    packages=("sklearn", "sklearnex", "cuml", "dask_ml"),
+    fallback=_fallback,
+    roles={**composite.ROLES, "split": splitting.unknown_splitter},
+    calls={
+        **STEPS,
+        **SPLITTERS,
+        **each(_MODELS, Model),
+        **each("HistGradientBoostingClassifier HistGradientBoostingRegressor", Booster),
+        **each(_METRICS, metric),
+        **each("roc_curve precision_recall_curve det_curve", _curve),
+        "auc": _area,
+        **each("from_estimator plot_confusion_matrix plot_roc_curve", validation.score_estimator),
+        **each("make_scorer get_scorer make_column_selector set_config", nothing),
+        **each("Pipeline make_pipeline", composite.Pipeline),
+        **each(
+            "ColumnTransformer make_column_transformer FeatureUnion make_union", composite.Columns
+        ),
+        "FunctionTransformer": composite.FunctionStep,
+        "clone": composite.clone,
+        **each("BaseEstimator.__subclass__ TransformerMixin.__subclass__", composite.Mixin),
+        "train_test_split": splitting.train_test_split,
+        **each(
+            "cross_val_score cross_validate validation_curve learning_curve permutation_test_score",
+            validation.cross_val_score,
+        ),
+        "cross_val_predict": validation.cross_val_predict,
+        **each(
+            "GridSearchCV RandomizedSearchCV HalvingGridSearchCV HalvingRandomSearchCV",
+            validation.Search,
+        ),
+        "RFECV": validation.SelectionSearch,
+        **each("ParameterGrid ParameterSampler", lambda call: Seq((), Scalar())),
+        **each(
+            "scale minmax_scale maxabs_scale robust_scale", statistics.whole_column(SCALER.what)
+        ),
+        **each(
+            "power_transform quantile_transform",
+            statistics.whole_column("the distribution of each column"),
+        ),
+        "normalize": statistics.whole_column("the norm of each column", default_axis=1),
+        **each("binarize label_binarize check_array", cells.function),
+        **each(
+            "chi2 f_classif f_regression r_regression mutual_info_classif mutual_info_regression",
+            relevance,
+        ),
+        "permutation_importance": _permutation_importance,
+        "shuffle": _shuffle,
+        "resample": _resample,
+    },
+)

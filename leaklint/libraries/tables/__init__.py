@@ -1,0 +1,1 @@
+"""What tables and arrays do, whichever library they come from."""

@@ -1,0 +1,235 @@
+"""Operations that work cell by cell or row by row, and leave the rows as they are."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from leaklint.flow import operators
+from leaklint.flow.call import Call
+from leaklint.flow.callables import Function, Partial, Reference
+from leaklint.flow.containers import Mapping, Seq, strings
+from leaklint.flow.data import Data
+from leaklint.flow.facts import Learn
+from leaklint.flow.library import Handler
+from leaklint.flow.marks import Flag, Marks, detached, without
+from leaklint.flow.operators import is_table
+from leaklint.flow.rows import Side
+from leaklint.flow.run import Run
+from leaklint.flow.values import NONE, Const, Scalar, Table, Value, key_of
+from leaklint.libraries.tables import time
+from leaklint.libraries.tables.statistics import learn
+from leaklint.libraries.tables.storing import MISSING, incoming, with_column
+
+
+class View(Table):
+    """A column or a part of a table. A change in place goes through to that table."""
+
+    def __init__(self, data: Data, write: Callable[[Table], None]) -> None:
+        super().__init__(data)
+        self.write = write
+
+
+def change(table: Table, data: Data) -> None:
+    table.data = data
+    if isinstance(table, View):
+        table.write(table)
+
+
+def in_place(operation: Callable[[Call], Data]) -> Handler:
+    """A method that gives a new table, or with `inplace=True` changes its own."""
+
+    def handle(call: Call) -> Value:
+        data = operation(call)
+        if call.const(None, "inplace") in (None, False):
+            return Table(data)
+        change(call.table, data)
+        return NONE
+
+    return handle
+
+
+def unchanged(call: Call) -> Data:
+    return call.table.data
+
+
+def _flowing_in(call: Call, data: Data, *values: Value) -> Marks:
+    marks = frozenset().union(*(incoming(call.run, data, value) for value in values))
+    return without(Flag, marks if data.series else detached(marks))
+
+
+def cellwise(call: Call) -> Data:
+    """The arguments flow into every cell; a dict keyed by column flows into its own columns."""
+    data, spec = call.table.data, call.get(0, "value", "to_replace")
+    if isinstance(spec, Mapping) and spec.named and spec.closed and not data.series:
+        by_column = call.name in ("fillna", "fill", "fill_null")
+        for name, value in spec.named.items():
+            if (by_column or isinstance(value, Mapping | Table)) and value.marks:
+                data = with_column(call.run, data, name, value, partly=True)
+            elif value.marks:
+                data = data.plus(_flowing_in(call, data, value))
+        return data
+    return data.plus(_flowing_in(call, data, *call.values))._replace(test=None, positions=False)
+
+
+def fill(call: Call) -> Data:
+    if call.const(None, "method", "strategy") in ("bfill", "backfill", "backward"):
+        return time.back_fill(call)
+    data, spec = call.table.data, call.get(0, "value")
+    # `df.fillna(df[cols].mean())` fills only the columns that the statistic has.
+    stats = [fact for fact in spec.marks if isinstance(fact, Learn)] if spec else []
+    if len(stats) == 1 and isinstance(spec, Scalar) and not data.series:
+        read = stats[0].data
+        if read.rest is None and len(read.columns) > 1:
+            for name in read.columns:
+                data = with_column(call.run, data, name, spec, partly=True)
+            return data
+    return cellwise(call)
+
+
+def function(call: Call) -> Value:
+    """A NumPy function of one or more arrays, such as `np.log` or `np.where`."""
+    values = [_as_array(value) for value in call.values]
+    tables = [value for value in values if is_table(value)]
+    if not tables:
+        unknown = next((value for value in values if isinstance(value, Table)), None)
+        if unknown and len(values) == 1:
+            return unknown
+        return Scalar(call.marks, hash((call.name, call.key)))
+    result = tables[0]
+    for other in values:
+        if other is not tables[0] and other.marks:
+            result = Table(operators.combine(call.run, result, other, compares=_compares(call)))
+    assert isinstance(result, Table)
+    return Table(result.data._replace(test=None))
+
+
+def _compares(call: Call) -> bool:
+    return call.name in ("subtract", "sub", "equal", "eq", "ne", "not_equal", "isclose")
+
+
+def _as_array(value: Value) -> Value:
+    if isinstance(value, Seq) and any(is_table(child) for child in value.children()):
+        return Table(data) if (data := value.as_data()) else value
+    return value
+
+
+def with_others(call: Call) -> Value:
+    """`a.sub(b)` and its like."""
+    return function(call.with_args(call.table, *call.args))
+
+
+def is_missing(call: Call) -> Value:
+    data = call.table.data
+    missing = call.name in ("isna", "isnull", "isnan", "is_null", "isNull")
+    if flagged := operators.flagged_rows(data, lambda flag: (flag is None) == missing):
+        return Table(flagged)
+    cut = call.run.cut("condition", ("missing", data.name, data.marks))
+    mask = data.each(lambda marks: without((Learn, Flag), marks))
+    return Table(mask._replace(test=(Side(cut, int(missing)),), name=MISSING))
+
+
+def is_in(call: Call) -> Value:
+    data, other = call.table.data, call.get(0, "values") or NONE
+    index = other.as_data() if is_table(other) else None
+    if index and index.positions:
+        if data.positions:
+            return Table(index)
+        # Entities were parted, and each brings all of its rows along.
+        sides = tuple(index.rows.sides - data.rows.sides)
+        if sides:
+            return Table(data._replace(test=sides, by=frozenset([data.name or ""])))
+    cut = call.run.cut("condition", (data.name, data.marks, _members_key(other)))
+    mask = data.plus(call.run.applied(detached(call.marks)))
+    return Table(mask._replace(test=(Side(cut, 1),), positions=False))
+
+
+def _members_key(value: Value) -> object:
+    closed = isinstance(value, Seq) and value.closed
+    return tuple(map(key_of, value.children())) if closed else key_of(value)
+
+
+def apply(call: Call) -> Value:
+    """`map` and `apply`: a lookup, or a function of each cell, row or column."""
+    run, data = call.run, call.table.data
+    mapper = call.get(0, "func", "arg", "function")
+    if not isinstance(mapper, Function | Partial | Reference):
+        marks = run.applied(detached(call.marks))
+        return Table(data.plus(marks)._replace(test=None, positions=False))
+    by_row = call.const(1, "axis") in (1, "columns")
+    by_column = not data.series and not by_row and call.name in ("apply", "transform", "agg")
+    extra = call.get(None, "args")
+    keywords = {k: v for k, v in call.kwargs.items() if k not in _APPLY_OPTIONS}
+    single = data.single or not (by_column or (call.name == "transform" and data.series))
+    argument = Table(data._replace(single=single))
+    result = run.call(mapper, argument, *(extra.children() if extra else ()), **keywords)
+    if isinstance(result, Table) and result.known:
+        if result.data.rows.sources == data.rows.sources and not (by_row and result.data.series):
+            changed = result.data.on(data.rows)._replace(single=data.single, positions=False)
+            return Table(changed._replace(certain=data.certain, exact=data.exact))
+        marks = result.marks if by_row else detached(result.marks)
+    elif by_column:
+        return Scalar(result.marks)
+    else:
+        marks = result.marks
+    run.applied(marks)
+    return Table(
+        data.vector(marks) if by_row else data.plus(marks if data.series else detached(marks))
+    )
+
+
+_APPLY_OPTIONS = ("axis", "args", "func", "arg", "raw", "result_type", "na_action", "return_dtype")
+
+
+@dataclass(eq=False)
+class Accessor(Value):
+    """`.str`, `.dt` or `.cat`: whatever is asked of it gives a column over the same rows."""
+
+    data: Data
+    kind: str
+
+    def _part(self, run: Run, name: str) -> Table:
+        data = self.data._replace(test=None)
+        if self.kind == "dt" and name not in ("days", "seconds", "total_seconds"):
+            return Table(time.timed(run, data, "calendar"))
+        if name in ("to_datetime", "to_date", "strptime"):
+            return Table(time.timed(run, data, "date"))
+        if name in ("split", "slice", "extract", ""):
+            return Table(time.cut_from_date(run, data))
+        return Table(data)
+
+    def attribute(self, run: Run, name: str) -> Value:
+        return self._part(run, name)
+
+    def item(self, run: Run, key: Value) -> Value:
+        return self._part(run, "")
+
+    def method(self, call: Call) -> Value:
+        data = self._part(call.run, call.name).data
+        return Table(data.plus(_flowing_in(call, data, *call.values)))
+
+
+def as_type(call: Call) -> Value:
+    data, wanted = call.table.data, call.get(0, "dtype")
+    if isinstance(wanted, Const) and str(wanted.value).startswith("datetime"):
+        return time.to_dates(call)
+    return Table(data)
+
+
+def split_text(call: Call) -> Value:
+    return Table(time.cut_from_date(call.run, call.table.data))
+
+
+def dummies(call: Call) -> Value:
+    data = call.data(0, "data")
+    if data is None:
+        return Scalar(call.marks)
+    fact = frozenset([learn(call, data, "the list of categories", kind="categories")])
+    encoded = strings(call.get(None, "columns"))[0]
+    if data.series:
+        return Table(data.plus(fact).mixed()._replace(complete=False))
+    if not encoded:
+        return Table(data.plus(fact)._replace(complete=False))
+    for name in encoded:
+        data = data.assign(f"{name}_\0", data.column(name).marks | fact).drop([name])
+    return Table(data)

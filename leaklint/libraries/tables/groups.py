@@ -1,0 +1,207 @@
+"""`groupby`, and the windows that share its methods."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from leaklint.flow.call import Call
+from leaklint.flow.callables import Function, Partial, Reference
+from leaklint.flow.containers import Mapping, Seq, pair, strings
+from leaklint.flow.data import Data
+from leaklint.flow.facts import Grouping, Learn, Score, Timing
+from leaklint.flow.marks import ANY, NO_MARKS, Marks, has, keep, names, only, pooled
+from leaklint.flow.operators import is_table
+from leaklint.flow.run import Run
+from leaklint.flow.values import Const, Elements, Scalar, Table, Value
+from leaklint.libraries.tables import selecting, statistics
+
+ONE_EACH = frozenset(["first", "last", "head", "tail", "nth"])
+IN_ORDER = frozenset(
+    [
+        "shift",
+        "diff",
+        "pct_change",
+        "rolling",
+        "expanding",
+        "ewm",
+        "cumsum",
+        "cumcount",
+        "cummax",
+        "cummin",
+        "cumprod",
+        "ffill",
+        "bfill",
+        "fillna",
+        "interpolate",
+        "rank",
+        "sample",
+        "resample",
+    ]
+)
+
+
+def group_by(call: Call) -> Value:
+    data = call.table.data
+    by = Seq(call.args) if len(call.args) > 1 else call.get(0, "by") or Scalar()
+    keys = data.as_table().select(())
+    for key in by.children() if isinstance(by, Seq) else [by]:
+        if isinstance(key, Table) and key.known:
+            keys = keys.assign(key.data.name or min(names(key.marks), default=ANY), key.marks)
+        elif isinstance(key, Scalar):
+            name = key.text or selecting.symbol(key)
+            keys = keys.assign(name, data.as_table().column(name).marks)
+    call.run.trace.add(Grouping(call.run.site, data.rows, frozenset(keys.columns)))
+    return Grouped(data, keys, call.receiver_words)
+
+
+@dataclass(eq=False)
+class Grouped(Value):
+    data: Data
+    keys: Data
+    subject: str
+
+    @property
+    def by(self) -> frozenset[str]:
+        return frozenset(self.keys.columns) or frozenset([ANY])
+
+    @property
+    def one_group(self) -> Table:
+        return Table(self.data._replace(by=self.by))
+
+    def item(self, run: Run, key: Value) -> Value:
+        columns = Seq(key.items) if isinstance(key, Seq) and key.is_tuple else key
+        return replace(self, data=selecting.pick_columns(run, self.data, columns))
+
+    def attribute(self, run: Run, name: str) -> Value:
+        return Scalar() if name in ("groups", "ngroups", "indices") else self.item(run, Const(name))
+
+    def elements(self, run: Run) -> Elements:
+        return Elements((), pair(Scalar(), self.one_group))
+
+    def method(self, call: Call) -> Value:
+        if has(Score, self.data.marks):
+            return Scalar(self.data.marks)
+        if call.name in ONE_EACH:
+            return Table(one_row_each(call.run, self.data, self.by))
+        if call.name in IN_ORDER:
+            return _ungrouped(call.run.send(self.one_group, call.name, call=call))
+        match call.name:
+            case "transform" | "apply" | "map" | "pipe":
+                return self._apply(call)
+            case "agg" | "aggregate":
+                return Table(self._aggregate_many(call))
+            case "filter" | "get_group":
+                return Table(self.data)
+            case "ngroup":
+                return Table(self.data.vector(self.keys.marks))
+            case "size" | "len":
+                return Table(self._aggregate(call, self.data.vector(NO_MARKS), "size"))
+        if call.name in statistics.WHAT:
+            named = strings(Seq(call.args))[0]
+            data = self.data.select(named) if named and not self.data.series else self.data
+            return Table(self._aggregate(call, data, call.name))
+        return Scalar()
+
+    def _learn(self, call: Call, function: str) -> Learn:
+        what = statistics.WHAT.get(function, "a statistic")
+        return statistics.learn(call, self.data, what, by=self.by, subject=self.subject)
+
+    def _aggregate(self, call: Call, data: Data, function: str) -> Data:
+        if _counts(function):
+            data = data.each(lambda _: NO_MARKS)
+        return statistics.aggregate(call, data, self.keys, self._learn(call, function))
+
+    def _aggregate_many(self, call: Call) -> Data:
+        outputs = self._outputs(call)
+        if not outputs:
+            return self._aggregate(call, self.data, _function_name(call.get(0, "func")))
+        counted = all(_counts(function) for _, function in outputs.values())
+        fact = self._learn(call, "count" if counted else next(iter(outputs.values()))[1])
+        table = self.data.as_table().select(())
+        for name, (marks, function) in outputs.items():
+            table = table.assign(name, NO_MARKS if _counts(function) else marks)
+        return statistics.aggregate(call, table, self.keys, fact)
+
+    def _outputs(self, call: Call) -> dict[str, tuple[Marks, str]]:
+        """For each column that `agg` makes, the marks of what it reads and its function."""
+        data, spec = self.data, call.get(0, "func")
+        outputs: dict[str, tuple[Marks, str]] = {}
+        for name, value in call.kwargs.items():
+            if isinstance(value, Seq) and len(value.items) == 2:
+                column = selecting.pick_columns(call.run, data, value.items[0])
+                outputs[name] = column.marks, _function_name(value.items[1])
+            elif data.series and name != "func":
+                outputs[name] = data.marks, _function_name(value)
+        if isinstance(spec, Mapping):
+            for key, functions in spec.entries.values():
+                column = data if data.series else selecting.pick_columns(call.run, data, key)
+                name = strings(key)[0] or [selecting.symbol(key)]
+                outputs[name[0]] = column.marks, _function_name(functions)
+        elif isinstance(spec, Seq) and data.series:
+            outputs = {(n := _function_name(f)) or ANY: (data.marks, n) for f in spec.items}
+        for expression in (*call.args, *(spec.items if isinstance(spec, Seq) else ())):
+            column_value = expression.operate(call.run, lambda real: real)
+            if column_value and is_table(result := call.run.call(column_value, self.one_group)):
+                assert isinstance(result, Table)
+                outputs[result.data.name or ANY] = result.marks, ""
+        return outputs
+
+    def _apply(self, call: Call) -> Value:
+        function = call.get(0, "func")
+        if isinstance(function, Function | Partial):
+            result = call.run.call(function, self.one_group, *call.args[1:])
+            if is_table(result) and isinstance(result, Table):
+                if result.data.rows.sources == self.data.rows.sources:
+                    return _ungrouped(result)
+            if facts := only(Learn, result.marks):
+                column = self.data.vector(result.marks, self.data.name)
+                if call.name == "transform":
+                    return Table(column)
+                return Table(statistics.aggregate(call, column, self.keys, facts[-1]))
+        name = _function_name(function)
+        if name in IN_ORDER:
+            return self.method(call.with_args().to(self, name))
+        if call.name != "transform":
+            return Table(self._aggregate(call, self.data, name))
+        if name not in statistics.WHAT:
+            return Table(self.data)
+        fact = self._learn(call, name)
+        return Table(self.data.each(lambda m: pooled(NO_MARKS if _counts(name) else m, fact)))
+
+
+def _ungrouped(value: Value) -> Value:
+    return Table(value.data._replace(by=None)) if isinstance(value, Table) else value
+
+
+def _counts(function: str) -> bool:
+    """A count of a column says nothing about the column's values."""
+    return function in ("count", "size", "len")
+
+
+def _function_name(value: Value | None) -> str:
+    if isinstance(value, Seq) and value.items:
+        found = [_function_name(item) for item in value.items]
+        return next((name for name in found if not _counts(name)), found[0])
+    if isinstance(value, Reference):
+        return value.name
+    return value.text or "" if isinstance(value, Const) else ""
+
+
+def one_row_each(run: Run, data: Data, keys: frozenset[str]) -> Data:
+    """After this the rows are entities; a date only decided which row stands for each."""
+    timings = only(Timing, data.history)
+    if any(timing.column in keys for timing in timings) or len(keys) != 1:
+        return data
+    sorted_by = {timing.column for timing in timings if timing.kind == "sorted"}
+    history = data.history.difference(t for t in timings if t.column in sorted_by)
+    data = data.each(lambda marks: marks - (keep(Timing, marks) - history))
+    return data._replace(history=history | {Grouping(run.site, data.rows, keys, unique=True)})
+
+
+def pivot_table(call: Call) -> Value:
+    grouped = group_by(call.with_args(call.get(1, "index") or Scalar()))
+    if values := call.get(0, "values"):
+        grouped = grouped.item(call.run, values)
+    return grouped.method(
+        call.with_args(call.get(3, "aggfunc") or Const("mean")).to(grouped, "agg")
+    )

@@ -1,0 +1,288 @@
+"""Operations that change which rows or columns a table has."""
+
+from __future__ import annotations
+
+from leaklint.flow import choices
+from leaklint.flow.call import Call
+from leaklint.flow.callables import Function
+from leaklint.flow.containers import Mapping, OtherColumn, Seq, strings
+from leaklint.flow.data import Data, side_by_side, stacked
+from leaklint.flow.facts import Choose, Learn, Prediction, Reorder, Resample, Score, Timing
+from leaklint.flow.marks import ANY, NO_MARKS, Origin, detached, has, keep, only, without
+from leaklint.flow.operators import is_table
+from leaklint.flow.rows import Side, Source
+from leaklint.flow.run import Run
+from leaklint.flow.values import NONE, Const, Scalar, Slice, Table, Value, key_of
+from leaklint.libraries.tables import groups, selecting, time
+from leaklint.libraries.tables.storing import is_blank, with_column
+
+
+def column_names(run: Run, table: Table) -> Value:
+    data = table.data
+    named = [name for name in data.columns if ANY not in name and not name.startswith("#")]
+    open_ended = data.rest is not None or len(named) < len(data.columns)
+    more = OtherColumn(frozenset(named) | data.dropped) if open_ended else None
+    labels = Seq(map(Const, named), more)
+    labels.labels, labels.sure = True, data.exact
+    return labels
+
+
+def relabel(data: Data, labels: Value) -> Data:
+    """`df.columns = [...]`."""
+    names, closed = strings(labels)
+    if isinstance(labels, Seq) and isinstance(labels.more, OtherColumn):
+        return data.as_table()
+    old = list(data.as_table().columns.values())
+    if closed and data.as_table().rest is None and len(names) <= len(old):
+        # The keys of an aggregate come first, and may be in its index.
+        columns = dict(zip(reversed(names), reversed(old), strict=False))
+        return data._replace(columns=dict(reversed(columns.items())), rest=None, series=False)
+    if closed and len(names) == 1:
+        return data.vector(data.marks, names[0]).as_table()
+    marks = detached(data.marks)
+    if closed and names:
+        source = data.rows.source
+        columns = {name: data.columns.get(name) or marks | {Origin(source, name)} for name in names}
+        return data._replace(columns=columns, rest=None, series=False)
+    rest = marks | {Origin(data.rows.source, ANY)}
+    return data._replace(columns={}, rest=rest, series=False, complete=False)
+
+
+def rename(call: Call) -> Data:
+    data, spec = call.table.data, call.get(0, "columns", "mapper", "mapping")
+    if isinstance(spec, Scalar) and len(call.args) == 2:
+        spec = Mapping([(spec, call.args[1])])
+    if data.series:
+        return data._replace(name=spec.text) if isinstance(spec, Scalar) else data
+    if not isinstance(spec, Mapping):
+        return data._replace(complete=False)
+    renamed: dict[str, str] = {}
+    for old, new in spec.entries.values():
+        before, after = strings(old)[0] or [selecting.symbol(old)], strings(new)[0]
+        renamed[before[0]] = after[0] if after else ANY
+    columns = {new: data.marks_of(old) for old, new in renamed.items()}
+    data = data.drop(renamed)
+    return data._replace(columns={**data.columns, **columns})
+
+
+def drop(call: Call) -> Data:
+    run, data = call.run, call.table.data
+    labels, columns = call.get(0, "labels"), call.get(None, "columns")
+    by_name = labels and bool(strings(labels)[0]) and call.get(None, "axis") is None
+    if columns is None and (call.const(1, "axis") in (1, "columns") or by_name):
+        several = len(call.args) > 1 and all(strings(arg)[0] for arg in call.args)
+        columns = Seq(call.args) if several and call.const(1) != "columns" else labels
+    if columns is not None:
+        return without_columns(run, data, columns)
+    index = call.data(0, "labels", "index")
+    if index and index.positions:
+        return selecting.at_positions(run, data, index._replace(inverse=not index.inverse))
+    return data
+
+
+def without_columns(run: Run, data: Data, columns: Value) -> Data:
+    names, closed = strings(columns)
+    chosen_by = keep((Learn, Choose), columns.marks)
+    if closed and isinstance(columns, Scalar):
+        chosen_by |= keep((Learn, Choose), run.condition)
+    if not closed and isinstance(columns, Seq) and (not columns.sure or columns.labels):
+        names = []
+    data = data.drop(names)
+    if not closed:
+        data = data.blurred()
+    return data.plus(run.applied(chosen_by))
+
+
+def pop(call: Call) -> Value:
+    key, data = call.get(0) or NONE, call.table.data
+    column = selecting.pick_columns(call.run, data, key)
+    call.table.data = without_columns(call.run, data, key)
+    return Table(column)
+
+
+def assign(call: Call) -> Value:
+    run, data = call.run, call.table.data
+    for name, value in call.kwargs.items():
+        column = run.call(value, Table(data)) if isinstance(value, Function) else value
+        data = with_column(run, data, name, column)
+    if isinstance(call.spread, Mapping):
+        for key, value in call.spread.entries.values():
+            data = with_column(run, data, next(iter(strings(key)[0]), ANY), value)
+    return Table(data)
+
+
+def insert(call: Call) -> Value:
+    name = next(iter(strings(call.get(1, "column"))[0]), ANY)
+    call.table.data = with_column(call.run, call.table.data, name, call.get(2, "value") or NONE)
+    return NONE
+
+
+def set_index(call: Call) -> Data:
+    data, key = call.table.data, call.get(0, "keys") or NONE
+    names = strings(key)[0]
+    for index in [key.data] if isinstance(key, Table) else map(data.column, names):
+        data = time.with_index(call.run, data, index)
+    return data.drop(names) if call.const(1, "drop", default=True) else data
+
+
+def reset_index(call: Call) -> Data:
+    data, name = call.table.data, call.const(None, "name")
+    if isinstance(name, str):
+        if data.series:
+            return data._replace(name=name).as_table()
+        last = data.rest if data.rest is not None else [NO_MARKS, *data.columns.values()][-1]
+        kept = list(data.columns.items())[: None if data.rest is not None else -1]
+        return data._replace(columns={**dict(kept), name: last}, rest=None)
+    return data if call.const(1, "drop") else data.as_table()
+
+
+def drop_duplicates(call: Call) -> Data:
+    keys = frozenset(strings(call.get(0, "subset"))[0])
+    return groups.one_row_each(call.run, call.table.data, keys)
+
+
+def head(call: Call) -> Value:
+    count = call.get(0, "n") or Const(5)
+    if call.name == "tail":
+        start = (
+            Const(-count.value)
+            if isinstance(count, Const) and isinstance(count.value, int)
+            else None
+        )
+        key = Slice(start or Scalar(key=("tail", key_of(count))), None, None)
+    else:
+        key = Slice(None, count, None)
+    return Table(selecting.pick_rows(call.run, call.table.data, key))
+
+
+def shuffled(run: Run, data: Data) -> Data:
+    return data.reordered(Reorder(run.site, "shuffled"))
+
+
+def draw(call: Call, data: Data, *, replace: bool, subject: str) -> Data:
+    """Some rows at random, or with `replace` copies of them."""
+    run = call.run
+    name = run.words(call.node) if call.node else call.name
+    if not replace:
+        seed = call.get(None, "random_state", "seed")
+        key = (data.rows, call.key) if seed else None
+        cut = run.cut("sample", key, ("seed", key_of(seed)) if seed else None)
+        data = selecting.take(run, data, Side(cut, 0))
+    # Drawing from one class balances the classes; drawing from all only makes the table smaller.
+    if replace or any(side.cut.kind == "equality" for side in data.rows.sides):
+        data = data.on(data.rows, [run.trace.add(Resample(run.site, data, name, subject, replace))])
+    return shuffled(run, data)
+
+
+def sample(call: Call) -> Value:
+    data = call.table.data
+    replace = call.const(2, "replace", "with_replacement", "withReplacement") is True
+    if call.const(1, "frac", "fraction") == 1 and not replace:
+        return Table(shuffled(call.run, data))
+    return Table(draw(call, data, replace=replace, subject=call.receiver_words))
+
+
+def ranked(call: Call) -> Data:
+    data = call.table.data
+    if has(Score, data.marks):
+        return data.plus(choices.pick(call, data.marks))
+    return time.sort(call) if call.name not in ("nlargest", "nsmallest") else data
+
+
+def joined(run: Run, values: list[Value], *, beside: bool) -> Value:
+    """Tables under or next to each other."""
+    found = [value.as_data() for value in values]
+    parts = [data for data in found if data and not is_blank(data)]
+    loose = NO_MARKS.union(*(v.marks for v, data in zip(values, found, strict=True) if not data))
+    if not parts:
+        return next((value for value in values if is_table(value)), Scalar(loose))
+    if not beside:
+        return Table(stacked(parts)._replace(single=False).plus(detached(loose)))
+    # A list or an array that the analysis lost track of must not decide the rows.
+    parts.sort(key=lambda data: data.rows.source.site is None)
+    return Table(side_by_side(parts).plus(detached(loose)))
+
+
+def concatenate(call: Call) -> Value:
+    listed = call.get(0, "objs", "arrays", "tup", "tensors", "blocks", "items") or NONE
+    values = list(listed.children()) if not isinstance(listed, Mapping) else listed.contents
+    axis = call.const(1, "axis", "dim")
+    beside = axis in (1, -1, 2, "columns") or call.const(None, "how") == "horizontal"
+    if call.name in ("hstack", "column_stack", "dstack"):
+        tables = [data for value in values if (data := value.as_data())]
+        beside = (
+            not all(t.series and t.rows != tables[0].rows for t in tables[1:]) or len(tables) < 2
+        )
+    return joined(call.run, values or [listed], beside=beside)
+
+
+def append(call: Call) -> Value:
+    other = call.get(0, "other", "values") or NONE
+    others = list(other.children()) if isinstance(other, Seq) and not other.holds_rows else [other]
+    if has(Score, other.marks):
+        return Table(call.table.data.plus(other.marks))
+    return joined(call.run, [call.table, *others], beside=call.const(1, "axis") == 1)
+
+
+def merge(call: Call) -> Value:
+    """The left table keeps its rows and gains the right one's columns."""
+    run, left, right = call.run, call.table.data, call.data(0, "right", "other")
+    if right is None:
+        return Table(left.plus(run.applied(detached(call.marks))))
+    keys = strings(call.get(None, "on", "right_on") or call.get(1))[0]
+    left, right = left.as_table(), right.as_table()
+    if _is_aggregate(left) and not _is_aggregate(right) and call.const(None, "how") != "left":
+        left, right = right, left
+    same = bool(left.rows.sources & right.rows.sources)
+    if same and call.name == "join" and not keys:
+        return Table(side_by_side([left, right]))
+    left.rows.source.seen.update(keys)
+    suffixes = [*strings(call.get(None, "suffixes"))[0], "_x", "_y"]
+    if call.name == "join":
+        suffixes = ["", str(call.const(None, "rsuffix", "suffix", default="_right"))]
+    for name, marks in right.columns.items():
+        pooled = any(origin.via for origin in only(Origin, marks)) or has(Learn, marks)
+        if name in keys or (not keys and not pooled and _has_column(left, name)):
+            continue
+        marks = run.applied(detached(marks) if same else marks)
+        if _has_column(left, name):
+            if suffixes[0]:
+                left = left.assign(name + suffixes[0], left.marks_of(name)).drop([name])
+            name += suffixes[1]
+        left = left.assign(name, marks)
+    if right.rest is not None and (same or _is_aggregate(right)):
+        left = left.assign(ANY + suffixes[1], run.applied(detached(right.rest)))
+    elif right.rest is not None:
+        left = left._replace(rest=(left.rest or NO_MARKS) | right.rest, complete=False)
+    return Table(left)
+
+
+def _has_column(data: Data, name: str) -> bool:
+    in_rest = data.rest is not None and name in data.rows.source.seen and name not in data.dropped
+    return name in data.columns or in_rest
+
+
+def _is_aggregate(data: Data) -> bool:
+    return data.rows.source.description == "an aggregate"
+
+
+def new_rows(call: Call) -> Value:
+    """`melt`, `pivot` and their like: other rows, made from these."""
+    data = call.table.data
+    source = Source(call.run.site, "a reshaped table")
+    marks = detached(data.marks)
+    if has((Prediction, Score), marks):
+        return Table(data.mixed())
+    return Table(
+        Data.of(source, data.frame).plus(marks)._replace(history=keep(Timing, data.history))
+    )
+
+
+def reshape(call: Call) -> Value:
+    data = call.table.data
+    shape = call.args[0].children() if len(call.args) == 1 else call.args
+    if len(list(shape)) == 3 and any(timing.by for timing in only(Timing, data.history)):
+        # Each group's sequence is now one row, so the lags within it order no rows.
+        history = without(Timing, data.history)
+        return Table(data.each(lambda marks: without(Timing, marks))._replace(history=history))
+    return Table(data._replace(frame=False))

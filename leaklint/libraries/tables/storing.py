@@ -1,0 +1,137 @@
+"""Writes into a table: `df[c] = ...`, `df.loc[rows, c] = ...`."""
+
+from __future__ import annotations
+
+import math
+
+from leaklint.flow.containers import Seq, strings
+from leaklint.flow.data import Data
+from leaklint.flow.facts import Prediction, Score, Split, Stored, Timing
+from leaklint.flow.marks import (
+    NO_MARKS,
+    Flag,
+    FoldNumber,
+    Marks,
+    Origin,
+    Varies,
+    detached,
+    keep,
+    without,
+)
+from leaklint.flow.operators import is_table
+from leaklint.flow.rows import Rows, Source
+from leaklint.flow.run import Run
+from leaklint.flow.values import Const, Scalar, Slice, Table, Value
+from leaklint.libraries.tables.selecting import names_one_column, symbol
+
+
+def blank(run: Run, rows: Rows | None = None, *, frame: bool) -> Data:
+    """A table with nothing in it yet. It takes the rows of what is first put in."""
+    return Data(rows or Rows.of(Source(run.site, "a new table")), {}, NO_MARKS, frame=frame)
+
+
+def is_blank(data: Data) -> bool:
+    return not data.columns and not data.rest
+
+
+def incoming(run: Run, data: Data, value: Value) -> Marks:
+    """The marks that `value` brings into the rows of `data`."""
+    other = value.as_data() if is_table(value) or isinstance(value, Seq) else None
+    if other and other.rows.sources & data.rows.sources:
+        return run.applied(other.marks)
+    return run.applied(detached(value.marks))
+
+
+def with_column(run: Run, data: Data, name: str, value: Value, *, partly: bool = False) -> Data:
+    marks = without((Stored, Varies), incoming(run, data, value))
+    if partly:
+        marks |= without(Flag, data.marks_of(name))
+    elif isinstance(value, Const):
+        missing = isinstance(value.value, float) and math.isnan(value.value)
+        marks |= {Flag(data.rows, None if missing else value.value)}
+    data.rows.source.seen.add(name)
+    return data.assign(name, marks | {Stored(run.site, name)})
+
+
+def store(run: Run, data: Data, key: Value, value: Value, *, rows_first: bool) -> Data:
+    rows: Value | None = None
+    columns: Value | None = key
+    if isinstance(key, Seq) and key.is_tuple and len(key.items) > 1:
+        rows, columns = key.items[0], key.items[-1]
+    elif rows_first or data.series or data.frame is False or _is_rows(key):
+        rows, columns = key, None
+    if isinstance(rows, Slice) and rows.whole:
+        rows = None
+    if is_blank(data) and (source := value.as_data() if is_table(value) else None):
+        data = _adopt(data, source)
+    if rows is not None:
+        value = _under_mask(run, data, rows, value)
+    if columns is None or (isinstance(columns, Slice) and columns.whole):
+        marks = incoming(run, data, value)
+        return data.plus(marks if data.series or is_blank(data) else detached(marks))
+    return _store_columns(run, data, columns, value, partly=rows is not None)
+
+
+def _is_rows(key: Value) -> bool:
+    return isinstance(key, Slice) or (is_table(key) and isinstance(key, Table))
+
+
+def _adopt(data: Data, source: Data) -> Data:
+    rows = source.rows
+    for side in rows.sides:
+        if side.cut.kind == "folds":
+            rows = rows.across(side.cut)
+    history = keep(Timing, source.marks) | without(Split, source.history)
+    return data._replace(rows=rows, history=history)
+
+
+def _under_mask(run: Run, data: Data, rows: Value, value: Value) -> Value:
+    """A value written to some rows also tells which rows those are."""
+    if not (isinstance(rows, Table) and rows.known):
+        return value
+    index = rows.data
+    marks = incoming(run, data, value)
+    if index.positions:
+        folds = [side.cut for side in index.rows.sides if side.cut.kind == "folds" and side.number]
+        if not (folds and isinstance(value, Scalar)):
+            return value
+        marks |= {FoldNumber(folds[0], keep(Split, index.history))}
+    elif index.name != MISSING:
+        marks |= incoming(run, data, rows)
+    return Table(data.vector(marks))
+
+
+MISSING = "\0missing"
+"""The name of a mask of missing values; counting those learns nothing about the values."""
+
+
+def _store_columns(run: Run, data: Data, key: Value, value: Value, *, partly: bool) -> Data:
+    if isinstance(key, Const) and isinstance(key.value, int):
+        return with_column(run, _spread(run, data, value), f"#{key.value}", value, partly=partly)
+    if isinstance(key, Scalar) and key.text is not None:
+        return with_column(run, data, key.text, value, partly=partly)
+    if names_one_column(key):
+        return with_column(run, _spread(run, data, value), symbol(key), value, partly=partly)
+    names, closed = strings(key)
+    source = value.as_data() if is_table(value) else None
+    before = data
+    for name in names:
+        if source and name in source.columns:
+            part: Value = Table(source.column(name))
+        else:
+            own = frozenset([Origin(data.rows.source, name)])
+            part = Table(data.vector(detached(value.marks) | own))
+        data = with_column(run, data, name, part, partly=partly)
+    if closed:
+        return data
+    others = source._replace(columns={}) if source and source.rest is not None else None
+    spread = _spread(run, before, Table(others) if others else value)
+    return spread._replace(columns={**spread.columns, **{n: data.columns[n] for n in names}})
+
+
+def _spread(run: Run, data: Data, value: Value) -> Data:
+    """A write to columns that are not known: what was learned may now be in any of them."""
+    marks = detached(incoming(run, data, value))
+    if not is_blank(data):
+        marks = without((Prediction, Score, Timing, Stored, Varies), marks)
+    return data.plus(marks)

@@ -1,0 +1,235 @@
+"""Dates, lags and windows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from leaklint.flow.call import Call
+from leaklint.flow.data import Data
+from leaklint.flow.facts import Lead, Reorder, TimeKind, Timing
+from leaklint.flow.marks import ANY, Marks, has, keep, names, only, shifted, without
+from leaklint.flow.rows import Rows, Source
+from leaklint.flow.run import Run
+from leaklint.flow.values import Const, Scalar, Table, Value
+from leaklint.libraries import column_names
+from leaklint.libraries.tables import selecting
+from leaklint.libraries.tables.statistics import across_rows
+
+FAR = 1000
+"""Stands for a number of rows that is not known."""
+
+CALENDAR_PARTS = frozenset(
+    [
+        "year",
+        "month",
+        "day",
+        "hour",
+        "minute",
+        "week",
+        "weekday",
+        "dayofweek",
+        "day_of_week",
+        "dayofyear",
+        "day_of_year",
+        "quarter",
+        "weekofyear",
+    ]
+)
+
+
+def column_of(data: Data) -> str | None:
+    """The name by which a date column is known."""
+    dates = [timing.column for timing in only(Timing, data.marks) if timing.column]
+    found = sorted(names(data.marks), key=lambda name: (not column_names.is_date(name), name))
+    own = [data.name] if data.name and ANY not in data.name else []
+    return next(iter([*dates, *found, *own]), None)
+
+
+def timed(run: Run, data: Data, kind: TimeKind) -> Data:
+    timing = Timing(run.site, kind, column_of(data))
+    return data.plus(frozenset([timing]))
+
+
+def to_dates(call: Call) -> Value:
+    value = call.receiver or call.get(0, "arg", "data")
+    if not isinstance(value, Table):
+        return value if isinstance(value, Scalar) else Scalar(call.marks)
+    data = value.data
+    if data.positions:
+        return Table(timed(call.run, data.vector(data.marks), "date"))
+    return Table(timed(call.run, data if data.series else data.vector(data.marks), "date"))
+
+
+def holds_dates(run: Run, column: Data) -> bool:
+    name = column.name or ""
+    dated = any(timing.kind == "date" for timing in only(Timing, column.marks))
+    return dated or name in run.trace.hints.time_columns or column_names.is_date(name)
+
+
+def cut_from_date(run: Run, data: Data) -> Data:
+    """A piece of text taken from a column; of a date, that is a calendar feature."""
+    dated = data.series and data.name is not None and column_names.is_date(data.name)
+    return timed(run, data, "calendar") if dated and not has(Timing, data.marks) else data
+
+
+def with_index(run: Run, data: Data, index: Data) -> Data:
+    if not any(timing.kind == "date" for timing in only(Timing, index.marks)):
+        return data
+    return data.on(data.rows, [Timing(run.site, "index", column_of(index))])
+
+
+def _newest_first(data: Data) -> bool:
+    return any(order.how == "descending" for order in only(Reorder, data.history))
+
+
+def _moved(run: Run, data: Data, first: int, last: int, kind: TimeKind, known: bool = True) -> Data:
+    """Each value now comes from the rows `first` to `last` away; a positive distance is later."""
+    if _newest_first(data):
+        first, last = -last, -first
+    by = data.by or frozenset()
+    added: set[Timing | Lead] = {Timing(run.site, kind, by=by)}
+    if last > 0:
+        steps = last if known else None
+        added.add(Lead(run.site, "window" if kind == "window" else "shift", steps, data.marks, by))
+
+    def move(marks: Marks) -> Marks:
+        moved = shifted(marks, first, last)
+        # Lagging a lead far enough brings it back into the past.
+        undone = [lead for lead in only(Lead, marks) if lead.steps and lead.steps + last <= 0]
+        return moved.difference(undone).union(added)
+
+    return data.each(move)._replace(by=None)
+
+
+def _distance(value: Value | None, default: int) -> tuple[int, bool]:
+    """A number of rows, and whether more than its sign is known."""
+    if value is None:
+        return default, True
+    if isinstance(value, Const) and isinstance(value.value, int):
+        return value.value, True
+    return (-1 if isinstance(value, Scalar) and value.negative else 1), False
+
+
+def shift(call: Call) -> Value:
+    data = call.table.data
+    if not across_rows(call.get(2, "axis")) or data.single:
+        return Table(data)
+    steps, known = _distance(call.get(0, "periods", "n", "shift"), 1)
+    return Table(_moved(call.run, data, -steps, -steps, "lag", known))
+
+
+def difference(call: Call) -> Value:
+    data = call.table.data
+    if not across_rows(call.get(None, "axis")) or data.single:
+        return Table(data)
+    steps, known = _distance(call.get(0, "periods", "n"), 1)
+    return Table(_moved(call.run, data, min(-steps, 0), max(-steps, 0), "lag", known))
+
+
+def running(call: Call) -> Value:
+    """A running total. Code commonly takes the row's own share back out, so it counts as past."""
+    return Table(call.table.data.each(lambda marks: shifted(marks, -FAR, -1))._replace(by=None))
+
+
+def back_fill(call: Call) -> Data:
+    data = call.table.data
+    if _newest_first(data) or not across_rows(call.get(None, "axis")):
+        return data
+    # The gaps at the start of a lag or a window are the ones that such a fill is there for.
+    if data.series and any(t.kind in ("lag", "window") for t in only(Timing, data.marks)):
+        return data
+    lead = Lead(call.run.site, "fill", None, data.marks, data.by or frozenset())
+    return data.plus(frozenset([lead]))
+
+
+@dataclass(eq=False)
+class Window(Value):
+    """`rolling`, `expanding` or `ewm`, waiting for its statistic."""
+
+    data: Data
+    first: int
+    last: int
+    known: bool = True
+    ordered: bool = True
+
+    def item(self, run: Run, key: Value) -> Value:
+        return replace(self, data=selecting.pick_columns(run, self.data, key))
+
+    def attribute(self, run: Run, name: str) -> Value:
+        return self.item(run, Const(name))
+
+    def method(self, call: Call) -> Value:
+        if self.data.single:
+            return Table(self.data)
+        if not self.ordered:
+            return Table(self.data.each(lambda m: shifted(m, self.first, self.last)))
+        return Table(_moved(call.run, self.data, self.first, self.last, "window", self.known))
+
+
+def rolling(call: Call) -> Value:
+    data = call.table.data
+    size = call.get(0, "window", "window_size")
+    width, known = _distance(size, 2)
+    width = max(width, 1) if known else 3
+    if isinstance(size, ForwardWindow):
+        return Window(data, 0, (size.width or 2) - 1, size.width is not None)
+    if call.const(2, "center") is True:
+        return Window(data, -(width // 2), (width - 1) // 2, known)
+    if call.const(None, "closed") == "left":
+        return Window(data, -width, -1)
+    return Window(data, 1 - width, 0)
+
+
+class ForwardWindow(Value):
+    def __init__(self, call: Call) -> None:
+        width = call.const(None, "window_size")
+        self.width = width if isinstance(width, int) else None
+
+
+def expanding(call: Call) -> Value:
+    """Expanding means also serve to encode categories in any order, so they are no sign of time."""
+    return Window(call.table.data, -FAR, 0, ordered=call.name == "ewm")
+
+
+@dataclass(eq=False)
+class Resampled(Value):
+    data: Data
+
+    def item(self, run: Run, key: Value) -> Value:
+        return Resampled(selecting.pick_columns(run, self.data, key))
+
+    def attribute(self, run: Run, name: str) -> Value:
+        return self.item(run, Const(name))
+
+    def method(self, call: Call) -> Value:
+        run = call.run
+        history = keep(Timing, self.data.history) | {Timing(run.site, "resampled")}
+        rows = Rows.of(Source(run.site, "a resampled series"))
+        return Table(self.data._replace(rows=rows, history=history, by=None))
+
+
+def sort(call: Call) -> Data:
+    run, data = call.run, call.table.data
+    by = call.get(0, "by")
+    keys = [data] if data.series else []
+    for key in by.children() or [by] if by and not data.series else ():
+        keys.append(selecting.pick_columns(run, data, key))
+    ascending = call.get(None, "ascending")
+    flags = list(ascending.children()) if ascending else []
+    for number, key_column in enumerate(keys):
+        if key_column.series and holds_dates(run, key_column):
+            flag = flags[number] if number < len(flags) else ascending
+            down = (flag and flag.truth() is False) or call.const(None, "descending") is True
+            name = column_of(key_column)
+            order = Reorder(run.site, "descending" if down else "ascending", name)
+            return data.reordered(order).on(
+                Rows(data.rows.blocks), [Timing(run.site, "sorted", name)]
+            )
+    return data.reordered(Reorder(run.site, "other"))
+
+
+def sort_index(call: Call) -> Data:
+    data = call.table.data
+    if call.const(None, "ascending") is False:
+        return data.reordered(Reorder(call.run.site, "descending"))
+    return data._replace(history=without(Reorder, data.history))

@@ -1,0 +1,137 @@
+"""PyTorch. A network counts as trained on the rows whose loss is sent backward."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from leaklint.flow import scoring
+from leaklint.flow.call import Call
+from leaklint.flow.callables import Native
+from leaklint.flow.containers import pair
+from leaklint.flow.data import Data
+from leaklint.flow.facts import Prediction
+from leaklint.flow.library import Handler, Library
+from leaklint.flow.marks import keep, only
+from leaklint.flow.values import NONE, Scalar, Table, Value
+from leaklint.libraries import numpy
+from leaklint.libraries.common import each, first_argument
+from leaklint.libraries.keras import Layer
+from leaklint.libraries.learning import splitting
+from leaklint.libraries.learning.estimator import Fit, Model
+from leaklint.libraries.learning.samples import Samples, features_and_target, samples
+from leaklint.libraries.tables import cells, files, selecting, shapes, statistics
+
+
+class Loss(NamedTuple):
+    """A mark: which labels a loss compared its predictions with."""
+
+    labels: Table
+
+
+class Network(Model):
+    def call(self, call: Call) -> Value:
+        data = call.data(0, "x", "input_ids")
+        if data is None:
+            return Scalar()
+        return Table(self.predict(call.run, data._replace(single=False), call.words(0)))
+
+    def method(self, call: Call) -> Value:
+        if call.name == "forward":
+            return self.call(call)
+        if call.name == "load_state_dict":
+            return self.marked(call.marks)
+        if call.name in ("state_dict", "parameters", "zero_grad", "__init__"):
+            return Scalar()
+        return self
+
+    def learn(self, call: Call, prediction: Prediction, target: Data | None) -> None:
+        if self.train is None or self.train.rows != prediction.features.rows:
+            self.fit(Fit(call, prediction.features, target, self.kind, prediction.subject))
+            assert self.train is not None
+            self.train.stepwise = True
+
+
+def _loss(call: Call) -> Value:
+    marks = scoring.grade(call.run, call.marks) | keep(Prediction, call.marks)
+    labels = call.get(1, "target")
+    return Scalar(marks | {Loss(labels)} if isinstance(labels, Table) else marks)
+
+
+def _backward(call: Call) -> Value:
+    marks = (call.receiver or first_argument(call)).marks
+    target = next((loss.labels.data for loss in only(Loss, marks)), None)
+    for prediction in only(Prediction, marks):
+        if isinstance(prediction.model, Network):
+            prediction.model.learn(call, prediction, target)
+    return NONE
+
+
+def _dataset(call: Call, position: int = 0) -> Samples:
+    return Samples(*features_and_target(call.run, call.get(position, "dataset") or NONE, None))
+
+
+def _loader(call: Call) -> Value:
+    dataset, sampler = _dataset(call), call.get(None, "sampler")
+    if sampler and (index := sampler.as_data()) and index.positions:
+        return dataset.changed(lambda data: selecting.at_positions(call.run, data, index))
+    return dataset
+
+
+def _subset(call: Call) -> Value:
+    index = call.get(1, "indices") or NONE
+    return _dataset(call).changed(lambda data: selecting.pick_rows(call.run, data, index))
+
+
+def _random_split(call: Call) -> Value:
+    return splitting.random_split(call.with_args(_dataset(call), *call.args[1:], **call.kwargs))
+
+
+def _extreme(call: Call) -> Value:
+    result = statistics.as_function(statistics.statistic)(call)
+    return pair(result, result) if call.get(1, "dim") and isinstance(result, Table) else result
+
+
+def _downloaded(call: Call) -> Value:
+    key = (call.name, call.key)
+    data = call.run.rows_in(
+        call.run.files.setdefault(key, Table(call.run.source(f"`{call.name}`")))
+    )
+    return Samples(data.drop(["target"]).blurred(), data.column("target"))
+
+
+def _fallback(dotted: str) -> Handler | None:
+    name = dotted.rpartition(".")[2]
+    if name.endswith("Loss"):
+        return lambda call: Native(_loss)
+    if name.endswith(("_loss", "cross_entropy", "_with_logits")):
+        return _loss
+    if ".datasets." in dotted:
+        return _downloaded
+    if ".models." in dotted:
+        return Network
+    return Layer if name[0].isupper() else cells.function
+
+
+LIBRARY = Library(
+    packages=("torch", "torchvision"),
+    aliases={"torch": "torch", "nn": "torch.nn"},
+    fallback=_fallback,
+    table_methods={"backward": _backward},
+    scalar_methods={"backward": _backward},
+    calls={
+        **each("Module.__subclass__ nn.Sequential nn.Linear", Network),
+        **each("tensor Tensor FloatTensor LongTensor from_numpy as_tensor Variable", numpy.array),
+        "stack": numpy.array,
+        **each("cat concat", shapes.concatenate),
+        **each("mean std sum median argmax", statistics.as_function(statistics.statistic)),
+        **each("max min", _extreme),
+        **{name: numpy.CALLS[name] for name in ("zeros", "ones", "arange", "randperm")},
+        "TensorDataset": samples,
+        "DataLoader": _loader,
+        "Subset": _subset,
+        **each("SubsetRandomSampler DataParallel compile", first_argument),
+        "random_split": _random_split,
+        "save": files.dump,
+        "load": files.reader(frame=None),
+    },
+)

@@ -1,0 +1,91 @@
+"""Optuna, Hyperopt, scikit-optimize and bayes_opt: each calls an objective and keeps the best."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from leaklint.flow import choices
+from leaklint.flow.call import Call
+from leaklint.flow.facts import Score
+from leaklint.flow.library import Library
+from leaklint.flow.marks import NO_MARKS, Marks, Varies, only
+from leaklint.flow.run import Run
+from leaklint.flow.values import NONE, Const, Scalar, Value
+from leaklint.libraries.common import each, summary
+from leaklint.libraries.learning import validation
+
+_SETTINGS = frozenset(["best_params", "params", "x", "argmin", "number"])
+
+
+class Study(Value):
+    """A tuner, or its result. Its settings carry the choice, and all else the best score too."""
+
+    def __init__(self, call: Call) -> None:
+        self.made = call
+        self.scores = self.choice = NO_MARKS
+
+    def tune(self, call: Call, attempt: Callable[[Scalar], Value]) -> None:
+        run = call.run
+        trial = Varies(run.site)
+        run.loops.append(trial)
+        scores = only(Score, attempt(Scalar(frozenset([trial]))).marks)
+        run.loops.pop().running = False
+        self.scores = frozenset(scores)
+        if held_out := [score for score in scores if score.held_out]:
+            self.choice = choices.record(run, held_out, f"`{call.receiver_words}`")
+
+    def attribute(self, run: Run, name: str) -> Value:
+        if name in _SETTINGS:
+            return Scalar(self.choice)
+        return self if name in ("best_trial", "max", "res") else Scalar(self.scores | self.choice)
+
+    def item(self, run: Run, key: Value) -> Value:
+        return self.attribute(run, str(key.value)) if isinstance(key, Const) else self
+
+    @property
+    def marks(self) -> Marks:
+        return self.scores | self.choice
+
+    def method(self, call: Call) -> Value:
+        run = call.run
+        if call.name == "optimize":
+            objective = call.get(0, "func") or NONE
+            self.tune(call, lambda trial: run.call(objective, trial))
+        elif call.name == "maximize":
+            objective = self.made.get(0, "f") or NONE
+            self.tune(call, lambda trial: objective.call(Call(run, "", spread=trial)))
+        else:
+            return Scalar(self.marks)
+        return NONE
+
+
+def _minimize(call: Call) -> Study:
+    run, study = call.run, Study(call)
+    objective = call.get(0, "fn", "func") or NONE
+    study.tune(call, lambda trial: run.call(objective, trial))
+    return study
+
+
+def _fmin(call: Call) -> Value:
+    study, trials = _minimize(call), call.get(None, "trials")
+    if isinstance(trials, Study):
+        trials.scores, trials.choice = study.scores, study.choice
+    return Scalar(study.choice)
+
+
+OPTUNA = Library(
+    packages=("optuna", "optuna_integration"),
+    aliases={"optuna": "optuna"},
+    calls={**each("create_study load_study", Study), "OptunaSearchCV": validation.Search},
+    fallback=lambda dotted: lambda call: Scalar(),
+)
+
+OTHERS = Library(
+    packages=("hyperopt", "skopt", "bayes_opt"),
+    calls={
+        "fmin": _fmin,
+        **each("Trials SparkTrials BayesianOptimization", Study),
+        **each("gp_minimize forest_minimize gbrt_minimize dummy_minimize", _minimize),
+        "space_eval": summary,
+    },
+)

@@ -1,0 +1,77 @@
+"""## What it finds
+
+Training stops at the round, or goes back to the checkpoint, that scores best on some rows, and the
+figure that is shown comes from those same rows. That covers XGBoost, LightGBM, CatBoost (which
+keeps the best round by default when it has an `eval_set`), Keras callbacks and PyTorch loops.
+
+## Why it matters
+
+The number of rounds is a setting like any other, and it was tuned on the rows that grade it.
+
+## Leaky
+
+```python
+import pandas as pd
+import lightgbm as lgb
+from sklearn.model_selection import train_test_split
+
+df = pd.read_csv("visits.csv")
+X, y = df[["age", "income", "spend"]], df["churn"]
+X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)
+model = lgb.LGBMClassifier(verbose=-1)
+model.fit(X_train, y_train, eval_set=[(X_test, y_test)], callbacks=[lgb.early_stopping(5)])
+print(model.score(X_test, y_test))
+```
+
+## Clean
+
+```python
+import pandas as pd
+import lightgbm as lgb
+from sklearn.model_selection import train_test_split
+
+df = pd.read_csv("visits.csv")
+X, y = df[["age", "income", "spend"]], df["churn"]
+X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=0)
+X_fit, X_stop, y_fit, y_stop = train_test_split(X_train, y_train, random_state=0)
+model = lgb.LGBMClassifier(verbose=-1)
+model.fit(X_fit, y_fit, eval_set=[(X_stop, y_stop)], callbacks=[lgb.early_stopping(5)])
+print(model.score(X_test, y_test))
+```
+
+## Limits
+
+Validation rows that are only monitored are left alone, and a training log is not taken as a figure.
+"""
+
+from collections.abc import Iterator
+
+from leaklint.api import Finding, Rule, Severity, Trace
+from leaklint_rules.queries import wording
+from leaklint_rules.queries.tuning import reported_choices
+
+
+def check(trace: Trace) -> Iterator[Finding]:
+    for figure in reported_choices(trace, "round"):
+        score = figure.score
+        model = wording.quoted(score.train.name, "the model")
+        rows = wording.quoted(score.subject, "the scored rows")
+        yield Finding(
+            figure.show.site,
+            f"this score comes from the same rows that decided when {model} stopped training",
+            f"Stop {model} on a validation part cut from its training rows, and keep {rows} for the score",
+            "the score is reported here",
+            figure.related,
+            confidence="high" if score.certain else "medium",
+            evidence=figure,
+        )
+
+
+RULE = Rule(
+    code="LL302",
+    name="early-stop-on-reported-rows",
+    summary="The reported score comes from the rows that stopped the training",
+    page=__doc__ or "",
+    severity=Severity.WARNING,
+    check=check,
+)

@@ -1,0 +1,146 @@
+"""The places where some rows are held out from others."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from leaklint.api import (
+    ANY,
+    Confidence,
+    Data,
+    Marks,
+    Origin,
+    Prediction,
+    Rows,
+    Score,
+    Side,
+    Site,
+    Split,
+    Trace,
+    Train,
+    names,
+    only,
+    shares,
+)
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Training and held-out features. `score` is `None` where the file stops before scoring."""
+
+    training: Data
+    held_out: Data
+    target: Data | None
+    split: Split | None
+    score: Score | None
+
+    @property
+    def confidence(self) -> Confidence:
+        return "high" if self.score and self.score.certain else "medium"
+
+    @cached_property
+    def target_names(self) -> frozenset[str]:
+        return names(self.target.marks) if self.target else frozenset()
+
+    @cached_property
+    def columns(self) -> list[Marks]:
+        """The marks of each feature. Where it is not sure which are features, the target is not."""
+        found: set[Marks] = set()
+        for data in (self.training, self.held_out):
+            skipped = (
+                () if data.exact or not self.target else (self.target.name, *self.target.columns)
+            )
+            found.update(marks for name, marks in data.columns.items() if name not in skipped)
+            found.add(data.rest or frozenset())
+        return list(found)
+
+    @cached_property
+    def marks(self) -> Marks:
+        return frozenset().union(*self.columns)
+
+    def is_target(self, origin: Origin) -> bool:
+        if origin.name != ANY:
+            return origin.name in self.target_names
+        # A target that is passed in as a whole array has no name, only a source.
+        whole = only(Origin, self.target.marks) if self.target and not self.target_names else []
+        own = {o.source for o in whole} - {o.source for o in only(Origin, self.marks) if not o.via}
+        return origin.source in own
+
+    def spans(self, rows: Rows) -> bool:
+        """Whether `rows` has both training and held-out rows."""
+        return shares(rows, self.held_out.rows) and shares(rows, self.training.rows)
+
+    @property
+    def related(self) -> tuple[tuple[Site, str], ...]:
+        places = []
+        if self.split:
+            folds = self.split.cut.kind == "folds"
+            places.append(
+                (self.split.site, "the folds are made here" if folds else "the rows are split here")
+            )
+        if self.score and not (self.split and self.split.site.node is self.score.site.node):
+            places.append((self.score.site, "the held-out rows are scored here"))
+        return tuple(places)
+
+
+def evaluations(trace: Trace) -> list[Evaluation]:
+    """Every held-out score that counts, then every split that no score follows."""
+    return trace.remember(_evaluations)
+
+
+def _evaluations(trace: Trace) -> list[Evaluation]:
+    scores = [score for score in trace.all(Score) if score.held_out]
+    found = [
+        Evaluation(score.train.features, score.features, score.train.target, score.split, score)
+        for score in scores
+        if trace.shown(score) or not _only_steers(score)
+    ]
+    # Scores that the user asked for make better evidence than those in a training log.
+    found.sort(key=lambda e: e.score is not None and e.score.kind == "monitored")
+    return [*first_of_each(found, _identity), *_unscored(trace, scores)]
+
+
+def _identity(evaluation: Evaluation) -> Hashable:
+    training, held_out = evaluation.training, evaluation.held_out
+    return training.rows, held_out.rows, held_out.history, evaluation.marks, evaluation.target_names
+
+
+def _only_steers(score: Score) -> bool:
+    """Fold scores inside a search, or inside the training part, report nothing until shown."""
+    split = score.split
+    if score.kind == "search":
+        return True
+    folds = split is not None and split.cut.kind == "folds"
+    return folds and any(side.cut.kind in ("random", "folds") for side in score.graded_rows.sides)
+
+
+def _unscored(trace: Trace, scores: Iterable[Score]) -> Iterator[Evaluation]:
+    scored = {side.cut for score in scores for side in score.rows.sides}
+    trained = {side.cut for train in trace.all(Train) for side in train.rows.sides}
+    for split in trace.all(Split):
+        if split.cut in scored:
+            continue
+        if split.cut not in trained:
+            if not any(train.order > split.order for train in trace.all(Train)):
+                sides = (split.data.rows.on(Side(split.cut, n)) for n in (0, 1))
+                training, held_out = (split.data.on(rows, [split]) for rows in sides)
+                yield Evaluation(training, held_out, split.target, split, None)
+            continue
+        for prediction in trace.all(Prediction):
+            train, features = prediction.train, prediction.features
+            if train and Side(split.cut, 1) in features.rows.sides and split.cut.kind != "folds":
+                if not shares(train.rows, features.rows):
+                    yield Evaluation(train.features, features, train.target, split, None)
+
+
+def first_of_each(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[Item]:
+    """One cause gives one finding, however many models it reaches."""
+    found: dict[Hashable, Item] = {}
+    for item in items:
+        found.setdefault(key(item), item)
+    return list(found.values())

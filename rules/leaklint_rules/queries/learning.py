@@ -1,0 +1,162 @@
+"""What was learned from held-out rows and then reached the features."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from leaklint.api import (
+    Grouping,
+    Learn,
+    Marks,
+    Origin,
+    Prediction,
+    Site,
+    Timing,
+    Trace,
+    column_names,
+    names,
+    only,
+    shares,
+)
+from leaklint_rules.queries.evaluations import Evaluation, evaluations
+
+Cause = Literal["learned", "target", "refit", "categories"]
+
+
+@dataclass(frozen=True)
+class Leak:
+    """`learns` act together, as the mean and the spread of a z-score do; the first leads."""
+
+    cause: Cause
+    learns: tuple[Learn, ...]
+    evaluations: tuple[Evaluation, ...]
+
+    @property
+    def learn(self) -> Learn:
+        return self.learns[0]
+
+    @property
+    def evaluation(self) -> Evaluation:
+        return self.evaluations[0]
+
+    @property
+    def related(self) -> tuple[tuple[Site, str], ...]:
+        lead = self.learn.site
+        others = {
+            other.site.node: other for other in self.learns if other.site.node is not lead.node
+        }
+        places = [(other.site, f"{other.what} is learned here") for other in others.values()]
+        applied = self.learn.applied
+        if applied and applied.statement not in {learn.site.statement for learn in self.learns}:
+            places.append((applied, "it is applied here"))
+        return (*places, *self.evaluation.related)
+
+
+def leaks(trace: Trace, cause: Cause) -> list[Leak]:
+    return [leak for leak in trace.remember(_leaks) if leak.cause == cause]
+
+
+def _leaks(trace: Trace) -> list[Leak]:
+    causes: dict[Learn, Cause] = {}
+    reached: defaultdict[Learn, list[Evaluation]] = defaultdict(list)
+    for evaluation in evaluations(trace):
+        for learn, cause in _causes(evaluation):
+            if causes.setdefault(learn, cause) == cause:
+                reached[learn].append(evaluation)
+    ordered = sorted(causes, key=lambda learn: learn.order)
+    groups: dict[Hashable, list[Learn]] = {}
+    key_at: dict[Hashable, Hashable] = {}
+    for learn in ordered:
+        place = (causes[learn], learn.site.node)
+        together = learn.applied if learn.kind == "statistic" else None
+        key = key_at.setdefault(place, (causes[learn], (together or learn.site).statement))
+        groups.setdefault(key, []).append(learn)
+    return [
+        Leak(causes[group[0]], tuple(group), _all_reached(group, reached))
+        for group in groups.values()
+    ]
+
+
+def _all_reached(
+    group: list[Learn], reached: dict[Learn, list[Evaluation]]
+) -> tuple[Evaluation, ...]:
+    return tuple({id(e): e for learn in group for e in reached[learn]}.values())
+
+
+def _causes(evaluation: Evaluation) -> Iterator[tuple[Learn, Cause]]:
+    learns = [*only(Learn, evaluation.marks), *_models_as_steps(evaluation.marks)]
+    seen = [learn for learn in learns if shares(learn.rows, evaluation.held_out.rows)]
+    if not seen:
+        return
+    encodings, helpers = _target_statistics(evaluation)
+    for learn in seen:
+        if learn in helpers or _stays_within_groups(learn, evaluation):
+            continue
+        everywhere = shares(learn.rows, evaluation.training.rows)
+        if learn in encodings or learn.kind == "target encoder":
+            yield learn, "target"
+        elif learn.kind == "categories":
+            if everywhere:
+                yield learn, "categories"
+        else:
+            yield learn, "learned" if everywhere else "refit"
+
+
+def _models_as_steps(marks: Marks) -> Iterator[Learn]:
+    """Out-of-fold predictions are left alone: stacking on them is the accepted method."""
+    for prediction in only(Prediction, marks):
+        train = prediction.train
+        if train and train.as_step and all(side.cut.kind != "folds" for side in train.rows.sides):
+            yield train.as_step
+
+
+def _target_statistics(evaluation: Evaluation) -> tuple[set[Learn], set[Learn]]:
+    """Statistics of the target, and the counts and overall means that only serve to smooth them."""
+    encodings: set[Learn] = set()
+    helpers: set[Learn] = set()
+    alone: set[Learn] = set()
+    for marks in evaluation.columns:
+        origins = [origin for origin in only(Origin, marks) if evaluation.is_target(origin)]
+        pooled = {origin.via for origin in origins if origin.via}
+        grouped = {learn for learn in pooled if _is_per_group(learn, evaluation)}
+        statistics = {learn for learn in only(Learn, marks) if learn.kind == "statistic"}
+        if grouped:
+            keys = {learn.by for learn in grouped}
+            encodings |= grouped
+            helpers |= {s for s in statistics - grouped if s in pooled or s.by in keys}
+        else:
+            alone |= statistics - pooled
+            # Scaling a series whose lags are the features is scaling, not encoding.
+            if all(origin.via for origin in origins):
+                encodings |= pooled
+    return encodings - helpers, helpers - alone
+
+
+def _is_per_group(learn: Learn, evaluation: Evaluation) -> bool:
+    narrowed = learn.rows.sides - evaluation.training.rows.sides
+    by_value = any(side.cut.kind == "equality" for side in narrowed)
+    return learn.by is not None or by_value or learn.kind == "target encoder"
+
+
+def _stays_within_groups(learn: Learn, evaluation: Evaluation) -> bool:
+    """A statistic per group mixes no sides if each group lies on one side of the split."""
+    split = evaluation.split
+    if not learn.by:
+        return False
+    unique = only(Grouping, evaluation.held_out.history)
+    if any(grouping.keys <= learn.by for grouping in unique):
+        return True
+    if split is None:
+        return False
+    if split.keeps_groups:
+        groups = split.groups or split.data
+        kept = {groups.name, *names(groups.marks), *(groups.by or ())}
+        return bool(kept & learn.by)
+    if split.splitter is None and not split.cut.drawn and names(split.settings) & learn.by:
+        return True
+    dates = {timing.column for timing in only(Timing, evaluation.held_out.history)}
+    in_order = split.temporal or not (split.shuffled or split.cut.kind == "folds")
+    return in_order and any(key in dates and column_names.is_date(key) for key in learn.by)

@@ -1,0 +1,74 @@
+"""Evidence that the scored rows are ordered in time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from leaklint.api import Site, Split, Timing, Trace, column_names, names, only
+from leaklint_rules.queries.evaluations import Evaluation
+
+_FIRM = {
+    "lag": "a lag makes each row depend on its neighbours in time",
+    "window": "a window makes each row depend on its neighbours in time",
+    "resampled": "the rows are resampled by time",
+    "index": "the rows are indexed by time",
+}
+_WEAK = {
+    "sorted": "the rows are sorted by date",
+    "date": "the rows are dated",
+    "calendar": "the rows are dated",
+}
+
+
+@dataclass(frozen=True)
+class TimeEvidence:
+    """`column` is the time axis, where it is known; `site` is `None` if it is only configured."""
+
+    firm: bool
+    site: Site | None
+    reason: str
+    column: str | None
+
+    @property
+    def related(self) -> tuple[tuple[Site, str], ...]:
+        return ((self.site, self.reason),) if self.site else ()
+
+
+def time_evidence(trace: Trace, evaluation: Evaluation) -> TimeEvidence | None:
+    held_out, target, split = evaluation.held_out, evaluation.target, evaluation.split
+    marks = held_out.history | evaluation.marks | (target.marks if target else frozenset())
+    timings = only(Timing, marks)
+    configured = trace.hints.time_columns
+    if configured:
+        timings = [t for t in timings if t.column is None or t.column in configured]
+        seen = {name for block in held_out.rows.blocks for name in block.source.seen}
+        if axis := min(configured & seen, default=None):
+            site = next((t.site for t in timings if t.column == axis), None)
+            return TimeEvidence(True, site, f"`{axis}` is a configured time column", axis)
+    dates = _event_dates(timings)
+    column = dates[0].column if dates else None
+    kept = (
+        names(split.groups.marks) if split and split.groups and split.keeps_groups else frozenset()
+    )
+    for timing in timings:
+        # Sequences that are kept whole, and have no dates, are independent recordings.
+        if timing.kind in _FIRM and not (timing.by & kept and not dates):
+            return TimeEvidence(True, timing.site, _FIRM[timing.kind], timing.column or column)
+    for other in trace.all(Split):
+        if other.temporal and other.data.rows.sources & held_out.rows.sources:
+            return TimeEvidence(True, other.site, "the same rows get temporal folds", column)
+    return TimeEvidence(False, dates[0].site, _WEAK[dates[0].kind], column) if dates else None
+
+
+def _event_dates(timings: list[Timing]) -> list[Timing]:
+    """The signs of a date that says when each row was observed."""
+    dated = [t for t in timings if t.kind in _WEAK and t.column]
+    events = [t for t in dated if t.column and not column_names.is_attribute_date(t.column)]
+    if ordering := [t for t in events if t.kind == "sorted"]:
+        return ordering
+    # Of several dates, such as booked, arrived and left, none need be the time axis.
+    if len({t.column for t in events}) > 1:
+        return [
+            t for t in events if t.column and t.column.lower() in ("date", "datetime", "timestamp")
+        ]
+    return [t for t in events if t.kind == "date" or column_names.is_date(t.column or "")]

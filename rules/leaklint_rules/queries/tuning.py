@@ -1,0 +1,150 @@
+"""Choices whose own scores are reported as the result."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from leaklint.api import (
+    Choose,
+    Const,
+    Overlap,
+    Rows,
+    Score,
+    Show,
+    Site,
+    Trace,
+    Varies,
+    only,
+    overlap,
+    shares,
+)
+from leaklint_rules.queries.evaluations import first_of_each
+
+
+@dataclass(frozen=True)
+class Reported:
+    """`score` is shown as the figure of something that was picked at `chosen_at`.
+
+    `choose` is `None` where a person picked the winner of a sweep and typed it in.
+    """
+
+    chosen_at: Site
+    name: str
+    choose: Choose | None
+    score: Score
+    show: Show
+
+    @property
+    def related(self) -> tuple[tuple[Site, str], ...]:
+        places = [(self.chosen_at, "the choice is made here")]
+        if self.score.site.statement not in (self.show.site.statement, self.chosen_at.statement):
+            places.append((self.score.site, "the same rows are scored here"))
+        split = self.score.split
+        if split and split.site.statement not in {site.statement for site, _ in places}:
+            places.append((split.site, "the rows are split here"))
+        return tuple(place for place in places if place[0].node is not self.show.site.node)
+
+
+def reported_choices(trace: Trace, kind: Literal["setting", "round"]) -> list[Reported]:
+    found = [
+        figure
+        for choose in trace.all(Choose)
+        if choose.kind == kind and not _confirmed(trace, choose)
+        for figure in _figures(trace, choose)
+    ]
+    if kind == "setting":
+        chosen = {score for figure in found if figure.choose for score in figure.choose.scores}
+        found += _retyped_winners(trace, chosen)
+    once = first_of_each(found, lambda figure: figure.chosen_at.node)
+    return first_of_each(once, lambda figure: figure.show.site.node)
+
+
+def _depends(score: Score, choose: Choose) -> bool:
+    return choose in score.train.settings or choose in score.settings
+
+
+def _figures(trace: Trace, choose: Choose) -> Iterator[Reported]:
+    for show in trace.all(Show):
+        if show.order < choose.order:
+            continue
+        for score in only(Score, show.marks):
+            winning = score in choose.scores and choose in show.marks
+            again = score.kind != "monitored" and _depends(score, choose)
+            if winning or (again and _is_a_test(score) and shares(score.rows, choose.rows)):
+                yield Reported(choose.site, choose.name, choose, score, show)
+                return
+
+
+def _is_a_test(score: Score) -> bool:
+    """A search that was refitted on all rows still treats the test part as a test."""
+    if score.held_out:
+        return True
+    extra = score.rows.sides - score.train.rows.sides
+    return any(side.number == 1 and side.cut.kind in ("random", "position") for side in extra)
+
+
+def untouched(trace: Trace, rows: Rows, after: int) -> Iterator[Score]:
+    for score in trace.all(Score):
+        if score.order > after and score.kind in ("plain", "folds") and score.held_out:
+            if overlap(score.rows, rows) is not Overlap.YES:
+                yield score
+
+
+def _confirmed(trace: Trace, choose: Choose) -> bool:
+    """Whether rows that played no part in the choice are scored afterwards."""
+    estimators = {score.train.estimator for score in choose.scores}
+    for score in untouched(trace, choose.rows, choose.order):
+        if (
+            choose.kind == "setting"
+            or _depends(score, choose)
+            or score.train.estimator in estimators
+        ):
+            return True
+    # Cross-validating the search itself scores its whole procedure on untouched rows.
+    return choose.search is not None and any(
+        other.search is choose.search
+        and _depends(score, other)
+        and score.kind == "folds"
+        and not shares(score.rows, other.rows)
+        for other in trace.all(Choose)
+        for score in trace.all(Score)
+    )
+
+
+def _retyped_winners(trace: Trace, already: set[Score]) -> Iterator[Reported]:
+    """A sweep of a setting, and then the same kind of model with that setting as a literal."""
+    scores = [score for score in trace.all(Score) if score.held_out and score.kind != "search"]
+    for sweep in scores:
+        if sweep in already or not sweep.varies or not trace.shown(sweep):
+            continue
+        swept = {
+            name: loop
+            for name, value in sweep.train.params.items()
+            for loop in only(Varies, value.marks)
+            if loop in sweep.varies
+        }
+        if not swept or any(untouched(trace, sweep.graded_rows, sweep.order)):
+            continue
+        for score in scores:
+            show = trace.shown(score)
+            if show and score.order > sweep.order and (name := _retyped(score, sweep, swept)):
+                yield Reported(swept[name].site, "the sweep", None, score, show)
+                break
+
+
+def _retyped(score: Score, sweep: Score, swept: dict[str, Varies]) -> str | None:
+    same = score.train.estimator == sweep.train.estimator and not score.varies
+    if not same or not shares(score.rows, sweep.graded_rows):
+        return None
+    params = score.train.params
+    for name, loop in swept.items():
+        # The first argument may be given by position in one place and by name in the other.
+        value = params.get(name) or (params.get("0") if len(params) == 1 else None)
+        if name == "0" and value is None and len(params) == 1:
+            value = next(iter(params.values()))
+        if isinstance(value, Const) and not only(Varies, value.marks):
+            if name != "random_state" or value.value in (loop.options or (value.value,)):
+                return name
+    return None

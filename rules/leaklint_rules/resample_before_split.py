@@ -1,0 +1,102 @@
+"""## What it finds
+
+Rows are copied or synthesised (SMOTE, random oversampling, a draw with replacement) or removed to
+balance the classes, and the result is then split or cross-validated.
+
+## Why it matters
+
+Copies and near-copies of a row land on both sides, so the model is scored on rows that it has
+already seen; that is an error. Undersampling copies nothing, but the held-out rows no longer have
+the class mix that the model will meet; that is a warning.
+
+## Leaky
+
+```python
+import pandas as pd
+from imblearn.over_sampling import SMOTE
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+
+df = pd.read_csv("visits.csv")
+X, y = df[["age", "income", "spend"]], df["churn"]
+X, y = SMOTE().fit_resample(X, y)
+print(cross_val_score(LogisticRegression(), X, y).mean())
+```
+
+## Clean
+
+```python
+import pandas as pd
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import make_pipeline
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+
+df = pd.read_csv("visits.csv")
+X, y = df[["age", "income", "spend"]], df["churn"]
+model = make_pipeline(SMOTE(), LogisticRegression())
+print(cross_val_score(model, X, y).mean())
+```
+
+## Limits
+
+Duplicates that are already in the data, and augmentation done by other programs, cannot be seen.
+"""
+
+from collections.abc import Iterator
+
+from leaklint.api import Finding, Resample, Rule, Severity, Split, Trace, names, only
+from leaklint_rules.queries import wording
+from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
+
+
+def check(trace: Trace) -> Iterator[Finding]:
+    found = [
+        (resample, evaluation)
+        for evaluation in evaluations(trace)
+        for resample in only(Resample, evaluation.held_out.history)
+        if evaluation.spans(resample.data.rows) and _changes_the_score(resample, evaluation)
+    ]
+    for resample, evaluation in first_of_each(found, lambda pair: pair[0].site.statement):
+        name = wording.quoted(resample.name, "this call")
+        table = wording.quoted(resample.subject, "the table")
+        if resample.grows:
+            message = f"{name} adds rows to {table} before the split, so copies land on both sides"
+        else:
+            message = f"{name} changes the class mix of {wording.held_out_part(evaluation)}"
+        if wording.in_folds(evaluation):
+            sampler = resample.name if resample.step else "sampler"
+            advice = (
+                f"Resample {table} inside each fold, with imbalanced-learn's "
+                f"`make_pipeline({sampler}, {wording.model_name(evaluation)})`"
+            )
+        else:
+            advice = f"Split {table} first, then resample {wording.training_part(evaluation)} only"
+        yield Finding(
+            resample.site,
+            message,
+            advice,
+            "the rows are resampled here",
+            evaluation.related,
+            None if resample.grows else Severity.WARNING,
+            evaluation.confidence,
+            (resample, tuple(e for r, e in found if r.site.node is resample.site.node)),
+        )
+
+
+def _changes_the_score(resample: Resample, evaluation: Evaluation) -> bool:
+    """A plain draw from some of the rows matters only if those rows are one class."""
+    if resample.grows or resample.step:
+        return True
+    filters = only(Split, resample.data.history)
+    return any(names(split.settings) & evaluation.target_names for split in filters)
+
+
+RULE = Rule(
+    code="LL103",
+    name="resample-before-split",
+    summary="Rows are resampled before the split or the folds",
+    page=__doc__ or "",
+    severity=Severity.ERROR,
+    check=check,
+)

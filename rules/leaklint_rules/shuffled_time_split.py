@@ -1,0 +1,128 @@
+"""## What it finds
+
+Rows that are ordered in time meet a shuffled split or ordinary k-fold, or are shuffled before
+`TimeSeriesSplit`. Firm evidence of time order is a lag, a window, resampling by time, a datetime
+index, a temporal splitter on the same rows, or a configured time column. Weak evidence is an event
+date that is parsed, sorted by, or cut into calendar features.
+
+## Why it matters
+
+The model trains on the future of the rows that grade it, and often on their near neighbours.
+Shuffling on firm evidence is an error. Weak evidence is a warning, and so is unshuffled k-fold,
+which still trains on later rows in all folds but the last.
+
+## Leaky
+
+```python
+import pandas as pd
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import KFold, cross_val_score
+
+df = pd.read_csv("visits.csv")
+df["date"] = pd.to_datetime(df["date"])
+df = df.sort_values("date")
+df["before"] = df["spend"].shift(1).fillna(0)
+folds = KFold(5, shuffle=True, random_state=0)
+print(cross_val_score(Ridge(), df[["before"]], df["spend"], cv=folds).mean())
+```
+
+## Clean
+
+```python
+import pandas as pd
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import TimeSeriesSplit, cross_val_score
+
+df = pd.read_csv("visits.csv")
+df["date"] = pd.to_datetime(df["date"])
+df = df.sort_values("date")
+df["before"] = df["spend"].shift(1).fillna(0)
+folds = TimeSeriesSplit(5)
+print(cross_val_score(Ridge(), df[["before"]], df["spend"], cv=folds).mean())
+```
+
+## Limits
+
+A date that describes a thing, such as a birth or release date, is no evidence, and neither is one
+of several unsorted dates. If the code never touches the date, set `time-columns`.
+"""
+
+from collections.abc import Iterator
+
+from leaklint.api import Finding, Reorder, Rule, Severity, Split, Trace, only
+from leaklint_rules.queries import wording
+from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
+from leaklint_rules.queries.timing import time_evidence
+
+
+def check(trace: Trace) -> Iterator[Finding]:
+    found = [
+        (split, evaluation, evidence)
+        for evaluation in evaluations(trace)
+        if (split := evaluation.split) and _ignores_time(split, evaluation)
+        if (evidence := time_evidence(trace, evaluation))
+    ]
+    for split, evaluation, evidence in first_of_each(
+        found, lambda f: (f[0].made_at or f[0].site).node
+    ):
+        name = wording.splitter_name(split)
+        shuffle = [
+            (r.site, "the rows are shuffled here")
+            for r in only(Reorder, split.data.history)
+            if r.how == "shuffled"
+        ]
+        if shuffle:
+            message = f"time-ordered rows are shuffled before {name}, so later rows train for earlier ones"
+        elif split.shuffled:
+            message = f"{name} shuffles time-ordered rows, so later rows train for earlier ones"
+        else:
+            message = f"{name} trains on later rows to score earlier ones"
+        order = f"by `{evidence.column}`" if evidence.column else "by time"
+        remedy = (
+            "use `TimeSeriesSplit`" if split.cut.kind == "folds" else "split with `shuffle=False`"
+        )
+        table = wording.quoted(
+            evaluation.score.subject if evaluation.score and wording.in_folds(evaluation) else "",
+            "the rows",
+        )
+        made = (
+            [(split.made_at, "the splitter is made here")]
+            if split.made_at and split.made_at.statement is not split.site.statement
+            else []
+        )
+        yield Finding(
+            split.site,
+            message,
+            f"Keep {table} sorted {order} and {remedy}, so that `{wording.model_name(evaluation)}` is scored on later rows only",
+            "the split ignores time",
+            (*made, *shuffle, *evidence.related, *evaluation.related[1:]),
+            Severity.ERROR if evidence.firm and (split.shuffled or shuffle) else None,
+            evaluation.confidence if evidence.firm else "medium",
+            (evaluation, evidence),
+        )
+
+
+def _ignores_time(split: Split, evaluation: Evaluation) -> bool:
+    if split.opaque or _only_monitors(split, evaluation):
+        return False
+    if split.temporal:
+        return any(order.how == "shuffled" for order in only(Reorder, split.data.history))
+    return split.shuffled or split.cut.kind == "folds"
+
+
+def _only_monitors(split: Split, evaluation: Evaluation) -> bool:
+    """A validation part that is drawn from the earlier side of a cut reports no result."""
+    watched = evaluation.score is not None and evaluation.score.kind == "monitored"
+    return watched and any(
+        side.cut.kind in ("position", "threshold") for side in split.data.rows.sides
+    )
+
+
+RULE = Rule(
+    code="LL201",
+    name="shuffled-time-split",
+    summary="Time-ordered rows are split without regard to time",
+    page=__doc__ or "",
+    severity=Severity.WARNING,
+    check=check,
+)

@@ -1,0 +1,113 @@
+"""## What it finds
+
+The target column is still among the features, or a feature is computed from the same row's target.
+A column that the target was derived from counts only if the target is that one column, copied or
+transformed.
+
+## Why it matters
+
+The model reads the answer. It scores well here, and has nothing to read when it is used.
+
+## Leaky
+
+```python
+import pandas as pd
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import cross_val_score
+
+df = pd.read_csv("visits.csv")
+df["share"] = df["spend"] / df["income"]
+print(cross_val_score(Ridge(), df[["age", "share"]], df["spend"]).mean())
+```
+
+## Clean
+
+```python
+import pandas as pd
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import cross_val_score
+
+df = pd.read_csv("visits.csv")
+print(cross_val_score(Ridge(), df[["age", "income"]], df["spend"]).mean())
+```
+
+## Limits
+
+Lags of the target are left alone, as is today's value as a feature for tomorrow's. Where columns
+are picked by position or by a list that is not known, the rule stays silent. A column that
+already holds the answer in the data file cannot be seen.
+"""
+
+from collections.abc import Iterator
+
+from leaklint.api import ANY, Data, Finding, Origin, Rule, Severity, Site, Stored, Trace, only
+from leaklint_rules.queries import wording
+from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
+
+
+def check(trace: Trace) -> Iterator[Finding]:
+    found = [
+        (site, column, origin, evaluation)
+        for evaluation in evaluations(trace)
+        if (origin := _target_origin(evaluation))
+        for site, column in _entries(evaluation, origin)
+    ]
+    for site, column, origin, evaluation in first_of_each(found, lambda f: (f[1], f[2].name)):
+        target = f"`{origin.name}`"
+        itself = column == origin.name
+        yield Finding(
+            site,
+            f"the target {target} is among the features"
+            if itself
+            else f"the feature `{column}` is made from the target {target}",
+            f"Leave `{column}` out of the features of `{wording.model_name(evaluation)}`",
+            "the target enters the features here",
+            tuple(place for place in evaluation.related if place[0].node is not site.node),
+            confidence=evaluation.confidence,
+        )
+
+
+def _target_origin(evaluation: Evaluation) -> Origin | None:
+    """The one source column, at one distance in time, that the target is made of."""
+    origins = (
+        [o for o in only(Origin, evaluation.target.marks) if not o.via] if evaluation.target else []
+    )
+    places = {(origin.name, origin.first, origin.last) for origin in origins}
+    if len(places) != 1 or origins[0].first != origins[0].last:
+        return None
+    return origins[0] if origins[0].name[0] not in (ANY, "#") else None
+
+
+def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str]]:
+    features, labels = evaluation.training, evaluation.target
+    fitted = evaluation.score.train.site if evaluation.score else None
+    if not (features.exact and features.certain and fitted and labels):
+        return
+    sources = {origin.source for origin in only(Origin, labels.marks)}
+    for name, marks in [*features.columns.items(), (target.name, features.rest or frozenset())]:
+        for origin in only(Origin, marks):
+            same_row = not origin.via and origin.first <= target.first <= origin.last
+            named = origin.name == target.name or (
+                marks is features.rest
+                and origin.name == ANY
+                and _still_there(features, target.name)
+            )
+            if named and same_row and origin.source in sources:
+                stores = [stored for stored in only(Stored, marks) if stored.column != target.name]
+                column = stores[-1].column if stores else name
+                yield (stores[-1].site if stores else fitted), column.replace(ANY, "...")
+                break
+
+
+def _still_there(features: Data, name: str) -> bool:
+    return features.complete and name not in features.dropped and name not in features.columns
+
+
+RULE = Rule(
+    code="LL401",
+    name="target-in-features",
+    summary="The target, or a value made from it, is a feature",
+    page=__doc__ or "",
+    severity=Severity.ERROR,
+    check=check,
+)

@@ -1,0 +1,83 @@
+"""## What it finds
+
+Code picks a setting by its score on some rows, the figure that is shown for the winner comes from
+those same rows, and no untouched rows are scored afterwards. Examples are `best_score_`,
+`study.best_value`, cross-validating `best_estimator_`, and a sweep of settings, seeds, thresholds
+or models on the test rows, also where the winner is then typed in as a literal.
+
+## Why it matters
+
+The best of many noisy scores is partly the luckiest. The more candidates and the fewer rows, the
+more the figure overstates what the winner will do on new data.
+
+## Leaky
+
+```python
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+
+df = pd.read_csv("visits.csv")
+X, y = df[["age", "income", "spend"]], df["churn"]
+search = GridSearchCV(LogisticRegression(), {"C": [0.01, 1, 100]})
+print(search.fit(X, y).best_score_)
+```
+
+## Clean
+
+```python
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, cross_val_score
+
+df = pd.read_csv("visits.csv")
+X, y = df[["age", "income", "spend"]], df["churn"]
+search = GridSearchCV(LogisticRegression(), {"C": [0.01, 1, 100]})
+print(cross_val_score(search, X, y).mean())
+```
+
+## Limits
+
+A search with one candidate is left alone, and so are a few models that are compared without code
+picking one. Tuning that was done by editing and running the file again cannot be seen.
+"""
+
+from collections.abc import Iterator
+
+from leaklint.api import Finding, Rule, Severity, Trace
+from leaklint_rules.queries.tuning import reported_choices
+
+
+def check(trace: Trace) -> Iterator[Finding]:
+    for figure in reported_choices(trace, "setting"):
+        model = f"`{figure.score.train.name or figure.score.train.estimator}`"
+        if figure.choose and figure.choose.search:
+            search = figure.name.strip("`")
+            advice = (
+                f"Report `cross_val_score({search}, ...)`, which repeats the search inside each "
+                f"fold, or score {figure.name} on rows that it never saw"
+            )
+        else:
+            advice = (
+                f"Choose the setting of {model} on validation rows cut from the training part, "
+                "and score the winner once on rows that played no part in the choice"
+            )
+        yield Finding(
+            figure.show.site,
+            f"this score comes from the same rows that {figure.name} used to pick the winner",
+            advice,
+            "the winner's score is reported here",
+            figure.related,
+            confidence="high" if figure.choose and figure.score.certain else "medium",
+            evidence=figure,
+        )
+
+
+RULE = Rule(
+    code="LL301",
+    name="tuning-on-reported-folds",
+    summary="The reported score comes from the rows that chose the setting",
+    page=__doc__ or "",
+    severity=Severity.WARNING,
+    check=check,
+)

@@ -1,0 +1,124 @@
+"""## What it finds
+
+The code shows that one entity has several rows, and a split that ignores this scatters them. It is
+an error when `groups=` is given to a splitter that ignores it, or when the table has a column from
+`group-columns`. It is a warning when features come from a `groupby` on a patient's or user's id.
+
+## Why it matters
+
+The model can recognise the person instead of learning the task. This assumes that it will be used
+on new people; if it will serve the same ones, suppress the finding.
+
+## Leaky
+
+```python
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+
+df = pd.read_csv("visits.csv")
+X, y = df[["age", "income", "spend"]], df["churn"]
+print(cross_val_score(LogisticRegression(), X, y, groups=df["patient_id"], cv=5).mean())
+```
+
+## Clean
+
+```python
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold, cross_val_score
+
+df = pd.read_csv("visits.csv")
+X, y = df[["age", "income", "spend"]], df["churn"]
+folds = GroupKFold(5)
+print(cross_val_score(LogisticRegression(), X, y, groups=df["patient_id"], cv=folds).mean())
+```
+
+## Limits
+
+Chronological splits, and tables cut down to one row for each entity, are left alone. Repeated
+entities that the code never mentions cannot be seen.
+"""
+
+from collections.abc import Iterator
+
+from leaklint.api import (
+    Finding,
+    Grouping,
+    Learn,
+    Rule,
+    Severity,
+    Site,
+    Split,
+    Timing,
+    Trace,
+    column_names,
+    names,
+    only,
+)
+from leaklint_rules.queries import wording
+from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
+
+
+def check(trace: Trace) -> Iterator[Finding]:
+    found = [
+        (split, evaluation, sign)
+        for evaluation in evaluations(trace)
+        if (split := evaluation.split) and _scatters(split)
+        if (sign := _entity(trace, split, evaluation))
+    ]
+    for split, evaluation, (column, firm, site) in first_of_each(found, lambda f: f[0].site.node):
+        remedy = "GroupKFold" if split.cut.kind == "folds" else "GroupShuffleSplit"
+        if split.stratified and split.cut.kind == "folds":
+            remedy = "StratifiedGroupKFold"
+        entity = wording.quoted(column, "group")
+        ignored = "ignores `groups=` and " if split.groups else ""
+        yield Finding(
+            split.site,
+            f"{wording.splitter_name(split)} {ignored}puts rows of one {entity} on both sides",
+            f"Use `{remedy}` with {entity} as `groups=`. This assumes that "
+            f"`{wording.model_name(evaluation)}` will meet new entities",
+            "the split ignores the groups",
+            (*([(site, "an entity has several rows")] if site else ()), *evaluation.related[1:]),
+            None if firm else Severity.WARNING,
+            evaluation.confidence if firm else "medium",
+            (evaluation, column),
+        )
+
+
+def _scatters(split: Split) -> bool:
+    if split.keeps_groups or split.opaque or split.temporal:
+        return False
+    return split.shuffled or split.cut.kind == "folds"
+
+
+def _entity(
+    trace: Trace, split: Split, evaluation: Evaluation
+) -> tuple[str, bool, Site | None] | None:
+    """The column that names the entity, whether that is firm, and where the code shows it."""
+    if split.groups:
+        return split.groups.name or min(names(split.groups.marks), default=""), True, None
+    held_out = evaluation.held_out
+    single = {key for grouping in only(Grouping, held_out.history) for key in grouping.keys}
+    sources = [block.source for block in held_out.rows.blocks]
+    seen = {name for s in sources if s.description != "an aggregate" for name in s.seen} - single
+    if configured := seen & trace.hints.group_columns:
+        return min(configured), True, None
+    marks = evaluation.marks | held_out.history
+    for fact in (*only(Learn, marks), *only(Timing, marks)):
+        for key in sorted((fact.by or frozenset()) & seen):
+            if column_names.is_person_id(key) and (
+                isinstance(fact, Timing) or fact.rows.sources & held_out.rows.sources
+            ):
+                return key, False, fact.site
+    return None
+
+
+RULE = Rule(
+    code="LL202",
+    name="ungrouped-split",
+    summary="A random split scatters the rows of one entity",
+    page=__doc__ or "",
+    severity=Severity.ERROR,
+    check=check,
+)
