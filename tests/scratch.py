@@ -155,9 +155,7 @@ def renaming_plugin(replacement: str, *, more: str = "") -> str:
     """A rule, TM001, that flags each name `legacy` and offers to replace it by `replacement`."""
     return f"""
 import ast
-from leaklint import Edit, Fix, Severity
-from leaklint.flow.site import Site
-from leaklint.rule import Finding, Rule
+from leaklint.api import Edit, Finding, Fix, Rule, Severity, Site
 
 def check(trace):
     for cell in trace.document.cells:
