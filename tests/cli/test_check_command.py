@@ -52,7 +52,7 @@ def test_concise_lines_and_the_closing_line(project: Project) -> None:
 
 
 def test_the_closing_line_admits_what_was_not_understood(project: Project) -> None:
-    project.write("my model.py", "from sklearn.svm import SVC\nSVC().fit(*mystery())\n")
+    project.write("my model.py", LOAD + "SVC().fit(mystery(X), y)\n")
     run = project.check()
     assert run.status == 0
     assert "no findings. A fit could not be traced in 1 file" in run.out

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from scratch import CHECKOUT, CLEAN, LEAKY, LEAKY_NOTEBOOK, LOAD, SCALE, SCORE, Project, notebook
+from scratch import CHECKOUT, CLEAN, LEAKY, LEAKY_NOTEBOOK, Project, notebook, renaming_plugin
 
 SHIPPED = ("leaklint", "rules", "pyproject.toml", "README.md", ".pre-commit-hooks.yaml")
 ACTION = yaml.safe_load((CHECKOUT / "action.yml").read_text())
@@ -62,7 +62,7 @@ def test_from_a_wheel_and_from_a_git_url(project: Project, origin: Project, tmp_
 
 
 @pytest.mark.installs
-def test_pre_commit_blocks_a_leak_and_fixes_it(project: Project, origin: Project) -> None:
+def test_pre_commit_blocks_a_leak_and_applies_rewrites(project: Project, origin: Project) -> None:
     def use(hook: str) -> None:
         repo = {"repo": str(origin.root), "rev": origin.git("rev-parse", "HEAD").strip()}
         config = {"repos": [repo | {"hooks": [{"id": hook}]}]}
@@ -80,17 +80,21 @@ def test_pre_commit_blocks_a_leak_and_fixes_it(project: Project, origin: Project
     project.git("commit", "-m", "Adopt leaklint")
 
     project.write("new.py", LEAKY)
-    project.write("new work.ipynb", notebook(LOAD, SCALE, SCORE))
+    project.write("new work.ipynb", LEAKY_NOTEBOOK)
     project.git("add", ".")
     blocked = project.call(["git", "commit", "-m", "Leak"])
     assert blocked.status == 1
     assert "--> new.py:8:5" in blocked.err
     assert "--> new work.ipynb:cell 3:1:5" in blocked.err
 
+    project.install("team", renaming_plugin("None"))
+    project.write("new.py", CLEAN + "print(legacy)\n")
+    project.write("new work.ipynb", notebook(CLEAN, "legacy"))
     use("leaklint-fix")
-    rewritten = project.call(["git", "commit", "-am", "Leak"])
+    rewritten = project.call(["git", "commit", "-m", "No leak"])
     assert rewritten.status == 1
     assert "Fixed 2 findings in 2 files" in rewritten.err
+    assert project.read("new work.ipynb") == notebook(CLEAN, "None")
     project.git("commit", "-am", "No leak")
     assert project.git("status", "--short") == ""
     assert project.found("--no-baseline") == ["old.py LL101"]
