@@ -10,6 +10,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -33,7 +34,8 @@ class Cache:
     """`catalogue` describes the installed rules. `load` is called only if they may have changed."""
 
     def __init__(self, folder: Path, load: Callable[[], Catalogue]) -> None:
-        self._folder = folder
+        # A hook has an environment of its own, and must not evict the command line's results.
+        self._folder = folder / hashlib.sha256(os.fsencode(sys.prefix)).hexdigest()[:12]
         self._digests: dict[str, str | None] = {}
         self._prepared = False
         distributions = installed.distributions_stamp()
@@ -98,8 +100,8 @@ class Cache:
             if not self._prepared:
                 self._folder.mkdir(parents=True, exist_ok=True)
                 for marker, content in _MARKERS.items():
-                    if not (self._folder / marker).exists():
-                        paths.replace_file(self._folder / marker, content)
+                    if not (self._folder.parent / marker).exists():
+                        paths.replace_file(self._folder.parent / marker, content)
                 self._prepared = True
             paths.replace_file(self._folder / name, _seal(key, body) + b"\n" + body)
 

@@ -101,8 +101,12 @@ class SettingsCache:
         if found := self._forced or self._search(folder):
             return found
         if folder not in self._defaults:
-            root = paths.repository_root(folder) or Path.cwd()
-            self._defaults[folder] = self._build({}, root, None)
+            if os.path.exists(folder / ".git"):
+                self._defaults[folder] = self._build({}, folder, None)
+            elif folder.parent == folder:
+                self._defaults[folder] = self._build({}, Path.cwd(), None)
+            else:
+                self._defaults[folder] = self.for_folder(folder.parent)
         return self._defaults[folder]
 
     def _search(self, folder: Path) -> Settings | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from leaklint import paths
-from leaklint.config import SettingsCache
+from leaklint.config import FILE_NAMES, SettingsCache
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -71,34 +71,37 @@ class Finder:
         return self.settings.for_folder(path.parent).excludes(path, folder=folder)
 
     def _walk(self, top: Path) -> Iterator[Path]:
-        pending = [(top, self._inherited(top))]
+        """Works on strings and on each folder's one listing: large trees are mostly not Python."""
+        pending = [(str(top), self._inherited(top), self.settings.for_folder(top))]
         while pending:
-            folder, ignores = pending.pop()
+            folder, ignores, settings = pending.pop()
             try:
                 with os.scandir(folder) as listing:
-                    entries = list(listing)
+                    entries = {entry.name: entry for entry in listing}
             except OSError as error:
-                self.errors[folder] = f"cannot be read: {error.strerror}"
+                self.errors[Path(folder)] = f"cannot be read: {error.strerror}"
                 continue
-            if self.gitignore:
-                if any(entry.name == ".git" for entry in entries):
-                    ignores = _ignore_file(folder, ".git/info/exclude")
-                if any(entry.name == ".gitignore" for entry in entries):
-                    ignores += _ignore_file(folder, ".gitignore")
-            for entry in entries:
+            if not entries.keys().isdisjoint(_ENVIRONMENT_MARKS) and folder != str(top):
+                continue
+            if not entries.keys().isdisjoint(FILE_NAMES):
+                settings = self.settings.for_folder(Path(folder))
+            if self.gitignore and ".git" in entries:
+                ignores = _ignore_file(Path(folder), ".git/info/exclude")
+            if self.gitignore and ".gitignore" in entries:
+                ignores += _ignore_file(Path(folder), ".gitignore")
+            for name, entry in entries.items():
                 # Links to folders are not followed, as in git, so there are no loops.
                 is_folder = entry.is_dir(follow_symlinks=False)
-                if not (is_folder or _is_source(entry)):
+                wanted = name not in SKIPPED_FOLDERS if is_folder else _is_source(entry)
+                if not wanted or _ignored(ignores, entry.path, is_folder):
                     continue
-                path = Path(entry.path)
-                if _ignored(ignores, entry.path, is_folder) or (is_folder and _is_foreign(path)):
-                    continue
-                if self._excluded(path, folder=is_folder):
+                patterns = self.exclude or settings.exclude
+                if patterns and self._excluded(Path(entry.path), folder=is_folder):
                     continue
                 if is_folder:
-                    pending.append((path, ignores))
+                    pending.append((entry.path, ignores, settings))
                 else:
-                    yield path
+                    yield Path(entry.path)
 
     def _inherited(self, top: Path) -> Ignores:
         """What the folders above `top` ignore. Naming an ignored folder overrules them."""

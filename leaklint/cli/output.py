@@ -80,4 +80,7 @@ def _closing(report: Report, options: Options, fixed: Fixed | None) -> str:
         done = summary.would_fix({file.path: file.plan for file in report.files if file.plan})
     elif fixed:
         done = summary.fixed(fixed.plans, report)
-    return done + summary.closing_line(report, fixable=not done and options.detail is Detail.FIXES)
+    fixable = not done and options.detail is Detail.FIXES
+    if fixable and options.for_people:
+        done = summary.next_steps(report)
+    return done + summary.closing_line(report, fixable=fixable)

@@ -37,22 +37,35 @@ def closing_line(report: Report, *, fixable: bool) -> str:
             f"see `leaklint trace {_argument(untraced[0])}`."
         )
     elif checked:
-        sentences.append("0 files with an untraced fit; `leaklint trace FILE` shows what was seen.")
+        sentences.append("No untraced fits (see `leaklint trace FILE`).")
     return " ".join(sentences) + "\n"
 
 
 def statistics(report: Report) -> str:
-    """For each rule its findings and the files that they are in, commonest first."""
+    """The rules by their number of findings, then the files with an untraced fit."""
     by_rule: dict[tuple[str, str], list[str]] = {}
     for d in (entry.diagnostic for entry in report.entries):
         by_rule.setdefault((d.code, d.rule), []).append(d.path)
     rows = sorted(by_rule.items(), key=lambda row: (-len(row[1]), row[0]))
     digits = max((len(str(len(found))) for _, found in rows), default=0)
     width = max((len(code + name) for code, name in by_rule), default=0) + 2
-    return "".join(
+    table = "".join(
         f"{len(found):>{digits}}  {f'{code}  {name}':<{width}}  "
         f"in {count(len(set(found)), 'file')}\n"
         for (code, name), found in rows
+    )
+    untraced = "".join(f"  {inert(file.path)}\n" for file in report.files if file.untraced)
+    return table + (f"Files with an untraced fit:\n{untraced}" if untraced else "")
+
+
+def next_steps(report: Report) -> str:
+    """For someone who meets leaklint for the first time, as the hook that stops a commit."""
+    if not (entries := report.entries):
+        return ""
+    code = entries[-1].diagnostic.code
+    return (
+        f"`leaklint rule {code}` explains a rule; "
+        f"`# leaklint: ignore[{code}] reason` on the statement silences one finding.\n"
     )
 
 

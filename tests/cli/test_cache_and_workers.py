@@ -102,7 +102,7 @@ def test_plugins_are_part_of_the_key(project: Project) -> None:
 def test_a_damaged_cache_only_costs_time(project: Project) -> None:
     fill(project)
     expected = project.check()
-    entries = sorted((project.root / ".leaklint_cache").glob("[0-9a-z]*"))
+    entries = sorted((project.root / ".leaklint_cache").glob("*/*"))
     spoilers = [
         lambda d: d[:90],
         lambda d: d.replace(b"LL", b"XX"),

@@ -31,6 +31,7 @@ def test_the_full_report_shows_the_cause_and_the_split(project: Project) -> None
     assert " ::: cell 4:1:36" in lines
     assert "1 | " + SCORE.splitlines()[0] in lines
     assert any(line.startswith("help: ") for line in lines)
+    assert "`# leaklint: ignore[LL101] reason`" in lines[-2]
     assert lines[-1].startswith("Checked 1 file: 1 finding (1 warning)")
 
 
@@ -48,7 +49,7 @@ def test_concise_lines_and_the_closing_line(project: Project) -> None:
     first, second, closing = project.check("--output-format", "concise").out.splitlines()
     assert first.startswith("eda.ipynb:cell 3:1:5: LL101 ")
     assert second.startswith("train.py:8:5: LL101 ")
-    assert closing.startswith("Checked 3 files: 2 findings (2 warnings). 0 files with an untraced")
+    assert closing.startswith("Checked 3 files: 2 findings (2 warnings). No untraced fits")
 
 
 def test_the_closing_line_admits_what_was_not_understood(project: Project) -> None:
@@ -57,6 +58,7 @@ def test_the_closing_line_admits_what_was_not_understood(project: Project) -> No
     assert run.status == 0
     assert "no findings. A fit could not be traced in 1 file" in run.out
     assert "leaklint trace 'my model.py'" in run.out
+    assert project.check("--statistics", "-q").out == "Files with an untraced fit:\n  my model.py\n"
 
 
 def test_the_json_report(project: Project) -> None:
