@@ -70,8 +70,9 @@ def _suppression(cell: Cell, diagnostic: Diagnostic) -> Edit | None:
     first, comment = max(starts), f"# leaklint: ignore[{diagnostic.code}]"
     line = cell.lines[first - 1]
     candidates = []
+    continued = first > 1 and cell.lines[first - 2].rstrip().endswith("\\")
     # IPython knows a cell magic only on the first line.
-    if not line.lstrip().startswith("%%"):
+    if not continued and not line.lstrip().startswith("%%"):
         indent = line[: len(line) - len(line.lstrip(" \t"))]
         candidates.append(Edit(cell.number, first, 1, first, 1, f"{indent}{comment}\n"))
     for number in (diagnostic.line, diagnostic.end_line):

@@ -64,28 +64,31 @@ class Watcher:
         # whose own cell follows.
         if result is None or not result.info.store_history or result.execution_count is None:
             return []
-        if result.error_before_exec is not None:
-            return []
         number, text, error = result.execution_count, result.info.raw_cell, result.error_in_exec
         session = self._session_before(number)
-        # Only a kernel has the request, in which the front end names the cell.
-        metadata = getattr(self._shell, "parent_header", {}).get("metadata") or {}
-        session.history.delete(metadata.get("deletedCells") or ())
-        failed_line = None if error is None else _failed_line(error, text)
-        session.record(number, text, metadata.get("cellId"), failed_line)
+        session.history.delete(self._request("deletedCells") or ())
+        if result.error_before_exec is None:
+            failed_line = None if error is None else _failed_line(error, text)
+            session.record(number, text, self._request("cellId"), failed_line)
         self._last_number = number
         return self._outputs(session, session.refresh())
 
     def _all_findings(self) -> list[Output]:
-        session = self._session or self._session_before(self._shell.execution_count)
-        session.refresh()
         self._told.clear()
+        running = len(self._shell.history_manager.input_hist_raw) - 1
+        session = self._session or self._session_before(running)
+        session.history.delete(self._request("deletedCells") or ())
+        session.refresh()
         findings = list(session.findings.values())
         total = count(len(findings), "finding") if findings else "no findings"
         summary = f"leaklint: {total} in {count(len(session.history.latest), 'cell')}"
         if session.untraced:
             summary += "; a model was fitted on rows that could not be traced"
         return [*self._outputs(session, findings), {"text/plain": summary}]
+
+    def _request(self, key: str) -> Any:
+        """What the front end sent along with the running cell. A terminal sends nothing."""
+        return (getattr(self._shell, "parent_header", {}).get("metadata") or {}).get(key)
 
     def _session_before(self, number: int) -> Session:
         """Starts from the cells that ran before the extension was loaded, or the shell reset."""

@@ -30,7 +30,8 @@ _NOTEBOOKS = types.NotebookDocumentSyncOptions(
     notebook_selector=[
         # With its Markdown cells, so that cells have the numbers that the command line gives them.
         types.NotebookDocumentFilterWithNotebook(notebook="jupyter-notebook"),
-        types.NotebookDocumentFilterWithCells(cells=[types.NotebookCellLanguage("python")]),
+        # Clients built on lsprotocol cannot decode a filter that names no notebook.
+        types.NotebookDocumentFilterWithNotebook("*", [types.NotebookCellLanguage("python")]),
     ]
 )
 
