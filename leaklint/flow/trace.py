@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -26,6 +27,8 @@ class Trace:
     imports: dict[str, str | None] = field(default_factory=dict)
     """Every file that an import might have meant, with the SHA-256 of those that exist."""
     undefined: set[str] = field(default_factory=set)
+    held: defaultdict[ast.Name, list[object]] = field(default_factory=lambda: defaultdict(list))
+    """What a name held each time that it was read: a table's `Data` just then, or a `Value`."""
     _facts: defaultdict[type, list[Fact]] = field(default_factory=lambda: defaultdict(list))
     _shown: dict[Score, Show] = field(default_factory=dict)
     _answers: dict[object, object] = field(default_factory=dict)
