@@ -8,11 +8,11 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
-from leaklint.flow import choices, operators
+from leaklint.flow import operators
 from leaklint.flow.call import Call
 from leaklint.flow.callables import Function, FunctionNode, Native, Reference
 from leaklint.flow.containers import Mapping, Seq
-from leaklint.flow.facts import Choose, Learn, Ranking
+from leaklint.flow.facts import Choose, Learn
 from leaklint.flow.marks import NO_MARKS, Marks, keep
 from leaklint.flow.modules import Imported, resolved
 from leaklint.flow.run import Run
@@ -95,14 +95,7 @@ class Expressions(Run):
     def _Subscript(self, node: ast.Subscript) -> Value:
         value, key = self.evaluate(node.value), self.evaluate(node.slice)
         self.node = node
-        result = value.item(self, key)
-        if (
-            self.trace.all(Ranking)
-            and _takes_an_end(key)
-            and (won := choices.winner(self, value.marks))
-        ):
-            return result.marked(won)
-        return result
+        return value.item(self, key)
 
     def _Slice(self, node: ast.Slice) -> Value:
         bounds = [
@@ -137,7 +130,6 @@ class Expressions(Run):
     def _spread(self, nodes: Sequence[ast.expr], guess: int = 0) -> Seq:
         """Evaluate a list of expressions; a starred table is taken to hold `guess` values."""
         values = Seq()
-        values.repeats, values.branches = self.repeats, self.branches
         for node in nodes:
             if not isinstance(node, ast.Starred):
                 values.items.append(self.evaluate(node))
@@ -187,7 +179,7 @@ class Expressions(Run):
 
     def _BoolOp(self, node: ast.BoolOp) -> Value:
         decides = isinstance(node.op, ast.Or)
-        undecided: list[Value] = []
+        undecided = []
         for operand in node.values:
             value = self.evaluate(operand)
             if value.truth() is decides:
@@ -303,8 +295,3 @@ class Expressions(Run):
             level(0, None)
         finally:
             self.scope = outer
-
-
-def _takes_an_end(key: Value) -> bool:
-    first = key.items[0] if isinstance(key, Seq) and key.is_tuple and key.items else key
-    return isinstance(first, Const) and first.value in (0, -1)
