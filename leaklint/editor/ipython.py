@@ -119,7 +119,8 @@ def _failed_line(error: BaseException, text: str) -> int:
     timed = text.lstrip().startswith("%%time")
     for frame, line in traceback.walk_tb(error.__traceback__):
         code = frame.f_code
-        if code.co_name == "<module>" and (not timed or code.co_filename.startswith("<timed")):
+        top_level = code.co_name == "<module>" or code.co_name.startswith("<cell line")  # IPython 7
+        if top_level and (not timed or code.co_filename.startswith("<timed")):
             return blank + timed + line
     return 1
 

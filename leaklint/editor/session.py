@@ -53,6 +53,7 @@ class Session:
     findings: dict[Identity, Live] = field(default_factory=dict)
     problems: tuple[str, ...] = ()
     untraced: bool = False
+    _shown: dict[Identity, str] = field(default_factory=dict)
 
     def record(
         self, number: int, text: str, cell_id: str | None = None, failed_line: int | None = None
@@ -64,12 +65,12 @@ class Session:
             self.history.record(cell, cell_id, failed_line, flagged)
 
     def refresh(self) -> list[Live]:
-        """Analyse again, and return the findings that were not there before."""
+        """Analyse again, and return the findings that the user has not been shown."""
         project = project_for(self.path)
         runs = [] if project.excluded else self.history.relevant()
         view = self._view(runs, [run.cell for run in runs], project)
         findings = _by_identity(view, project)
-        outdated = {run.cell.number for run in runs if self._is_outdated(run)}
+        outdated = {run.cell.number for run in runs if self._text(run.key) != run.cell.text}
         if doubtful := [i for i, live in findings.items() if live.diagnostic.cell in outdated]:
             # The cause is in code that has since been edited. Would the new code leak in its place?
             edited = self._view(runs, [self._as_typed(run) for run in runs], project)
@@ -78,7 +79,12 @@ class Session:
                 del findings[identity]
                 if identity in confirmed:
                     findings[identity] = confirmed[identity]
-        new = [live for identity, live in findings.items() if identity not in self.findings]
+        new = [live for identity, live in findings.items() if identity not in self._shown]
+        # A finding may lapse half way through "run all". It is news again only after an edit.
+        self._shown = {
+            i: text for i, text in self._shown.items() if text and text == self._text(i[0])
+        }
+        self._shown |= {identity: self._text(identity[0]) for identity in findings}
         self.findings, self.problems = findings, (*project.problems, *view.outcome.errors)
         self.untraced = view.outcome.untraced
         return new
@@ -97,24 +103,19 @@ class Session:
     def _can_be_followed(self, live: Live) -> bool:
         """A rewrite is no use if it edits code that is no longer in the notebook."""
         texts = {cell.number: cell.text for cell in live.view.document.cells}
-        fix = live.diagnostic.fix
-        return fix is not None and all(
-            (run := self.history.latest.get(live.view.keys[edit.cell]))
-            and run.typed.text == texts[edit.cell]
-            for edit in fix.edits
-        )
+        fix, keys = live.diagnostic.fix, live.view.keys
+        return fix is not None and all(self._text(keys[e.cell]) == texts[e.cell] for e in fix.edits)
 
-    def _is_outdated(self, run: Run) -> bool:
-        latest = self.history.latest.get(run.key)
-        return latest is None or latest.cell.text != run.cell.text
+    def _text(self, key: int) -> str:
+        """What a cell held when it last ran; nothing, once it is deleted."""
+        latest = self.history.latest.get(key)
+        return latest.cell.text if latest else ""
 
     def _as_typed(self, run: Run) -> Cell:
         """The code that a run's cell holds now, in that run's place."""
-        if not self._is_outdated(run):
-            return run.cell
-        latest = self.history.latest.get(run.key)
+        text = self._text(run.key)
         # Parsed anew, because the analysis tells functions apart by the identity of their nodes.
-        return reparse_cell(run.cell, latest.cell.text if latest else "")
+        return run.cell if text == run.cell.text else reparse_cell(run.cell, text)
 
     def _view(self, runs: Sequence[Run], cells: Iterable[Cell], project: Project) -> View:
         document = Document(str(self.path), "notebook", tuple(cells))

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
-from pytest_lsp import LanguageClient, client_capabilities, make_test_lsp_client
+from pytest_lsp import LanguageClient, client_capabilities
+from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, register_lsp_features
 
 from scratch import COMMAND, environment
 
@@ -48,23 +49,32 @@ async def started(
         capabilities = client_capabilities("visual-studio-code")
         sync = types.NotebookDocumentSyncClientCapabilities()
         capabilities.notebook_document = types.NotebookDocumentClientCapabilities(sync)
-    client = make_test_lsp_client()
+    client = LanguageClient()
+    published: list[types.PublishDiagnosticsParams] = []
+
+    def on_publish(client: LanguageClient, params: types.PublishDiagnosticsParams) -> None:
+        published.append(params)
+        client.diagnostics[params.uri] = params.diagnostics
+
+    features = DEFAULT_CLIENT_FEATURES | {types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS: on_publish}
+    register_lsp_features(client, features)
     await client.start_io(*COMMAND, "server", cwd=folder, env=env or environment())
     try:
         params = types.InitializeParams(
             capabilities, root_uri=folder.as_uri(), initialization_options={"debounce": debounce}
         )
         result = await asyncio.wait_for(client.initialize_session(params), PATIENCE_SECONDS)
-        yield Editor(client, result.capabilities)
+        yield Editor(client, result.capabilities, published)
     finally:
         await asyncio.wait_for(client.shutdown_session(), PATIENCE_SECONDS)
-        await client.stop()
+        await client.stop()  # type: ignore[no-untyped-call]
 
 
 @dataclass
 class Editor:
     client: LanguageClient
     offered: types.ServerCapabilities
+    published: list[types.PublishDiagnosticsParams]
     texts: dict[str, str] = field(default_factory=dict)
     versions: dict[str, int] = field(default_factory=dict)
     notebooks: list[Notebook] = field(default_factory=list)

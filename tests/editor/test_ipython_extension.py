@@ -61,7 +61,7 @@ def test_a_corrected_cell_clears_its_finding(kernel: Kernel, ids: bool) -> None:
     assert kernel.listed() == ["LL104"]
     assert kernel.run(CORRECTED, cell).codes == []
     assert kernel.listed() == []
-    assert kernel.run_all(LOAD, SPLIT, REFIT, FIT)[2:] in ([["LL104"], []], [[], ["LL104"]])
+    assert ["LL104"] in kernel.run_all(LOAD, SPLIT, REFIT, FIT, ids=ids)
 
 
 def test_an_edit_that_corrects_nothing_keeps_the_finding(kernel: Kernel) -> None:

@@ -1,6 +1,7 @@
 """Notebook sync: cells that come, go, move and are half typed."""
 
 from pathlib import Path
+from typing import Any
 
 import pytest
 from lsp_driver import Editor, Notebook, span
@@ -96,12 +97,13 @@ async def test_edits_beside_characters_outside_the_bmp(editor: Editor, leaky: No
         {"custom": {"metadata": {"tags": ["leaklint-ignore"]}}},
     ],
 )
-async def test_tagging_a_cell(leaky: Notebook, metadata: object) -> None:
+async def test_tagging_a_cell(leaky: Notebook, metadata: Any) -> None:
     assert await leaky.codes() == {2: ["LL101"]}
     code = types.NotebookCellKind.Code
     leaky.change(data=[types.NotebookCell(code, leaky.cells[2], metadata)])
     assert await leaky.codes() == {}
-    leaky.change(data=[types.NotebookCell(code, leaky.cells[2], {"tags": 7})])
+    metadata = {"tags": 7}
+    leaky.change(data=[types.NotebookCell(code, leaky.cells[2], metadata)])
     assert await leaky.codes() == {2: ["LL101"]}
 
 

@@ -10,7 +10,6 @@ from scratch import CLEAN, LEAKY, LOAD, SCALE, SCORE, TUNE, TUNED, Project, rena
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
-PUBLISH = types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS
 WIDE = LOAD + 'note = "🍷é"; ' + SCALE + SCORE
 CALL = "StandardScaler().fit_transform(X)"
 
@@ -76,7 +75,7 @@ async def test_hover_explains_the_rule(editor: Editor, project: Project) -> None
     assert await editor.hover(uri, types.Position(7, 0)) is None
 
 
-async def test_a_burst_of_edits_is_checked_once(tmp_path: Path) -> None:
+async def test_edits_wait_out_the_debounce(tmp_path: Path) -> None:
     async with started(tmp_path, debounce=60_000) as editor:
         uri = editor.open(tmp_path / "train.py", CLEAN)
         assert await editor.codes(uri) == []
@@ -90,9 +89,8 @@ async def test_a_burst_of_edits_is_checked_once(tmp_path: Path) -> None:
 async def test_drops_work_on_text_that_has_changed(editor: Editor, tmp_path: Path) -> None:
     uri = editor.open(tmp_path / "train.py", LEAKY + "total = len(X) + 1\n" * 1000)
     editor.edit(uri, None, CLEAN)
-    while (first := await editor.client.wait_for_notification(PUBLISH)).uri != uri:
-        continue
-    assert (first.version, list(first.diagnostics)) == (2, [])
+    assert await editor.codes(uri) == []
+    assert [each.version for each in editor.published if each.uri == uri] == [2]
 
 
 async def test_picks_up_a_new_configuration_unprompted(editor: Editor, project: Project) -> None:
