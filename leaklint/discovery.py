@@ -6,16 +6,10 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from leaklint import paths
 from leaklint.config import FILE_NAMES, SettingsCache
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
-    # The patterns of each ignore file, with the folder that they apply to, outermost first.
-    Ignores = tuple[tuple[str, GitIgnoreSpec], ...]
+from leaklint.gitignore import Ignores, is_ignored, read_ignores
 
 SUFFIXES = (".py", ".ipynb")
 SKIPPED_FOLDERS = frozenset(
@@ -86,14 +80,14 @@ class Finder:
             if not entries.keys().isdisjoint(FILE_NAMES):
                 settings = self.settings.for_folder(Path(folder))
             if self.gitignore and ".git" in entries:
-                ignores = _ignore_file(Path(folder), ".git/info/exclude")
+                ignores = read_ignores(Path(folder), ".git/info/exclude")
             if self.gitignore and ".gitignore" in entries:
-                ignores += _ignore_file(Path(folder), ".gitignore")
+                ignores += read_ignores(Path(folder), ".gitignore")
             for name, entry in entries.items():
                 # Links to folders are not followed, as in git, so there are no loops.
                 is_folder = entry.is_dir(follow_symlinks=False)
                 wanted = name not in SKIPPED_FOLDERS if is_folder else _is_source(entry)
-                if not wanted or _ignored(ignores, entry.path, is_folder):
+                if not wanted or is_ignored(ignores, entry.path, folder=is_folder):
                     continue
                 patterns = self.exclude or settings.exclude
                 if patterns and self._excluded(Path(entry.path), folder=is_folder):
@@ -108,10 +102,12 @@ class Finder:
         root = paths.repository_root(top) or self._cwd
         if not self.gitignore or root not in top.parents:
             return ()
-        ignores = _ignore_file(root, ".git/info/exclude")
+        ignores = read_ignores(root, ".git/info/exclude")
+        overruled = False
         for folder in reversed(top.parents[: top.parents.index(root) + 1]):
-            ignores += _ignore_file(folder, ".gitignore")
-        return () if _ignored(ignores, str(top), True) else ignores
+            overruled |= folder != root and is_ignored(ignores, str(folder), folder=True)
+            ignores += read_ignores(folder, ".gitignore")
+        return () if overruled or is_ignored(ignores, str(top), folder=True) else ignores
 
 
 def _is_foreign(folder: Path) -> bool:
@@ -126,22 +122,3 @@ def _is_source(entry: os.DirEntry[str]) -> bool:
         return False
     # A broken link is kept, to be reported; a pipe or a device would block the read.
     return os.path.isfile(entry.path) or not os.path.exists(entry.path)
-
-
-def _ignore_file(folder: Path, name: str) -> Ignores:
-    try:
-        text = (folder / name).read_text(encoding="utf-8-sig", errors="surrogateescape")
-    except OSError:
-        return ()
-    lines = [line for line in text.split("\n") if line.strip() and not line.startswith("#")]
-    if not lines:
-        return ()
-    return ((os.path.join(folder, ""), paths.compile_patterns(tuple(lines))),)
-
-
-def _ignored(ignores: Ignores, path: str, folder: bool) -> bool:
-    for base, patterns in reversed(ignores):
-        name = path[len(base) :] + ("/" if folder else "")
-        if (verdict := patterns.check_file(name).include) is not None:
-            return verdict
-    return False

@@ -66,6 +66,8 @@ def load() -> Registry:
     owners: dict[str, str] = {}
     libraries: dict[str, tuple[Library, ...]] = {}
     failures = []
+    if not any(plugin.builtin for plugin in plugins()):
+        failures.append("the built-in rules were not found; install leaklint with pip")
     for plugin in plugins():
         try:
             if plugin.group == RULES_GROUP:

@@ -169,7 +169,7 @@ def test_output_file(project: Project) -> None:
     run = project.check("--output-file", "out/report.txt", FORCE_COLOR="1")
     assert (run.status, run.out) == (1, "")
     assert project.read("out/report.txt").startswith("warning[LL101]")
-    assert run.err.startswith("Checked 1 file")
+    assert "Checked 1 file" in run.err
 
 
 def test_statistics(project: Project) -> None:

@@ -42,6 +42,14 @@ def test_gitignore_agrees_with_git(project: Project) -> None:
     assert "mine.py" in checked(project, "--no-respect-gitignore")
 
 
+def test_a_gitignore_that_lists_what_to_keep(project: Project) -> None:
+    project.git("init", "-q")
+    project.write(".gitignore", "*\n!*/\n!*.py\nout/**\n")
+    project.write("sub/.gitignore", "!deep/\n")
+    touch(project, "a.py a.ipynb sub/b.py sub/b.ipynb sub/deep/c.py sub/deep/c.ipynb out/d.py")
+    assert checked(project).split() == project.git("ls-files", "-o", "--exclude-standard").split()
+
+
 def test_excludes(project: Project) -> None:
     project.write("leaklint.toml", 'exclude = ["old", "./drafts/*.ipynb"]')
     touch(project, "a.py b.py old/a.py sub/old/a.py drafts/a.ipynb drafts/a.py sub/b.py")
