@@ -54,6 +54,7 @@ from leaklint.api import Finding, Learn, Rule, Severity, Trace, names
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.queries.learning import leaks
+from leaklint_rules.rewrites import lazily
 
 
 def check(trace: Trace) -> Iterator[Finding]:
@@ -102,4 +103,5 @@ RULE = Rule(
     page=__doc__ or "",
     severity=Severity.WARNING,
     check=check,
+    rewrite=lazily("learned"),
 )

@@ -50,6 +50,7 @@ from collections.abc import Iterator
 from leaklint.api import Finding, Rule, Severity, Trace
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.learning import leaks
+from leaklint_rules.rewrites import lazily
 
 
 def check(trace: Trace) -> Iterator[Finding]:
@@ -79,4 +80,5 @@ RULE = Rule(
     page=__doc__ or "",
     severity=Severity.WARNING,
     check=check,
+    rewrite=lazily("refit"),
 )

@@ -1,0 +1,53 @@
+"""The public API for rewrites: an index of the file's names, and a builder of edits.
+
+Import it from inside a rewrite, so that a run without findings never loads it.
+"""
+
+from leaklint.libraries.learning.boosted import Booster
+from leaklint.libraries.learning.composite import Composite
+from leaklint.libraries.learning.estimator import Estimator, Step
+from leaklint.rewrite.calls import (
+    argument,
+    column_of,
+    keyword,
+    last_name,
+    literal,
+    method_call,
+    root_name,
+    same_code,
+    spreads,
+    strings,
+)
+from leaklint.rewrite.declined import Declined
+from leaklint.rewrite.patch import Patch, attempt, build_fix
+from leaklint.rewrite.program import Mention, Program, Statement
+from leaklint.rewrite.values import column_names, constant, indexing, parts, picks_columns
+
+__all__ = [
+    "Booster",
+    "Composite",
+    "Declined",
+    "Estimator",
+    "Mention",
+    "Patch",
+    "Program",
+    "Statement",
+    "Step",
+    "argument",
+    "attempt",
+    "build_fix",
+    "column_names",
+    "column_of",
+    "constant",
+    "indexing",
+    "keyword",
+    "last_name",
+    "literal",
+    "method_call",
+    "parts",
+    "picks_columns",
+    "root_name",
+    "same_code",
+    "spreads",
+    "strings",
+]

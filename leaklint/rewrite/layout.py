@@ -1,0 +1,78 @@
+"""The lines around a statement: its indentation, its comments, and how long a new one may be."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from leaklint.rewrite.declined import Declined
+from leaklint.rewrite.scopes import Statement
+
+LINE_LENGTH = 100
+
+# Cell marks, and comments that speak to a tool, belong to their place and not to a statement.
+_MARKER = re.compile(r"#\s*(%%|In\s*\[|COMMAND|MAGIC|!|-\*-|leaklint: ignore-file|<codecell>)")
+
+
+def span(statement: Statement) -> tuple[int, int]:
+    node = statement.node
+    decorators = getattr(node, "decorator_list", ())
+    return min(n.lineno for n in (node, *decorators)), node.end_lineno or node.lineno
+
+
+def require_visible(statement: Statement) -> None:
+    if hasattr(statement.node, "embedded"):
+        raise Declined("the code stands inside a string that is passed to a magic")
+
+
+def has_own_lines(statement: Statement) -> bool:
+    node, lines = statement.node, statement.cell.lines
+    if hasattr(node, "embedded") or node.lineno > len(lines):
+        return False
+    before = lines[node.lineno - 1][: node.col_offset]
+    return not before.strip() and _rest(statement).lstrip(" \t;")[:1] in ("", "#")
+
+
+def indentation(statement: Statement) -> str:
+    """The indentation of a statement that has its lines to itself."""
+    require_visible(statement)
+    if not has_own_lines(statement):
+        raise Declined(f"line {statement.node.lineno} holds more than one statement, or a magic")
+    return statement.cell.lines[statement.node.lineno - 1][: statement.node.col_offset]
+
+
+def _rest(statement: Statement) -> str:
+    line = statement.cell.lines[span(statement)[1] - 1]
+    return line[statement.node.end_col_offset :].rstrip("\r\n")
+
+
+def trailing_comment(statement: Statement) -> str:
+    """The comment after a statement, with the spaces before it."""
+    rest = _rest(statement).lstrip(";")
+    return rest.rstrip() if rest.strip().startswith("#") else ""
+
+
+def comments_above(statement: Statement) -> list[str]:
+    """The comment lines that stand right above a statement."""
+    lines, first = statement.cell.lines, span(statement)[0] - 1
+    position = statement.block.index(statement.node)
+    floor = (statement.block[position - 1].end_lineno or 0) if position else 0
+    found: list[str] = []
+    for line in reversed(lines[floor:first]):
+        text = line.strip()
+        if not text.startswith("#") or _MARKER.match(text):
+            break
+        found.insert(0, text)
+    return found
+
+
+def call_text(start: str, arguments: Sequence[str], indent: int = 0, end: str = "") -> str:
+    """`start(arguments)`, on as few lines as fit."""
+    joined = ", ".join(arguments)
+    if "\n" not in joined:
+        if indent + len(start) + len(joined) + len(end) + 2 <= LINE_LENGTH:
+            return f"{start}({joined}){end}"
+        if indent + 4 + len(joined) <= LINE_LENGTH:
+            return f"{start}(\n    {joined}\n){end}"
+    body = "".join("    " + given.replace("\n", "\n    ") + ",\n" for given in arguments)
+    return f"{start}(\n{body}){end}"

@@ -1,0 +1,277 @@
+"""Collects the edits of one fix, in terms of nodes and statements."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from leaklint.diagnostic import Edit, Fix
+from leaklint.rewrite import imports, layout
+from leaklint.rewrite.calls import keyword
+from leaklint.rewrite.declined import Declined
+from leaklint.rewrite.program import Program, Statement
+
+if TYPE_CHECKING:
+    from leaklint.flow.trace import Trace
+
+Node = ast.expr | ast.stmt | ast.keyword
+Position = tuple[int, int]
+Recipe = Callable[["Patch"], None]
+
+
+def build_fix(trace: Trace, title: str, recipe: Recipe) -> Fix:
+    """The fix that `recipe` writes, or one without edits that says why it declined."""
+    patch = Patch(trace, title)
+    try:
+        recipe(patch)
+        return patch.finish()
+    except Declined as reason:
+        return Fix(title, False, str(reason), ())
+
+
+def attempt(trace: Trace, *recipes: tuple[str, Recipe]) -> Fix:
+    """The first fix that is applicable; failing that, a suggestion, or else the last refusal."""
+    fixes = []
+    for title, recipe in recipes:
+        fixes.append(build_fix(trace, title, recipe))
+        if fixes[-1].applicable:
+            return fixes[-1]
+    return next((fix for fix in fixes if fix.edits), fixes[-1])
+
+
+class Patch:
+    """New statements are given without indentation, and take that of the place they go to."""
+
+    def __init__(self, trace: Trace, title: str) -> None:
+        self.trace, self.title = trace, title
+        self.program = trace.remember(Program)
+        self._imports = imports.Imports(self.program, self.fresh)
+        self._edits: list[Edit] = []
+        self._removed: dict[Statement, int] = {}
+        self._taken: set[str] = set()
+        self._reason: str | None = None
+
+    def doubt(self, reason: str) -> None:
+        """Keep the edits as a suggestion that is not applied."""
+        self._reason = self._reason or reason
+
+    def fresh(self, name: str) -> str:
+        """`name`, numbered if the file already uses it."""
+        return self.fresh_group(name)[0]
+
+    def fresh_group(self, *names: str) -> list[str]:
+        """Several new names, all with the same number."""
+        found, number = list(names), 1
+        while any(name in self.program.names or name in self._taken for name in found):
+            number += 1
+            found = [f"{name}_{number}" for name in names]
+        self._taken.update(found)
+        return found
+
+    def imported(self, dotted: str, at: Statement) -> str:
+        """How the code at `at` can name a library's object. It is imported if need be."""
+        return self._imports.name(dotted, at)
+
+    def origin(self, node: ast.expr) -> str:
+        """The dotted name that `node` was imported as, or an empty string."""
+        return imports.origin(self.program, node)
+
+    def code(self, node: Node, changes: Mapping[ast.expr, str] | None = None) -> str:
+        """The user's text for a node, with other text for some of the nodes inside it."""
+        statement = self.program.statement(node)
+        layout.require_visible(statement)
+        lines, pieces, done = statement.cell.lines, [], _start(node)
+        for inner, text in sorted((changes or {}).items(), key=lambda item: _start(item[0])):
+            pieces += [_between(lines, done, _start(inner)), text]
+            done = _end(inner)
+        text = "".join(pieces) + _between(lines, done, _end(node))
+        # Continuation lines are indented again when the text is put into a new statement.
+        margin = " " * statement.node.col_offset
+        return re.sub(r"\r\n?", "\n", text).replace("\n" + margin, "\n")
+
+    def operand(self, node: ast.expr) -> str:
+        """The text of a node, in brackets if an attribute could not follow it otherwise."""
+        plain = isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
+        return self.code(node) if plain else f"({self.code(node)})"
+
+    def quoted(self, text: str) -> str:
+        """A string literal, in the quotes that the file prefers."""
+        cells = self.trace.document.cells
+        single = sum(cell.text.count("'") - cell.text.count('"') for cell in cells) > 0
+        plain = repr(text)
+        return plain if single or '"' in text or "'" in text else f'"{plain[1:-1]}"'
+
+    def call(self, start: str, arguments: Sequence[str], at: Statement, end: str = "") -> str:
+        """The text of a call that begins a new statement near `at`, wrapped if it is long."""
+        return layout.call_text(start, arguments, at.node.col_offset, end)
+
+    def fits(self, node: Node, text: str) -> bool:
+        """Whether `text` can stand for `node` without making its line too long."""
+        line = self.program.statement(node).cell.lines[node.lineno - 1].rstrip()
+        length = len(line) - len(self.code(node).split("\n")[0]) + len(text)
+        return "\n" not in text and length <= layout.LINE_LENGTH
+
+    def replace(self, node: Node, text: str) -> None:
+        self._splice(node, _start(node), _end(node), text)
+
+    def prepend(self, node: Node, text: str) -> None:
+        self._splice(node, _start(node), _start(node), text)
+
+    def append(self, node: Node, text: str) -> None:
+        self._splice(node, _end(node), _end(node), text)
+
+    def rename_method(self, call: ast.Call, name: str) -> None:
+        assert isinstance(call.func, ast.Attribute)
+        line, column = _end(call.func)
+        self._splice(call, (line, column - len(call.func.attr)), (line, column), name)
+
+    def set_keywords(self, call: ast.Call, changes: Mapping[str, str | None]) -> None:
+        """Set, add or (with `None`) drop keyword arguments. The call must keep its first one."""
+        given: list[Node] = sorted([*call.args, *call.keywords], key=_start)
+        added = []
+        for name, text in changes.items():
+            old = keyword(call, name)
+            if old is None:
+                added += [] if text is None else [f"{name}={text}"]
+            elif text is not None:
+                self.replace(old.value, text)
+        dropped = [k for k in call.keywords if k.arg in changes and changes[k.arg] is None]
+        for old in dropped:
+            if added:
+                self.replace(old, added.pop(0))
+            else:
+                self._drop_argument(given[given.index(old) - 1], old)
+        if added:
+            line, column = _end(call)
+            last = self._outer_end(given[-1], call) if given else (line, column - 1)
+            self._splice(call, last, last, ", " * bool(given) + ", ".join(added))
+
+    def _drop_argument(self, previous: Node, old: ast.keyword) -> None:
+        call = self.program.parent(old)
+        assert isinstance(call, ast.Call)
+        start, lines = self._outer_end(previous, call), self.program.statement(old).cell.lines
+        if "#" in _between(lines, start, _start(old)):
+            raise Declined(f"a comment stands among the arguments on line {old.lineno}")
+        self._splice(old, start, self._outer_end(old, call), "")
+
+    def _outer_end(self, given: Node, call: ast.Call) -> Position:
+        """Where an argument ends, with any brackets of its own."""
+        line, column = _end(given)
+        text = self.program.statement(call).cell.lines[line - 1]
+        while (match := re.match(r"\s*\)", text[column:])) and (
+            (line, column + match.end()) < _end(call)
+        ):
+            column += match.end()
+        return line, column
+
+    def insert_before(self, at: Statement, *texts: str, above_comments: bool = True) -> None:
+        indent = layout.indentation(at)
+        if at.cell.lines[at.node.lineno - 1].lstrip().startswith("elif"):
+            raise Declined("no statement can go before an `elif`")
+        line = layout.span(at)[0] - (len(layout.comments_above(at)) if above_comments else 0)
+        text = "".join(_indented(text, indent) + "\n" for text in texts)
+        self._edits.append(Edit(at.cell.number, line, 1, line, 1, text))
+
+    def insert_after(self, at: Statement, *texts: str) -> None:
+        indent, line = layout.indentation(at), layout.span(at)[1]
+        text = "".join("\n" + _indented(text, indent) for text in texts)
+        if line < len(at.cell.lines) or at.cell.text.endswith(("\n", "\r")):
+            self._edits.append(Edit(at.cell.number, line + 1, 1, line + 1, 1, text[1:] + "\n"))
+        else:
+            column = len(at.cell.lines[-1]) + 1
+            self._edits.append(Edit(at.cell.number, line, column, line, column, text))
+
+    def replace_statement(self, at: Statement, *texts: str) -> None:
+        layout.indentation(at)
+        self.replace(at.node, "\n".join(texts))
+
+    def remove(self, at: Statement, *, with_comments: bool = True) -> list[str]:
+        """Take out a statement. Returns its comments, to be put where its work is done now."""
+        layout.indentation(at)
+        above = layout.comments_above(at) if with_comments else []
+        self._removed[at] = layout.span(at)[0] - len(above)
+        return [*above, *filter(None, [layout.trailing_comment(at).strip()])]
+
+    def overwrites(self, node: ast.AST) -> bool:
+        """Whether the edits so far take a node's text away."""
+        statement = self.program.statement(node)
+        if any(removed.holds(statement) for removed in self._removed):
+            return True
+        assert isinstance(node, ast.expr)
+        return any(
+            edit.cell == statement.cell.number
+            and (edit.line, edit.column - 1) <= _start(node)
+            and _end(node) <= (edit.end_line, edit.end_column - 1)
+            for edit in self._edits
+        )
+
+    def writes(self, name: str) -> bool:
+        """Whether the new text so far uses a name."""
+        return any(re.search(rf"(?<![\w.]){name}\b", edit.text) for edit in self._edits)
+
+    def finish(self) -> Fix:
+        self._imports.finish(self)
+        edits = list(dict.fromkeys([*self._edits, *self._removals()]))
+        edits.sort(key=lambda e: (e.cell or 0, e.line, e.column, e.end_line, e.end_column))
+        for first, second in zip(edits, edits[1:], strict=False):
+            ends, starts = (first.end_line, first.end_column), (second.line, second.column)
+            if first.cell == second.cell and ends > starts:
+                raise Declined(f"line {second.line} would have to change in two ways")
+        return Fix(self.title, self._reason is None, self._reason, tuple(edits))
+
+    def _removals(self) -> list[Edit]:
+        edits: list[Edit] = []
+        gone = {statement.node for statement in self._removed}
+        for at, first in sorted(self._removed.items(), key=lambda item: item[0].number):
+            emptied = at.block is not at.cell.body and gone.issuperset(at.block)
+            text = layout.indentation(at) + "pass\n" if emptied and at.node is at.block[-1] else ""
+            edits.append(Edit(at.cell.number, first, 1, layout.span(at)[1] + 1, 1, text))
+        cells = {at.cell.number: at.cell for at in self._removed}
+        touched = {(edit.cell, edit.line) for edit in [*edits, *self._edits]}
+        starts = {(edit.cell, edit.end_line): edit.line for edit in edits}
+        for position, edit in enumerate(edits):
+            # A paragraph that is gone takes one of its two blank lines along.
+            lines, first = cells[edit.cell].lines, edit.line
+            while (edit.cell, first) in starts:
+                first = starts[edit.cell, first]
+            blank_after = edit.end_line <= len(lines) and not lines[edit.end_line - 1].strip()
+            blank_before = first == 1 or not lines[first - 2].strip()
+            free = (edit.cell, edit.end_line) not in touched and not any(
+                (other.cell, other.line) == (edit.cell, first) for other in self._edits
+            )
+            if blank_after and blank_before and free and not edit.text:
+                edits[position] = replace(edit, end_line=edit.end_line + 1)
+        return edits
+
+    def _splice(self, node: Node, start: Position, end: Position, text: str) -> None:
+        at = self.program.statement(node)
+        layout.require_visible(at)
+        if any(isinstance(outer, ast.JoinedStr) for outer in self.program.ancestors(node)):
+            # Before Python 3.12, neither can stand inside the braces of an f-string.
+            if re.search("['\"\n]", text):
+                raise Declined("the code that has to change stands inside an f-string")
+        line = at.cell.lines[at.node.lineno - 1]
+        text = text.replace("\n", "\n" + line[: len(line) - len(line.lstrip())])
+        self._edits.append(Edit(at.cell.number, start[0], start[1] + 1, end[0], end[1] + 1, text))
+
+
+def _start(node: Node) -> Position:
+    return node.lineno, node.col_offset
+
+
+def _end(node: Node) -> Position:
+    return node.end_lineno or node.lineno, node.end_col_offset or 0
+
+
+def _between(lines: Sequence[str], start: Position, end: Position) -> str:
+    part = list(lines[start[0] - 1 : end[0]])
+    part[-1] = part[-1][: end[1]]
+    part[0] = part[0][start[1] :]
+    return "".join(part)
+
+
+def _indented(text: str, indent: str) -> str:
+    return "\n".join(indent + line if line else line for line in text.split("\n"))

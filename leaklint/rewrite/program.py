@@ -1,0 +1,262 @@
+"""Which binding a name has at a statement, who reads it, and who changes it in place.
+
+Every answer errs towards "it may": a rewrite that relies on one declines too often, not too seldom.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from leaklint.flow.data import Data
+from leaklint.rewrite.calls import keyword, last_name, literal
+from leaklint.rewrite.declined import Declined
+from leaklint.rewrite.scopes import Mention as Mention
+from leaklint.rewrite.scopes import Statement as Statement
+from leaklint.rewrite.scopes import Walk
+
+if TYPE_CHECKING:
+    from leaklint.flow.site import Site
+    from leaklint.flow.trace import Trace
+
+_MUTATORS = ("append", "extend", "insert", "pop", "remove", "sort", "update", "clear", "fill")
+_MAX_HELPER_DEPTH = 4
+
+
+class Program:
+    """The index of one file. Get it with `trace.remember(Program)`."""
+
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self._walk = Walk(trace.document)
+        self.statements = self._walk.statements
+        self.names = self._walk.names
+
+    def statement(self, node: ast.AST) -> Statement:
+        if node not in self._walk.places:
+            raise Declined("the code that has to change is in another file")
+        return self._walk.places[node]
+
+    def parent(self, node: ast.AST) -> ast.AST | None:
+        return self._walk.parents.get(node)
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        """The nodes around `node`, up to its statement."""
+        while parent := self._walk.parents.get(node):
+            yield parent
+            node = parent
+
+    def is_deferred(self, node: ast.AST) -> bool:
+        """Whether `node` is not evaluated exactly once when its statement starts."""
+        inner = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+        return any(isinstance(a, (*inner, ast.IfExp, ast.While)) for a in self.ancestors(node))
+
+    def reached_from(self, site: Site, name: str) -> Statement:
+        """The statement that leads to `site` in the scope that `name` belongs to."""
+        statement = self.statement(site.node)
+        home = statement.scope.home_of(name)
+        while statement.scope is not home and site.caller:
+            site = site.caller
+            statement = self.statement(site.node)
+        return statement
+
+    def loads(self, name: str, at: Statement) -> list[Mention]:
+        return at.scope.home_of(name).loads.get(name, [])
+
+    def bindings(self, name: str, at: Statement) -> list[Mention]:
+        """The bindings that `name` may have when `at` starts."""
+        home = at.scope.home_of(name)
+        everything = home.bindings.get(name, [])
+        if home is not at.scope:
+            return everything
+        found = [b for b in everything if b.statement.scope is not home and _is_foreign(b)]
+        own = [b for b in everything if b not in found]
+        surely = -1
+        for binding in reversed(own):
+            if binding.statement.number < at.number:
+                found.append(binding)
+                if binding.statement.precedes(at) or isinstance(binding.node, ast.arg):
+                    surely = binding.statement.number
+                    break
+        if loop := next((loop for loop in at.loops if loop.number > surely), None):
+            found += [b for b in own if at.number <= b.statement.number <= loop.last]
+        return found
+
+    def binding(self, name: str, at: Statement) -> Mention | None:
+        """The one binding that `name` has when `at` starts, if there is just one."""
+        found = self.bindings(name, at)
+        return found[0] if len(found) == 1 else None
+
+    def assigned(self, binding: Mention | None) -> ast.expr | None:
+        """The expression that a plain assignment gave to a name."""
+        if binding is None:
+            return None
+        match binding.statement.node:
+            case ast.Assign(targets=[target], value=value) if target is binding.node:
+                return value
+            case ast.AnnAssign(target=target, value=value) if target is binding.node:
+                return value
+            case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Tuple(elts=values)):
+                paired = zip(targets, values, strict=False) if len(targets) == len(values) else ()
+                return next((value for target, value in paired if target is binding.node), None)
+        return None
+
+    def resolve(self, node: ast.expr) -> ast.expr:
+        """`node`, or for a name the expression that it stands for."""
+        seen = {node}
+        while isinstance(node, ast.Name):
+            value = self.assigned(self.binding(node.id, self.statement(node)))
+            if value is None or value in seen:
+                break
+            seen.add(value)
+            node = value
+        return node
+
+    def readers(self, binding: Mention) -> list[Mention]:
+        """The loads that may see `binding`, in inner functions too."""
+        start = binding.statement
+        if binding.name in self._unparsed_words:
+            raise Declined(f"`{binding.name}` is used in code that could not be parsed")
+        home = start.scope.home_of(binding.name)
+        if isinstance(binding.node, ast.arg):
+            home = self.statements[start.number + 1].scope
+        replaced = (
+            other.statement.number
+            for other in home.bindings[binding.name]
+            if other.statement.number > start.number and other.statement.scope is home
+            if start.arms[: len(other.statement.arms)] == other.statement.arms
+        )
+        end = min(replaced, default=len(self.statements))
+        return [
+            load
+            for load in home.loads.get(binding.name, [])
+            if (
+                binding in self.bindings(load.name, load.statement)
+                if load.statement.scope is home
+                else load.statement.number < end
+            )
+        ]
+
+    def changes(self, name: str, start: Statement, end: Statement) -> list[Mention]:
+        """The loads between two statements that may change the value in place."""
+        loop = next((loop for loop in end.loops if not loop.holds(start)), None)
+        stop = loop.last + 1 if loop else end.number
+        return [
+            load
+            for load in self.loads(name, end)
+            if load.statement is not end and start.number < load.statement.number < stop
+            if self.mutates(load.node)
+        ]
+
+    def mutates(self, node: ast.AST, depth: int = 0) -> bool:
+        """Whether the value that `node` loads is changed in place there."""
+        for parent in self.ancestors(node):
+            match parent:
+                case ast.Subscript(value=inner) | ast.Attribute(value=inner) if inner is node:
+                    if not isinstance(parent.ctx, ast.Load):
+                        return True
+                case ast.Call(func=inner) if inner is node:
+                    in_place = keyword(parent, "inplace")
+                    asked = in_place is not None and literal(in_place.value) is not False
+                    return asked or last_name(parent) in _MUTATORS
+                case ast.Call() if isinstance(node, ast.Name):
+                    return last_name(parent) == "shuffle" or self._helper_mutates(parent, depth)
+                case ast.List() | ast.Tuple() if isinstance(node, ast.Name):
+                    # In `for part in (train, test)`, the body may change each of them.
+                    return isinstance(self.parent(parent), ast.For)
+                case _:
+                    return False
+            node = parent
+        return False
+
+    def helper(self, call: ast.Call) -> Statement | None:
+        """The definition of the file's own function that `call` calls."""
+        if not isinstance(call.func, ast.Name):
+            return None
+        found = self.bindings(call.func.id, self.statement(call))
+        return next((b.statement for b in found if isinstance(b.node, ast.FunctionDef)), None)
+
+    def _helper_mutates(self, call: ast.Call, depth: int) -> bool:
+        helper = self.helper(call)
+        if helper is None or depth > _MAX_HELPER_DEPTH:
+            return helper is not None
+        scope = self.statements[helper.number + 1].scope
+        return any(
+            self.mutates(load.node, depth + 1)
+            for name, bindings in scope.bindings.items()
+            if bindings and isinstance(bindings[0].node, ast.arg)
+            for load in scope.loads.get(name, [])
+        )
+
+    def free_names(self, root: ast.AST) -> list[ast.Name]:
+        return [n for n in ast.walk(root) if isinstance(n, ast.Name) and n in self._loaded]
+
+    def means_the_same(
+        self, node: ast.expr, at: Statement, without: Collection[Statement] = ()
+    ) -> bool:
+        """Whether `node` would have its value at `at` too, once `without` are gone."""
+        here = self.statement(node)
+        first, last = sorted((here, at), key=lambda statement: statement.number)
+        for name in self.free_names(node):
+            home = here.scope.home_of(name.id)
+            if home is not at.scope.home_of(name.id):
+                return False
+            seen = [self._bindings_without(name.id, place, without) for place in (here, at)]
+            if seen[0] != seen[1] or (home is not at.scope and len(seen[1]) > 1):
+                return False
+            own = [n for n in self.loads(name.id, here) if n.statement is first]
+            changes = [n for n in own if self.mutates(n.node)] if first is not last else []
+            changes += self.changes(name.id, first, last)
+            if any(change.statement not in without for change in changes):
+                return False
+        return True
+
+    def _bindings_without(
+        self, name: str, at: Statement, without: Collection[Statement]
+    ) -> set[Mention]:
+        found: set[Mention] = set()
+        waiting, seen = [at], {at}
+        while waiting:
+            for binding in self.bindings(name, waiting.pop()):
+                if binding.statement not in without:
+                    found.add(binding)
+                elif binding.statement not in seen:
+                    seen.add(binding.statement)
+                    waiting.append(binding.statement)
+        return found
+
+    def values(self, node: ast.AST | None) -> list[object]:
+        """What the analysis found in a name, each time that it was read here."""
+        return self.trace.held.get(node, []) if isinstance(node, ast.Name) else []
+
+    def table(self, node: ast.AST | None) -> Data | None:
+        """The table in a name, if it has the same rows each time."""
+        values = self.values(node)
+        tables = [value for value in values if isinstance(value, Data)]
+        alike = len(tables) == len(values) and len({table.rows for table in tables}) == 1
+        return tables[-1] if alike else None
+
+    def mentions(self, word: str) -> bool:
+        """Whether some text occurs anywhere in the code."""
+        return any(word in cell.text for cell in self.trace.document.cells)
+
+    @cached_property
+    def _loaded(self) -> set[ast.AST]:
+        return {load.node for load in self._walk.loads}
+
+    @cached_property
+    def _unparsed_words(self) -> set[str]:
+        return {
+            word
+            for cell in self.trace.document.cells
+            for part in cell.unparsed
+            for word in re.findall(r"\w+", "".join(cell.lines[part.line - 1 : part.end_line]))
+        }
+
+
+def _is_foreign(binding: Mention) -> bool:
+    """Whether a binding that stands in another scope is made through `global` or `nonlocal`."""
+    return not isinstance(binding.node, ast.arg)

@@ -1,0 +1,168 @@
+"""One walk over a file that numbers its statements and notes where each name is mentioned."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from leaklint.source.document import Cell, Document
+
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_LOOPS = (ast.For, ast.AsyncFor, ast.While)
+
+
+@dataclass(eq=False)
+class Scope:
+    """The file's top level, or the body of the function or class that `owner` defines."""
+
+    owner: Statement | None = None
+    bindings: defaultdict[str, list[Mention]] = field(default_factory=lambda: defaultdict(list))
+    loads: defaultdict[str, list[Mention]] = field(default_factory=lambda: defaultdict(list))
+    """Those in inner functions too, where the name is not their own."""
+    declared: set[str] = field(default_factory=set)
+    """The names that are `global` or `nonlocal` here."""
+
+    def home_of(self, name: str) -> Scope:
+        """The scope that `name` belongs to, as seen from this one."""
+        scope = self
+        while scope.owner and (name in scope.declared or not scope.bindings.get(name)):
+            scope = scope.owner.scope
+            while scope.owner and isinstance(scope.owner.node, ast.ClassDef):
+                scope = scope.owner.scope
+        return scope
+
+
+@dataclass(eq=False)
+class Statement:
+    """`number` counts statements in reading order; `last` is that of the last one inside."""
+
+    node: ast.stmt
+    cell: Cell
+    scope: Scope
+    number: int
+    block: Sequence[ast.stmt]
+    arms: tuple[int, ...]
+    """The branches and loop bodies of its scope that it stands in."""
+    loops: tuple[Statement, ...]
+    last: int = 0
+
+    def precedes(self, other: Statement) -> bool:
+        """Whether this has surely run by the time that `other` does."""
+        before = self.scope is other.scope and self.number < other.number
+        return before and other.arms[: len(self.arms)] == self.arms
+
+    def holds(self, other: Statement) -> bool:
+        return self.number <= other.number <= self.last
+
+
+@dataclass(frozen=True, eq=False)
+class Mention:
+    """A place where a name is read or bound. A parameter's statement is its function."""
+
+    name: str
+    node: ast.AST
+    statement: Statement
+
+
+class Walk:
+    def __init__(self, document: Document) -> None:
+        self.top = Scope()
+        self.statements: list[Statement] = []
+        self.parents: dict[ast.AST, ast.AST] = {}
+        self.places: dict[ast.AST, Statement] = {}
+        self.names: set[str] = set()
+        self.loads: list[Mention] = []
+        self._scopes: list[Scope] = []
+        for cell in document.cells:
+            self._block(cell.body, cell, self.top, (), ())
+        for scope in self._scopes:
+            for name in scope.declared:
+                scope.home_of(name).bindings[name] += scope.bindings.pop(name, [])
+        for load in self.loads:
+            load.statement.scope.home_of(load.name).loads[load.name].append(load)
+
+    def _block(
+        self,
+        block: Sequence[ast.stmt],
+        cell: Cell,
+        scope: Scope,
+        arms: tuple[int, ...],
+        loops: tuple[Statement, ...],
+    ) -> None:
+        for node in block:
+            statement = Statement(node, cell, scope, len(self.statements), block, arms, loops)
+            self.statements.append(statement)
+            self.places[node] = statement
+            self._header(node, statement, frozenset())
+            if isinstance(node, _DEFINITIONS):
+                self._block(node.body, cell, self._enter(statement, node), (), ())
+            else:
+                for inner in _blocks(node):
+                    always = isinstance(node, ast.With | ast.AsyncWith)
+                    repeats = isinstance(node, _LOOPS) and inner is node.body
+                    own = arms if always else (*arms, id(inner))
+                    self._block(inner, cell, scope, own, (*loops, statement) if repeats else loops)
+            statement.last = len(self.statements) - 1
+
+    def _enter(
+        self, statement: Statement, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+    ) -> Scope:
+        self._bind(node.name, node, statement, statement.scope)
+        scope = Scope(statement)
+        self._scopes.append(scope)
+        if not isinstance(node, ast.ClassDef):
+            for parameter in _parameters(node.args):
+                self._bind(parameter.arg, parameter, statement, scope)
+        return scope
+
+    def _bind(self, name: str, node: ast.AST, statement: Statement, scope: Scope) -> None:
+        self.names.add(name)
+        scope.bindings[name].append(Mention(name, node, statement))
+
+    def _header(self, node: ast.AST, statement: Statement, hidden: frozenset[str]) -> None:
+        """Everything in a statement but the statements inside it."""
+        if type(node) is ast.Name:
+            self._name(node, statement, hidden)
+            return
+        match node:
+            case ast.Lambda():
+                hidden = hidden.union(parameter.arg for parameter in _parameters(node.args))
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                targets = (part for loop in node.generators for part in ast.walk(loop.target))
+                hidden = hidden.union(part.id for part in targets if isinstance(part, ast.Name))
+            case ast.alias():
+                name = node.asname or node.name.partition(".")[0]
+                self._bind(name, node, statement, statement.scope)
+            case ast.Global() | ast.Nonlocal() if statement.scope.owner:
+                statement.scope.declared.update(node.names)
+            case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
+                self._bind(name, node, statement, statement.scope)
+        for child in ast.iter_child_nodes(node):
+            if not isinstance(child, ast.stmt | ast.expr_context):
+                self.parents[child] = node
+                self.places[child] = statement
+                self._header(child, statement, hidden)
+
+    def _name(self, node: ast.Name, statement: Statement, hidden: frozenset[str]) -> None:
+        self.names.add(node.id)
+        if node.id in hidden:
+            return
+        stored = isinstance(node.ctx, ast.Store)
+        if not stored or isinstance(self.parents[node], ast.AugAssign):
+            self.loads.append(Mention(node.id, node, statement))
+        if not isinstance(node.ctx, ast.Load):
+            self._bind(node.id, node, statement, statement.scope)
+
+
+def _parameters(spec: ast.arguments) -> list[ast.arg]:
+    listed = [*spec.posonlyargs, *spec.args, spec.vararg, *spec.kwonlyargs, spec.kwarg]
+    return [parameter for parameter in listed if parameter]
+
+
+def _blocks(node: ast.stmt) -> Iterator[Sequence[ast.stmt]]:
+    fields = vars(node)
+    clauses = fields.get("handlers") or fields.get("cases") or ()
+    inner = [clause.body for clause in clauses]
+    return filter(None, [fields.get("body"), *inner, fields.get("orelse"), fields.get("finalbody")])

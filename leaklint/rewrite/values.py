@@ -1,0 +1,85 @@
+"""What the analysis knows of the values that a rewrite handles."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import Literal
+
+from leaklint.flow import containers
+from leaklint.flow.data import Data
+from leaklint.flow.values import Const, Either, Value
+from leaklint.libraries.learning.composite import Columns, Composite
+from leaklint.libraries.learning.estimator import Estimator
+from leaklint.rewrite.calls import last_name, literal, strings
+from leaklint.rewrite.imports import origin
+from leaklint.rewrite.program import Program
+
+Indexing = Literal["iloc", "brackets"]
+
+_NOT_PANDAS = ("polars", "pyspark", "dask", "datasets import")
+_GIVE_LISTS = ("list", "tolist", "to_list", "texts_to_sequences", "sorted")
+_GIVE_ARRAYS = ("hstack", "vstack", "column_stack", "concatenate", "stack", "where", "dot")
+_POSITIONAL = ("cat_features", "categorical_feature", "monoton", "interaction", "feature_types")
+
+
+def constant(program: Program, node: ast.expr | None) -> object:
+    """The value of a literal, or of a name that always holds the same one; otherwise `None`."""
+    values = program.values(node)
+    known = {value.value if isinstance(value, Const) else None for value in values}
+    return known.pop() if len(known) == 1 else literal(node)
+
+
+def column_names(program: Program, node: ast.expr) -> list[str] | None:
+    """The strings that `node` surely holds."""
+    match program.values(node):
+        case [Value() as value]:
+            found, closed = containers.strings(value)
+            return list(found) if closed else None
+        case []:
+            return strings(node)
+    return None
+
+
+def indexing(program: Program, node: ast.expr, data: Data | None) -> Indexing | None:
+    """How rows are picked by position from `node`, which holds `data`, if that is sure."""
+    made = program.resolve(node)
+    name = last_name(made)
+    maker = origin(program, made.func) if isinstance(made, ast.Call) else ""
+    if data is None or name in _GIVE_LISTS or isinstance(made, ast.List | ast.ListComp):
+        return None
+    if name in ("transform", "fit_transform") and data.frame is None:
+        labelled = ("set_output", "transform_output", "category_encoders", "feature_engine")
+        return None if any(map(program.mentions, labelled)) else "brackets"
+    if maker.startswith("sklearn.preprocessing.") or (
+        maker.startswith(("numpy.", "scipy.sparse.")) and name in _GIVE_ARRAYS
+    ):
+        return "brackets" if maker != "scipy.sparse." + name else None
+    if data.frame is False:
+        return "brackets"
+    if maker.startswith("scipy.") or name == "reshape" or any(map(program.mentions, _NOT_PANDAS)):
+        return None
+    return "iloc" if data.frame else None
+
+
+def parts(estimator: object) -> Iterator[Estimator]:
+    """An estimator, and all those inside it."""
+    if isinstance(estimator, Either):
+        for option in estimator.options:
+            yield from parts(option)
+    elif isinstance(estimator, Estimator):
+        yield estimator
+        inner = estimator.parts if isinstance(estimator, Composite) else []
+        for part in [*inner, getattr(estimator, "inner", None)]:
+            yield from parts(part)
+
+
+def picks_columns(estimator: object) -> Literal["by name", "by position"] | None:
+    """Whether an estimator is told about particular columns, and how."""
+    keys: list[Value | None] = []
+    for part in parts(estimator):
+        keys += part.selections if isinstance(part, Columns) else []
+        keys += [value for name, value in part.params.items() if name.startswith(_POSITIONAL)]
+    if not (keys := [key for key in keys if key]):
+        return None
+    return "by name" if all(containers.strings(key)[1] for key in keys) else "by position"

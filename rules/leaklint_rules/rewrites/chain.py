@@ -1,0 +1,334 @@
+"""Follows a table back through the stages that made it, and finds who else depends on them."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from leaklint.api import Data, Fact, Learn, names
+from leaklint.rewrite import (
+    Declined,
+    Mention,
+    Program,
+    Statement,
+    argument,
+    column_names,
+    column_of,
+    keyword,
+    last_name,
+    literal,
+    method_call,
+    root_name,
+)
+from leaklint_rules.rewrites.column_stages import column_stage
+from leaklint_rules.rewrites.stages import Stage, whole_stage
+
+_GLANCES = ("head", "tail", "info", "describe", "isna", "isnull", "dtypes", "sample")
+
+
+@dataclass(frozen=True)
+class Use:
+    """A call that parts `table` into training and held-out rows. It runs at `at`."""
+
+    call: ast.Call
+    table: ast.expr
+    target: ast.expr | None
+    at: Statement
+    features: Data
+    labels: Data | None
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """A stage, the bindings that hold its output on the way to the use, and selections from it."""
+
+    stage: Stage
+    holders: tuple[Mention, ...]
+    selections: tuple[ast.expr, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """Stages in the order in which they run: those on some columns, then those on the whole."""
+
+    program: Program
+    links: tuple[Link, ...]
+
+    @cached_property
+    def stages(self) -> list[Stage]:
+        return [link.stage for link in self.links]
+
+    @cached_property
+    def on_columns(self) -> list[Link]:
+        return [link for link in self.links if link.stage.columns]
+
+    @cached_property
+    def on_whole(self) -> list[Link]:
+        return [link for link in self.links if not link.stage.columns]
+
+    @cached_property
+    def sampler(self) -> Stage | None:
+        return next((stage for stage in self.stages if stage.kind == "sampler"), None)
+
+    @cached_property
+    def outputs(self) -> list[Mention]:
+        """The bindings that hold the output of a stage on the whole table."""
+        found = list(self.on_whole[0].holders) if self.on_whole else []
+        for binding in list(found):
+            if isinstance(pair := self.program.parent(binding.node), ast.Tuple):
+                labels = pair.elts[1]
+                assert isinstance(labels, ast.Name)
+                bound = binding.statement.scope.home_of(labels.id).bindings[labels.id]
+                found += [other for other in bound if other.node is labels]
+        return found
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        """The statements that do nothing but carry out the stages."""
+        found = {binding.statement for binding in self.outputs}
+        found.update(self.program.statement(link.stage.node) for link in self.on_columns)
+        found.update(helper for stage in self.stages for helper in stage.helpers)
+        return sorted(found, key=lambda statement: statement.number)
+
+    def owns(self, load: Mention) -> bool:
+        inline = {stage.node for stage in self.stages}
+        return any(statement.holds(load.statement) for statement in self.statements) or any(
+            outer in inline for outer in self.program.ancestors(load.node)
+        )
+
+    def table_readers(self, uses: Sequence[Use]) -> list[Mention]:
+        """The other code that would notice if the stages were not applied."""
+        given = {node for use in uses for node in _given(use)}
+        found = [
+            reader
+            for binding in self.outputs
+            for reader in self.program.readers(binding)
+            if reader.node not in given and not self.owns(reader)
+        ]
+        for link in self.on_columns:
+            found += [reader for reader in self._column_readers(link) if reader.node not in given]
+        return sorted(set(found), key=lambda reader: reader.statement.number)
+
+    def _column_readers(self, link: Link) -> Iterator[Mention]:
+        program, stage = self.program, link.stage
+        start = program.statement(stage.node)
+        path = {root_name(selection) for selection in link.selections}
+        path |= {root_name(program.assigned(binding)) for binding in link.holders}
+        for binding in link.holders:
+            for reader in program.readers(binding):
+                later = reader.statement.number > start.last
+                if reader.node in path or self.owns(reader):
+                    continue
+                if later or reader.statement.scope is not start.scope:
+                    if not _leaves_alone(program, reader.node, stage.names):
+                        yield reader
+                elif _makes_alias(program, reader.node):
+                    yield reader
+        # Whoever handed the table in sees the change too.
+        root = link.holders[-1]
+        if isinstance(root.node, ast.arg) or isinstance(program.assigned(root), ast.Name):
+            yield root
+
+    def step_readers(self) -> list[Mention]:
+        """The other code that uses a step, or a statistic, after it was fitted."""
+        program = self.program
+        found: list[Mention] = []
+        for stage in self.stages:
+            fitted = stage.helpers[0] if stage.helpers else program.statement(stage.node)
+            bindings = [b for helper in stage.helpers for b in _bound_by(helper)]
+            if isinstance(stage.step, ast.Name) and stage.kind != "sampler":
+                bindings += program.bindings(stage.step.id, fitted)
+            for reader in (r for binding in bindings for r in program.readers(binding)):
+                later = reader.statement.number >= fitted.number
+                if (later or reader.statement.scope is not fitted.scope) and not self.owns(reader):
+                    found.append(reader)
+        return sorted(set(found), key=lambda reader: reader.statement.number)
+
+
+def _bound_by(statement: Statement) -> list[Mention]:
+    if not isinstance(statement.node, ast.Assign):
+        return []
+    return [
+        binding
+        for target in statement.node.targets
+        if isinstance(target, ast.Name)
+        for binding in statement.scope.home_of(target.id).bindings[target.id]
+        if binding.node is target
+    ]
+
+
+def _given(use: Use) -> Iterator[ast.AST]:
+    """The names through which a use is handed the table and its labels."""
+    stratify = keyword(use.call, "stratify")
+    for node in (use.table, use.target, stratify and stratify.value):
+        if isinstance(node, ast.Name):
+            yield node
+    if name := root_name(use.table):
+        yield name
+
+
+def _makes_alias(program: Program, load: ast.AST) -> bool:
+    return isinstance(program.parent(load), ast.Assign | ast.List | ast.Tuple | ast.Dict)
+
+
+def _leaves_alone(program: Program, load: ast.AST, columns: Collection[str] | None) -> bool:
+    """Whether code that reads a table has no use for some of its columns."""
+    parent = program.parent(load)
+    if is_glance(program, load) or last_name(parent) in ("len", "shape", "columns", "index"):
+        return True
+    picked = None
+    if isinstance(parent, ast.Subscript) and parent.value is load:
+        picked = column_names(program, parent.slice)
+    elif isinstance(parent, ast.Attribute) and (table := program.table(load)):
+        picked = [parent.attr] if parent.attr in table.rows.source.seen else None
+    elif isinstance(parent, ast.Attribute):
+        return False
+    if isinstance(parent, ast.Attribute) and parent.attr == "drop":
+        call = program.parent(parent)
+        gone = dropped_columns(program, call) if isinstance(call, ast.Call) else None
+        return bool(program.mutates(load) and gone and columns and set(gone).isdisjoint(columns))
+    return picked is not None and columns is not None and set(picked).isdisjoint(columns)
+
+
+def is_glance(program: Program, load: ast.AST) -> bool:
+    """Whether a table is only printed or displayed, in a way that works on any table."""
+    statement = program.statement(load).node
+    parent = program.parent(load)
+    if not isinstance(statement, ast.Expr):
+        return False
+    shown = isinstance(parent, ast.Call) and last_name(parent) in ("print", "display", "len")
+    looked_at = isinstance(parent, ast.Attribute) and parent.attr in ("shape", *_GLANCES)
+    return parent is statement or shown or looked_at
+
+
+def dropped_columns(program: Program, call: ast.Call) -> list[str] | None:
+    """The columns that a `drop` takes out, if it takes out no rows."""
+    by_axis = literal(argument(call, 1, "axis")) in (1, "columns")
+    given = argument(call, 0, "labels") if by_axis else argument(call, None, "columns")
+    return column_names(program, given) if given and not keyword(call, "index") else None
+
+
+def selected_from(program: Program, node: ast.expr) -> ast.expr | None:
+    """The table of which `node` is some columns, with all rows."""
+    if isinstance(node, ast.Subscript) and not column_of(node):
+        return node.value if column_names(program, node.slice) else None
+    found = method_call(node, "drop", "copy")
+    if found and (last_name(node) == "copy" or dropped_columns(program, found[1])):
+        return None if keyword(found[1], "inplace") else found[0]
+    return None
+
+
+def _links(program: Program, use: Use) -> Iterator[Link]:
+    """The stages behind a use, latest first."""
+    node, at = use.table, use.at
+    holders: list[Mention] = []
+    selections: list[ast.expr] = []
+    whole = True
+    while True:
+        if whole and (stage := whole_stage(program, node)):
+            yield Link(stage, tuple(holders), ())
+            node = stage.source
+        elif inner := selected_from(program, node):
+            selections.append(node)
+            node, whole = inner, False
+        elif isinstance(node, ast.Name) and (binding := program.binding(node.id, at)):
+            if binding in holders:
+                return
+            holders.append(binding)
+            for change in reversed(program.changes(node.id, binding.statement, at)):
+                whole = False
+                stage = column_stage(program, change)
+                if stage and program.statement(stage.node).precedes(at):
+                    yield Link(stage, tuple(holders), tuple(selections))
+            value = _value(program, binding)
+            if value is None or not binding.statement.precedes(at):
+                return
+            node, at = value, binding.statement
+            whole = whole and not _shares_statement(program, binding, value)
+        else:
+            return
+
+
+def _value(program: Program, binding: Mention) -> ast.expr | None:
+    match binding.statement.node:
+        case ast.Assign(targets=[ast.Tuple(elts=[first, ast.Name()])], value=ast.Call() as call):
+            resampled = method_call(call, "fit_resample", "fit_sample")
+            return call if resampled and first is binding.node else None
+    return program.assigned(binding)
+
+
+def _shares_statement(program: Program, binding: Mention, value: ast.expr) -> bool:
+    return program.parent(value) is not binding.statement.node
+
+
+def chains(program: Program, uses: Sequence[Use], facts: Collection[Fact]) -> list[Chain]:
+    """The chain of every learned stage before the uses, then the part of it from `facts` on."""
+    found = [[link for link in _links(program, use) if _reaches(link, use)] for use in uses]
+    links = found[0]
+    wanted = {fact.site.node for fact in facts}
+    seen = [{fact.site.node for fact in link.stage.facts} for link in links]
+    if not wanted <= set().union(*seen):
+        raise Declined("other code works on its result before the rows are split")
+    own = max(number for number, nodes in enumerate(seen) if nodes & wanted)
+    first = max(number for number, link in enumerate(links) if link.stage.learns)
+    result = []
+    for end in dict.fromkeys([first, own]):
+        nodes = [link.stage.node for link in links[: end + 1]]
+        if all([link.stage.node for link in other[: end + 1]] == nodes for other in found):
+            holders = {holder for other in found for holder in other[end].holders}
+            if holders == set(links[end].holders) or links[end].stage.columns:
+                result.append(Chain(program, tuple(reversed(links[: end + 1]))))
+    if not result:
+        raise Declined("its result is prepared differently for each split")
+    return result
+
+
+def _reaches(link: Link, use: Use) -> bool:
+    """Whether a stage's columns are among the features."""
+    stage = link.stage
+    if stage.kind == "encoding" and not _is_of_target(stage, use):
+        return False
+    if not (stage.columns and link.selections):
+        return True
+    facts = {fact for fact in stage.facts if isinstance(fact, Learn)}
+    return (
+        stage.names is not None
+        and facts <= use.features.marks
+        and all(_keeps(use.features, name) for name in stage.names)
+    )
+
+
+def _keeps(features: Data, name: str) -> bool:
+    return name not in features.dropped and (features.rest is not None or name in features.columns)
+
+
+def _is_of_target(stage: Stage, use: Use) -> bool:
+    read = {name for fact in stage.facts for name in names(fact.data.marks)}
+    return use.labels is not None and bool(read) and read == names(use.labels.marks)
+
+
+def check_labels(chain: Chain, use: Use) -> None:
+    """Decline unless every stage that reads labels reads those that the use is given."""
+    program = chain.program
+    for stage in chain.stages:
+        if not (stage.target or stage.kind == "encoding"):
+            continue
+        if use.target is None or use.labels is None:
+            raise Declined("the step needs labels, and none are split along with the table")
+        for fact in stage.facts:
+            if isinstance(fact, Learn) and fact.target:
+                if names(fact.target.marks) != names(use.labels.marks):
+                    raise Declined("the step is fitted on other labels than the model")
+        if stage.kind == "sampler":
+            name = use.target.id if isinstance(use.target, ast.Name) else ""
+            binding = program.binding(name, use.at)
+            resampled = binding is not None and binding in chain.outputs
+            if not (binding and resampled) or program.changes(name, binding.statement, use.at):
+                raise Declined("the resampled labels are changed before the rows are split")
+
+
+def describe(reader: Mention) -> str:
+    cell, line = reader.statement.cell.number, reader.statement.node.lineno
+    return f"line {line}" if cell is None else f"line {line} of cell {cell}"

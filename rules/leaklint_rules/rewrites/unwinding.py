@@ -1,0 +1,230 @@
+"""Takes a chain's stages off the way to its uses, so that they are handed the raw table."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from leaklint.rewrite import (
+    Declined,
+    Mention,
+    Patch,
+    Statement,
+    keyword,
+    last_name,
+    root_name,
+    same_code,
+    strings,
+)
+from leaklint_rules.rewrites.chain import Chain, Use, is_glance
+from leaklint_rules.rewrites.stages import Stage
+
+
+@dataclass(frozen=True)
+class Raw:
+    """What is left of a chain: the comments that went with it, and where encodings find their keys."""
+
+    comments: tuple[str, ...]
+    renamed: dict[Stage, str]
+
+
+def blocking(chain: Chain, uses: Sequence[Use]) -> list[Mention]:
+    """The readers of a chain's tables, but for glances that would work as well on the raw table."""
+    program = chain.program
+    surviving = set()
+    if chain.on_whole:
+        inputs = [chain.on_whole[0].stage.source, chain.sampler and chain.sampler.target]
+        surviving = {node.id for node in inputs if isinstance(node, ast.Name)}
+    keeps_type = all(stage.kind in ("sampler", "fill") for stage in chain.stages)
+
+    def harmless(reader: Mention) -> bool:
+        if reader.name not in surviving:
+            return False
+        if keeps_type and chain.sampler:
+            shown = isinstance(reader.statement.node, ast.Expr) and not program.mutates(reader.node)
+            call = (
+                reader.statement.node.value if isinstance(reader.statement.node, ast.Expr) else None
+            )
+            return shown and last_name(call) in (*_COUNTS, "shape", reader.name)
+        labelled = isinstance(program.parent(reader.node), ast.Attribute)
+        shape = last_name(program.parent(reader.node)) == "shape"
+        return is_glance(program, reader.node) and (keeps_type or shape or not labelled)
+
+    return [reader for reader in chain.table_readers(uses) if not harmless(reader)]
+
+
+_COUNTS = ("print", "display", "value_counts", "Counter", "len", "countplot", "head")
+
+
+def remove(patch: Patch, chain: Chain, uses: Sequence[Use]) -> Raw:
+    """Delete the chain's statements, and hand its input to the uses."""
+    gone = list(chain.statements)
+    renamed = {}
+    for link in chain.on_columns:
+        if link.stage.kind == "encoding":
+            statement = patch.program.statement(link.stage.node)
+            renamed[link.stage] = _unencode(patch, chain, link.stage, statement)
+            if renamed[link.stage] != link.stage.category:
+                gone.remove(statement)
+    if chain.on_whole:
+        first = chain.on_whole[0].stage
+        table = _hand_over(patch, first.source, uses, gone, reuse=chain.sampler is None)
+        labels = None
+        if chain.sampler and chain.sampler.target:
+            labels = _hand_over(patch, chain.sampler.target, uses, gone, reuse=False)
+        _pass(patch, uses, table, labels)
+    comments = [comment for statement in gone for comment in patch.remove(statement)]
+    return Raw(tuple(comments), renamed)
+
+
+def _hand_over(
+    patch: Patch, source: ast.expr, uses: Sequence[Use], gone: list[Statement], *, reuse: bool
+) -> str:
+    """The text that stands for `source` at the uses, once the statements in `gone` are."""
+    program, text = patch.program, patch.code(source)
+    home = program.statement(source)
+    stable = all(_is_visible(patch, source, use, gone) for use in uses)
+    if stable and (isinstance(source, ast.Name) or home not in gone):
+        return text
+    target = home.node.targets[0] if isinstance(home.node, ast.Assign) else None
+    if reuse and isinstance(target, ast.Name) and isinstance(home.node, ast.Assign):
+        # A name such as `X` or `features` suits the raw table as well as the prepared one.
+        same = all(same_code(use.table, target) for use in uses)
+        if same and "_" not in target.id and not isinstance(source, ast.Name):
+            patch.replace(home.node.value, text)
+            gone.remove(home)
+            return target.id
+    if stable and len(uses) == 1 and patch.fits(uses[0].table, text):
+        return text
+    return _keep_as(patch, source, home, uses, text)
+
+
+def _is_visible(patch: Patch, node: ast.expr, use: Use, without: Sequence[Statement]) -> bool:
+    program = patch.program
+    inner, outer = program.statement(use.call).scope, use.at.scope
+    shadowed = any(inner.home_of(n.id) is not outer.home_of(n.id) for n in program.free_names(node))
+    return not shadowed and program.means_the_same(node, use.at, without)
+
+
+def _keep_as(
+    patch: Patch, source: ast.expr, home: Statement, uses: Sequence[Use], text: str
+) -> str:
+    """Give the raw table a name of its own, just before `home`."""
+    if not all(home.precedes(use.at) for use in uses):
+        raise Declined("the raw table is out of reach where the rows are split")
+    root = root_name(source)
+    name = patch.fresh(f"{root.id if root else 'X'}_raw")
+    patch.insert_before(home, f"{name} = {text}")
+    return name
+
+
+def _pass(patch: Patch, uses: Sequence[Use], table: str, labels: str | None) -> None:
+    for use in uses:
+        stratify = keyword(use.call, "stratify")
+        changes = [(use.table, table)]
+        if labels and use.target:
+            changes.append((use.target, labels))
+            if stratify and same_code(stratify.value, use.target):
+                changes.append((stratify.value, labels))
+        for node, text in changes:
+            if patch.code(node) != text:
+                patch.replace(node, text)
+
+
+def bypass(patch: Patch, chain: Chain, uses: Sequence[Use]) -> Raw:
+    """Leave the chain to the other code that needs it, and hand its input to the uses."""
+    program = patch.program
+    if chain.on_columns:
+        return _bypass_columns(patch, chain, uses)
+    texts: list[str | None] = []
+    for source in (chain.stages[0].source, chain.sampler and chain.sampler.target):
+        if source is None:
+            texts.append(None)
+        elif all(_is_visible(patch, source, use, ()) for use in uses) and (
+            isinstance(source, ast.Name) or patch.fits(uses[0].table, patch.code(source))
+        ):
+            texts.append(patch.code(source))
+        else:
+            texts.append(
+                _keep_as(patch, source, program.statement(source), uses, patch.code(source))
+            )
+    _pass(patch, uses, texts[0] or "", texts[1])
+    return Raw((), {})
+
+
+def _bypass_columns(patch: Patch, chain: Chain, uses: Sequence[Use]) -> Raw:
+    program, link = patch.program, chain.on_columns[0]
+    start, table = program.statement(link.stage.node), link.stage.source
+    start = min((start, *link.stage.helpers), key=lambda statement: statement.number)
+    assert isinstance(table, ast.Name)
+    plain = chain.sampler is None and all(stage.kind != "encoding" for stage in chain.stages)
+    changed = [
+        change
+        for use in uses
+        for binding in link.holders
+        for change in program.changes(binding.name, start, use.at)
+        if not chain.owns(change)
+    ]
+    if changed or not plain or len(link.selections) > 1:
+        raise Declined(f"other code needs `{table.id}` as it is after this step")
+    text = _keep_as(patch, table, start, uses, f"{table.id}.copy()")
+    for selection in link.selections:
+        root = root_name(selection)
+        others = [name for name in program.free_names(selection) if name is not root]
+        if not (root and all(_is_visible(patch, n, use, ()) for n in others for use in uses)):
+            raise Declined(f"other code needs `{table.id}` as it is after this step")
+        text = patch.code(selection, {root: text})
+    _pass(patch, uses, text, None)
+    return Raw((), {})
+
+
+def _unencode(patch: Patch, chain: Chain, stage: Stage, statement: Statement) -> str:
+    """Let the raw categories reach the uses. Returns the column that they arrive in."""
+    assert stage.names and isinstance(statement.node, ast.Assign)
+    stored, category = stage.names[0], stage.category
+    if stored == category:
+        return category
+    link = next(link for link in chain.links if link.stage is stage)
+    if len(link.selections) == 1 and isinstance(link.selections[0], ast.Subscript):
+        program = patch.program
+        listed = program.resolve(link.selections[0].slice)
+        picked = strings(listed) or []
+        later = program.statement(link.selections[0])
+        changed = [
+            c
+            for c in program.changes(patch.code(stage.source), statement, later)
+            if not chain.owns(c)
+        ]
+        written_here = listed is link.selections[0].slice
+        if isinstance(listed, ast.List) and written_here and category not in picked and not changed:
+            patch.replace(listed.elts[picked.index(stored)], patch.quoted(category))
+            return category
+    patch.replace(statement.node.value, f"{patch.code(stage.source)}[{patch.quoted(category)}]")
+    patch.insert_before(
+        statement,
+        "# Raw categories for now: they are encoded after the split.",
+        above_comments=False,
+    )
+    return stored
+
+
+def column_list(patch: Patch, stage: Stage, raw: Raw, at: Statement) -> str:
+    """The text of a list of the columns that a stage works on."""
+    assert stage.columns
+    if stage in raw.renamed:
+        return f"[{patch.quoted(raw.renamed[stage])}]"
+    one = isinstance(stage.columns, ast.Constant | ast.Attribute) or is_one_column(patch, stage)
+    usable = patch.program.means_the_same(stage.columns, at) and not one
+    if usable and not isinstance(stage.columns, ast.Tuple):
+        if isinstance(stage.columns, ast.Name | ast.List):
+            return patch.code(stage.columns)
+    if stage.names is None:
+        raise Declined("it is not known which columns the step works on")
+    return f"[{', '.join(map(patch.quoted, stage.names))}]"
+
+
+def is_one_column(patch: Patch, stage: Stage) -> bool:
+    """Whether a stage names its column by a plain string, and not by a list."""
+    listed = isinstance(stage.node, ast.For) or isinstance(stage.columns, ast.List)
+    return not listed and stage.names is not None and len(stage.names) == 1
