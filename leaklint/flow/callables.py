@@ -157,7 +157,7 @@ class Class(Value):
     def call(self, call: Call) -> Value:
         instance = Instance(self)
         for base in (base for cls in self.lineage for base in cls.foreign):
-            if handler := call.run.catalogue.handler(f"{base.dotted}.__subclass__"):
+            if handler := call.run.catalogue.handler(base.dotted):
                 instance.base = instance.base or handler(call.to(instance, self.name))
         if self.find("__init__"):
             instance.method(call.to(instance, "__init__"))
@@ -173,6 +173,8 @@ class Instance(Value):
         self.cls = cls
         self.fields: dict[str, Value] = {}
         self.base: Value | None = None
+        self.role: Value | None = None
+        """What a library model takes this object for, going by its methods."""
 
     def __copy__(self) -> Instance:
         twin = Instance(self.cls)
@@ -206,7 +208,8 @@ class Instance(Value):
 
     def method(self, call: Call) -> Value:
         if member := self.member(call.run, call.name):
-            return member.call(call)
+            protocol = call.run.catalogue.protocols.get(call.name)
+            return protocol(call.to(self), member) if protocol else member.call(call)
         if self.base:
             result = self.base.method(call)
             return self if result is self.base else result

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
-from leaklint.flow.facts import Choose, Score
-from leaklint.flow.marks import NO_MARKS, Marks, only
+from leaklint.flow.facts import Choose, Ranking, Score
+from leaklint.flow.marks import NO_MARKS, Marks, has, only
 from leaklint.flow.rows import union
 
 if TYPE_CHECKING:
@@ -16,13 +16,26 @@ if TYPE_CHECKING:
 
 
 def pick(call: Call, marks: Marks) -> Marks:
-    """The mark of a maximum, a minimum or a ranking over values with these marks."""
+    """The mark of a maximum or a minimum over values with these marks."""
     scores = only(Score, marks)
     if len(scores) == 1 and not scores[0].curve and len(call.args) < 2:
         # Inside the sweep's own loop, this looks at the folds of one candidate.
         if all(loop.running for loop in scores[0].varies):
             return NO_MARKS
     return among(call.run, marks, f"`{call.name}`")
+
+
+def rank(call: Call, marks: Marks) -> Marks:
+    """The mark of a sort of values with these marks."""
+    if not has(Score, marks):
+        return NO_MARKS
+    return frozenset([call.run.trace.add(Ranking(call.run.site, f"`{call.name}`"))])
+
+
+def winner(run: Run, marks: Marks) -> Marks:
+    """The mark of taking one end of something, which is a choice if it was ranked by score."""
+    rankings = only(Ranking, marks)
+    return among(run, marks, rankings[-1].name) if rankings else NO_MARKS
 
 
 def among(run: Run, marks: Marks, name: str) -> Marks:

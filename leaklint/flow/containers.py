@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from leaklint.flow import choices
 from leaklint.flow.call import Call
 from leaklint.flow.data import Data, side_by_side, stacked
-from leaklint.flow.facts import Choose, Learn, Score
-from leaklint.flow.marks import NO_MARKS, Marks, Varies, detached, keep, without
+from leaklint.flow.facts import Choose, Learn, Ranking, Score, Timing
+from leaklint.flow.marks import NO_MARKS, Marks, Varies, detached, keep, only, without
 from leaklint.flow.rows import Source
 from leaklint.flow.values import (
     NONE,
@@ -22,6 +22,7 @@ from leaklint.flow.values import (
     deep_marks,
     join,
     key_of,
+    text_of,
 )
 
 if TYPE_CHECKING:
@@ -49,13 +50,19 @@ class Container(Value):
 
     def _take(self, run: Run, value: Value, key: Value | None = None) -> Value:
         """An element depends on how its container was chosen or sorted, and on its key."""
-        marks = self.own | keep((Choose, Learn, Varies), key.marks) if key else self.own
+        marks = without(Ranking, self.own) if self.own else self.own
+        if key and key.marks:
+            marks |= keep((Choose, Learn, Varies), key.marks)
         return value.marked(marks) if marks else value
 
 
 class Seq(Container):
     """A list, tuple or set. It is not `sure` if some `items` may have been left out."""
 
+    each_of: Data | None = None
+    """The table for each of whose rows a loop added one element."""
+    loops = repeats = branches = 0
+    """How deep in loops and branches the list was made; only deeper ones blur what is added."""
     labels = False
     """Whether this is a table's own, immutable list of column names."""
 
@@ -74,6 +81,7 @@ class Seq(Container):
     def like(self, items: Iterable[Value]) -> Seq:
         twin = Seq(items, self.more, is_tuple=self.is_tuple)
         twin.own, twin.sure, twin._source = self.own, self.sure, self._source
+        twin.each_of = self.each_of
         return twin
 
     @property
@@ -93,18 +101,30 @@ class Seq(Container):
         nested = [c for c in self.children() if isinstance(c, Table | Seq | Mapping)]
         parts = [data for child in nested[:MAX_ITEMS] if (data := child.as_data())]
         self._busy = False
-        loose = self.own.union(*(c.marks for c in self.children() if isinstance(c, Scalar)))
-        if self.more and parts and not (parts[-1].single or parts[-1].positions):
-            # Each whole table, such as an image, becomes one row of a new one.
-            loose, parts = loose.union(*(detached(part.marks) for part in parts)), []
-        if parts:
+        plain = [c for c in self.children() if isinstance(c, Scalar) or not parts]
+        loose = self.own.union(*(child.marks for child in plain))
+        if self.each_of and not any(p.rows.sources & self.each_of.rows.sources for p in parts):
+            marks = loose.union(*(detached(part.marks) for part in parts))
+            return self.each_of.vector(marks).as_table()._replace(single=False, frame=False)
+        if self.more and parts and self._sums_up(parts[-1]):
+            loose = loose.union(*(without(Timing, detached(part.marks)) for part in parts))
+        elif parts:
             aligned = all(part.rows == parts[0].rows for part in parts)
             whole = side_by_side(parts) if aligned and len(parts) > 1 else stacked(parts)
-            return whole.plus(detached(loose))._replace(
-                frame=False, single=whole.single and not self.more, positions=whole.positions
-            )
+            single = whole.single and not self.more
+            if self.more and _windowed(whole):
+                whole = whole.on(whole.rows.over_all_turns())
+            whole = whole.plus(detached(loose))._replace(positions=whole.positions)
+            return whole._replace(frame=False, single=single)
         self._source = self._source or Source(None, "a list")
         return Data.of(self._source, frame=False).plus(loose)
+
+    def _sums_up(self, element: Data) -> bool:
+        """Whether each element makes one new row from a whole table: an image, or an entity."""
+        if element.positions or _windowed(element):
+            return False
+        per_entity = element.rows != element.rows.over_all_turns()
+        return per_entity or not (element.single or self.holds_rows)
 
     def elements(self, run: Run) -> Elements:
         known = [self._take(run, item) for item in self.items]
@@ -117,6 +137,8 @@ class Seq(Container):
                 return self._take(run, self.items[key.value], key)
         if isinstance(key, Slice):
             return self._slice(run, key)
+        if isinstance(key, ColumnMask):
+            return key
         if isinstance(key, Table) and key.known:
             return self._filter(run, key)
         if not self.children():
@@ -134,12 +156,14 @@ class Seq(Container):
         """Whether this list was filled one row at a time, or has been used as a table."""
         cells = self.more.children() if isinstance(self.more, Seq) else [self.more]
         filled = any(isinstance(c, Table) and c.known and c.data.single for c in cells)
-        return filled or self._source is not None
+        return filled or self._source is not None or self.each_of is not None
 
     def _slice(self, run: Run, key: Slice) -> Value:
         if self.holds_rows and not key.whole and (data := self.as_data()):
             return Table(data).item(run, key)
-        bounds = [b.value if isinstance(b, Const) else b for b in (key.start, key.stop, key.step)]
+        bounds: list[Any] = [
+            b.value if isinstance(b, Const) else b for b in (key.start, key.stop, key.step)
+        ]
         if self.closed and all(b is None or isinstance(b, int) for b in bounds) and bounds[2] != 0:
             return self.like(self.items[slice(*bounds)]).marked(key.marks)
         return self.like(self.items) if key.whole else self._some(key.marks)
@@ -158,11 +182,13 @@ class Seq(Container):
 
     def add(self, run: Run, value: Value) -> None:
         self.own |= keep((Learn, Choose), run.condition)
-        if run.repeats or self.more or len(self.items) >= MAX_ITEMS:
+        if len(run.loops) > self.loops:
+            self.each_of = run.loops[self.loops].row
+        if run.repeats > self.repeats or self.more or len(self.items) >= MAX_ITEMS:
             self._absorb(value)
         else:
             self.items.append(value)
-            self.sure = self.sure and not run.branches
+            self.sure = self.sure and run.branches <= self.branches
 
     def extend(self, run: Run, other: Value) -> None:
         known, more = Elements((), other) if isinstance(other, Table) else other.elements(run)
@@ -195,6 +221,8 @@ class Seq(Container):
                 for gone in first.children() if isinstance(first, Seq) else [first]:
                     left.remove(run, gone)
                 return left.marked(first.own)
+            case "isin" if first and self.labels:
+                return ColumnMask(self, first)
             case "union" | "append" if first:
                 both = self.like(self.items)
                 both.extend(run, first)
@@ -204,7 +232,7 @@ class Seq(Container):
                 self.items = [item for item in self.items if item is not taken]
                 return taken
             case "sort":
-                self.own |= choices.pick(call, self.marks) | keep(Learn, self.marks)
+                self.own |= choices.rank(call, self.marks) | keep(Learn, self.marks)
                 self.sure = False
             case "reverse":
                 self.items.reverse()
@@ -238,12 +266,31 @@ class Seq(Container):
         return both.marked(other.own)
 
 
+def _windowed(data: Data) -> bool:
+    return any(timing.kind == "window" for timing in only(Timing, data.marks))
+
+
 class OtherColumn(Scalar):
     """Among a table's column names, the one that stands for all that are not `listed`."""
 
     def __init__(self, listed: frozenset[str], marks: Marks = NO_MARKS) -> None:
         super().__init__(marks)
         self.listed = listed
+
+
+class ColumnMask(Seq):
+    """`columns == name` or `columns.isin(names)`, as the names for which it holds."""
+
+    def __init__(self, columns: Seq, wanted: Value, *, inverse: bool = False) -> None:
+        listed = wanted.children() if isinstance(wanted, Seq) else [wanted]
+        super().__init__(listed)
+        self.columns, self.wanted, self.inverse = columns, wanted, inverse
+        if inverse:
+            gone, closed = strings(wanted)
+            self.items = [item for item in columns.items if text_of(item) not in gone]
+            self.sure = columns.sure and closed
+            if isinstance(columns.more, OtherColumn):
+                self.more = OtherColumn(columns.more.listed.union(gone))
 
 
 class Mapping(Container):

@@ -14,7 +14,8 @@ def describe(trace: Trace) -> list[tuple[Location | None, str]]:
     used = {
         mark
         for data in (
-            *(fact.features for fact in (*trace.all(Train), *trace.all(Score))),
+            *(train.features for train in trace.all(Train)),
+            *(score.features for score in trace.all(Score)),
             *(split.data for split in trace.all(Split)),
         )
         for mark in data.marks

@@ -8,11 +8,11 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
-from leaklint.flow import operators
+from leaklint.flow import choices, operators
 from leaklint.flow.call import Call
 from leaklint.flow.callables import Function, FunctionNode, Native, Reference
 from leaklint.flow.containers import Mapping, Seq
-from leaklint.flow.facts import Choose, Learn
+from leaklint.flow.facts import Choose, Learn, Ranking
 from leaklint.flow.marks import NO_MARKS, Marks, keep
 from leaklint.flow.modules import Imported, resolved
 from leaklint.flow.run import Run
@@ -95,7 +95,14 @@ class Expressions(Run):
     def _Subscript(self, node: ast.Subscript) -> Value:
         value, key = self.evaluate(node.value), self.evaluate(node.slice)
         self.node = node
-        return value.item(self, key)
+        result = value.item(self, key)
+        if (
+            self.trace.all(Ranking)
+            and _takes_an_end(key)
+            and (won := choices.winner(self, value.marks))
+        ):
+            return result.marked(won)
+        return result
 
     def _Slice(self, node: ast.Slice) -> Value:
         bounds = [
@@ -130,6 +137,7 @@ class Expressions(Run):
     def _spread(self, nodes: Sequence[ast.expr], guess: int = 0) -> Seq:
         """Evaluate a list of expressions; a starred table is taken to hold `guess` values."""
         values = Seq()
+        values.loops, values.repeats, values.branches = len(self.loops), self.repeats, self.branches
         for node in nodes:
             if not isinstance(node, ast.Starred):
                 values.items.append(self.evaluate(node))
@@ -179,7 +187,7 @@ class Expressions(Run):
 
     def _BoolOp(self, node: ast.BoolOp) -> Value:
         decides = isinstance(node.op, ast.Or)
-        undecided = []
+        undecided: list[Value] = []
         for operand in node.values:
             value = self.evaluate(operand)
             if value.truth() is decides:
@@ -246,11 +254,12 @@ class Expressions(Run):
         return Function(node, self, defaults)
 
     def _ListComp(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp) -> Value:
-        result, repeats = Seq(), self.repeats
+        result, repeats, depth = Seq(), self.repeats, len(self.loops)
 
         def collect(doubt: Marks | None) -> None:
             value = self.evaluate(node.elt)
             if self.repeats > repeats:
+                result.each_of = self.loops[depth].row
                 result.more = join([result.more, value]) if result.more else value
             else:
                 result.items.append(value)
@@ -295,3 +304,8 @@ class Expressions(Run):
             level(0, None)
         finally:
             self.scope = outer
+
+
+def _takes_an_end(key: Value) -> bool:
+    first = key.items[0] if isinstance(key, Seq) and key.is_tuple and key.items else key
+    return isinstance(first, Const) and first.value in (0, -1)

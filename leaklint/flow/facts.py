@@ -155,7 +155,8 @@ class Score(Fact):
         trained = {side for block in self.train.rows.blocks for side in block.sides}
         cuts = {
             side.cut
-            for side in self.rows.sides - trained
+            for block in self.rows.blocks
+            for side in block.sides - trained
             if any(excludes(side, other) for other in trained)
         }
         splits = [m for m in self.features.history if isinstance(m, Split) and m.cut in cuts]
@@ -178,6 +179,15 @@ class Choose(Fact):
     name: str
     search: Value | None = None
     """The search object as the user made it, if one chose; its clones name it too."""
+    handed_over: bool = False
+    """Whether the winner is returned to a caller that is not in sight, and may test it."""
+
+
+@dataclass(eq=False, repr=False)
+class Ranking(Fact):
+    """Scores were sorted. That only becomes a choice when code takes the one at an end."""
+
+    name: str
 
 
 @dataclass(eq=False, repr=False)

@@ -1,4 +1,4 @@
-"""Runs a file from top to bottom, follows calls, and then tries the functions that nothing calls."""
+"""Runs a file from top to bottom, follows calls, then tries the functions that nothing calls."""
 
 from __future__ import annotations
 
@@ -7,13 +7,17 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from leaklint.flow import scoring
 from leaklint.flow.call import Call
 from leaklint.flow.callables import Class, Function, Instance
+from leaklint.flow.facts import Prediction, Score
 from leaklint.flow.library import Catalogue
+from leaklint.flow.marks import has
 from leaklint.flow.scope import Scope
 from leaklint.flow.statements import Statements
+from leaklint.flow.syntax import called_names
 from leaklint.flow.trace import Trace
-from leaklint.flow.values import Const, Value, join
+from leaklint.flow.values import Const, Scalar, Table, Value, join
 from leaklint.hints import Hints
 from leaklint.source import Cell, Document
 
@@ -86,6 +90,15 @@ class Interpreter(Statements):
                 self.execute(node.body)
             result = self.yielded or join(self.returned)
         self._stack.pop()
+        return self._as_metric(call, result)
+
+    def _as_metric(self, call: Call, result: Value) -> Value:
+        """A function that turns predictions and their labels into one number is a metric."""
+        if len(call.values) < 2 or not self.trace.all(Prediction) or isinstance(result, Const):
+            return result
+        number = isinstance(result, Scalar) or (isinstance(result, Table) and not result.known)
+        if number and not has(Score, result.marks) and scoring.meets_labels(call.values):
+            return Scalar(scoring.grade(self, call.marks))
         return result
 
     def _run_entry_points(self) -> None:
@@ -93,7 +106,7 @@ class Interpreter(Statements):
         path = self.trace.document.path
         functions = [f for f in self.defined if isinstance(f, Function) and f.cell.path == path]
         waiting = [f for f in functions if f.node not in self._called]
-        mentioned = {name for f in waiting for name in _names_used(f.node) if name != f.name}
+        mentioned = {name for f in waiting for name in called_names(f.node) if name != f.name}
         instances: dict[Class, Value] = {}
         for function in sorted(waiting, key=lambda f: f.name in mentioned):
             if function.node in self._called:
@@ -115,11 +128,3 @@ class Interpreter(Statements):
         if owner not in instances:
             instances[owner] = self.call(owner) if owner.find("__init__") else Instance(owner)
         return [instances[owner]]
-
-
-def _names_used(node: ast.AST) -> Iterator[str]:
-    for child in ast.walk(node):
-        if isinstance(child, ast.Call):
-            callee = child.func
-            if isinstance(callee, ast.Name | ast.Attribute):
-                yield callee.id if isinstance(callee, ast.Name) else callee.attr

@@ -24,7 +24,8 @@ class Library:
     and the old `sklearn.cross_validation.KFold` alike, and the longest key wins. `fallback` may
     give a handler for any other dotted name in the packages. `aliases` are the customary short
     names, for notebooks whose imports are missing. `roles` says what an unknown object is taken
-    for when a method of that name is called on it.
+    for when a method of that name is called on it. `protocols` wrap the calls of the user's own
+    methods with those names, and are given the method.
     """
 
     packages: tuple[str, ...]
@@ -36,6 +37,7 @@ class Library:
     table_attributes: Mapping[str, Callable[[Run, Table], Value]] = field(default_factory=dict)
     scalar_methods: Mapping[str, Handler] = field(default_factory=dict)
     roles: Mapping[str, Callable[[Call], Value | None]] = field(default_factory=dict)
+    protocols: Mapping[str, Callable[[Call, Value], Value]] = field(default_factory=dict)
     local: bool = False
     """Whether the packages may be the project's own, so that their other code is followed."""
 
@@ -55,6 +57,7 @@ class Catalogue:
         self.table_attributes = {k: v for b in last_first for k, v in b.table_attributes.items()}
         self.scalar_methods = {k: v for lib in last_first for k, v in lib.scalar_methods.items()}
         self.roles = {k: v for lib in last_first for k, v in lib.roles.items()}
+        self.protocols = {k: v for lib in last_first for k, v in lib.protocols.items()}
         self.aliases = {k: v for lib in last_first for k, v in lib.aliases.items()}
         self.constants = {k: v for lib in last_first for k, v in lib.constants.items()}
 

@@ -10,6 +10,7 @@ from leaklint.flow.rows import Cut, Rows, Source
 from leaklint.flow.site import Site
 
 if TYPE_CHECKING:
+    from leaklint.flow.data import Data
     from leaklint.flow.facts import Learn
 
 Marks = frozenset[Hashable]
@@ -54,6 +55,8 @@ class Varies:
     site: Site
     running: bool = True
     options: tuple[object, ...] | None = None
+    row: Data | None = None
+    """The table whose rows the loop goes through."""
     counts: bool = False
     """Whether the loop only counts, as over a `range`."""
 

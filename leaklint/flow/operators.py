@@ -9,22 +9,23 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any
 
 from leaklint.flow import scoring
-from leaklint.flow.containers import Mapping, Seq
-from leaklint.flow.data import Data
-from leaklint.flow.facts import Inference, Prediction, Score, Spread, Timing
+from leaklint.flow.containers import ColumnMask, Mapping, Seq
+from leaklint.flow.data import Data, stacked
+from leaklint.flow.facts import Inference, Learn, Prediction, Score, Spread, Timing
 from leaklint.flow.marks import (
     ANY,
     Flag,
     FoldNumber,
     Marks,
     Origin,
+    Varies,
     detached,
     has,
     keep,
     only,
     without,
 )
-from leaklint.flow.rows import Side, union
+from leaklint.flow.rows import Side, shares, union
 from leaklint.flow.values import Const, Scalar, Table, Unknown, Value, key_of, text_of, text_value
 
 if TYPE_CHECKING:
@@ -159,6 +160,13 @@ def _check_spread(run: Run, op: Operator, left: Value, right: Value, marks: Mark
 
 
 def _elementwise(run: Run, op: Operator, left: Value, right: Value) -> Value:
+    if (
+        op is ast.Add
+        and isinstance(left, Table)
+        and isinstance(right, Table)
+        and _are_lists(left, right)
+    ):
+        return Table(stacked([left.data, right.data]))
     data = combine(run, left, right, compares=op in (ast.Sub, ast.Eq, ast.NotEq))
     tests = [side.data.test if isinstance(side, Table) else None for side in (left, right)]
     if op is ast.BitAnd and any(tests):
@@ -166,6 +174,17 @@ def _elementwise(run: Run, op: Operator, left: Value, right: Value) -> Value:
     elif op is ast.BitOr and any(tests):
         data = data._replace(test=(Side(run.cut("condition", (op, *tests)), 1),))
     return Table(data)
+
+
+def _are_lists(left: Table, right: Table) -> bool:
+    """Columns of different rows cannot be added up, so `+` puts one list after the other."""
+    if not (left.known and right.known) or has(
+        (Prediction, Score, Learn), left.marks | right.marks
+    ):
+        return False
+    a, b = left.data, right.data
+    listed = all(d.series and d.frame is False and not d.single and d.name for d in (a, b))
+    return listed and a.name == b.name and not shares(a.rows, b.rows)
 
 
 def combine(run: Run, left: Value, right: Value, *, compares: bool = False) -> Data:
@@ -218,6 +237,8 @@ def compare(run: Run, op: Operator, left: Value, right: Value) -> Value:
     deferred = left.operate(run, lambda real: compare(run, op, real, right))
     if deferred:
         return deferred
+    if isinstance(left, Seq) and left.labels and op in (ast.Eq, ast.NotEq):
+        return ColumnMask(left, right, inverse=op is ast.NotEq)
     if op in (ast.In, ast.NotIn):
         found = _contains(right, left)
         marks = detached(left.marks | right.marks) if is_table(right) else left.marks | right.own
@@ -277,6 +298,7 @@ def _as_mask(run: Run, op: Operator, left: Value, right: Value, result: Data) ->
     operand = value.marks if is_table(value) else key_of(value)
     if equal:
         cut = run.cut("equality", (axis, operand), axis, bound)
+        cut.in_turn = bound is None and has(Varies, value.marks)
         return result._replace(test=(Side(cut, int(op is ast.Eq)),))
     above = (op in (ast.Gt, ast.GtE)) != flipped
     cut = run.cut("random" if data.name == RANDOM else "threshold", (axis, operand), axis, bound)
@@ -302,6 +324,8 @@ def flagged_rows(data: Data, wanted: Callable[[object], bool]) -> Data | None:
 def unary(run: Run, op: Operator, operand: Value) -> Value:
     if deferred := operand.operate(run, lambda real: unary(run, op, real)):
         return deferred
+    if isinstance(operand, ColumnMask):
+        return ColumnMask(operand.columns, operand.wanted, inverse=not operand.inverse)
     if op is ast.Not:
         truth = operand.truth()
         return Scalar(operand.marks) if truth is None else Const(not truth, operand.own)

@@ -57,6 +57,8 @@ class Cut:
     axis: Hashable = None
     bound: object = None
     taken: set[int] = field(default_factory=set)
+    in_turn: bool = False
+    """Whether a loop makes this cut for one value of a column after another."""
     order: int = field(default_factory=itertools.count().__next__)
 
     @property
@@ -116,6 +118,14 @@ class Rows:
         """These rows on either side of `cut`: what all folds of a cross-validation add up to."""
         both = (Side(cut, 0), Side(cut, 1))
         return Rows(tuple(Block(b.source, b.sides.difference(both)) for b in self.blocks))
+
+    def over_all_turns(self) -> Rows:
+        """What the parts that a loop takes one after another add up to."""
+        rows = self
+        for side in self.sides:
+            if side.cut.in_turn and side.number:
+                rows = rows.across(side.cut)
+        return rows
 
     def at(self, positions: Rows) -> Rows:
         """The rows that an index array, which was cut from `positions`' source, picks."""

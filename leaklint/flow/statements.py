@@ -12,9 +12,10 @@ from leaklint.flow.callables import Class, Function, Reference
 from leaklint.flow.containers import Mapping, OtherColumn, Seq
 from leaklint.flow.expressions import Expressions
 from leaklint.flow.facts import Choose, Score
-from leaklint.flow.marks import Marks, Varies, has, keep, without
+from leaklint.flow.marks import Marks, Varies, has, keep, only, without
 from leaklint.flow.modules import Imported, Module
 from leaklint.flow.scope import Scope
+from leaklint.flow.syntax import rebound_names, weighs_candidates
 from leaklint.flow.values import NONE, Const, Scalar, Table, Value, join
 
 # A loop runs once for each known element while the loops around it multiply to no more than this.
@@ -128,6 +129,9 @@ class Statements(Expressions):
         if self.entry:
             self.node = node.value or node
             self.show(value.marks)
+            for part in (value, *value.children()):
+                for choose in only(Choose, part.choices()):
+                    choose.handed_over = True
         return Exit.RETURN
 
     def _Raise(self, node: ast.Raise) -> Exit:
@@ -246,16 +250,14 @@ class Statements(Expressions):
 
     def test_marks(self, node: ast.expr, test: Value, body: Sequence[ast.stmt]) -> Marks:
         marks = test.marks
-        if has(Score, marks) and _weighs_candidates(node, body):
+        if has(Score, marks) and weighs_candidates(node, body):
             marks |= choices.among(self, marks, "the comparison")
         return without(Score, marks)
 
     def _While(self, node: ast.While) -> Exit | None:
         if self.evaluate(node.test).truth() is False:
             return None
-        for name in _counters(node.body):
-            if isinstance(old := self.scope.get(name), Scalar):
-                self.scope.set(name, Scalar(old.marks))
+        self._widen(node.body)
         self.node = node.test
         loop = Varies(self.site)
         self.loops.append(loop)
@@ -265,8 +267,21 @@ class Statements(Expressions):
         self.loops.pop().running = False
         return None
 
+    def _widen(self, body: Sequence[ast.stmt]) -> None:
+        """One pass stands for all, so a constant that the body changes is no longer known."""
+        for name, step in rebound_names(body).items():
+            old = self.scope.get(name)
+            if isinstance(old, Const) and not (old.value is None and step is None):
+                wide = Scalar(old.marks)
+                wide.slides, wide.strides = step is not None, step != "one"
+                self.scope.set(name, wide)
+
     def _For(self, node: ast.For | ast.AsyncFor) -> Exit | None:
+        repeats = self.repeats
+
         def body() -> bool:
+            if self.repeats > repeats:
+                self._widen(node.body)
             return self.execute(node.body) in (None, Exit.CONTINUE)
 
         self.iterate(node.iter, node.target, body, False)
@@ -289,6 +304,9 @@ class Statements(Expressions):
         loop = Varies(
             self.site, options=constants or None, counts=isinstance(more, Scalar) and more.slides
         )
+        parts = more.items if isinstance(more, Seq) and more.is_tuple else [more]
+        rows = (part.data for part in parts if isinstance(part, Table) and part.known)
+        loop.row = next((row for row in rows if row.single), None)
         varies = frozenset([loop])
         self.loops.append(loop)
         unrolled, self.unrolled = self.unrolled, self.unrolled * max(1, len(known))
@@ -315,26 +333,3 @@ def _varying(element: Value, varies: Marks) -> Value:
             return element
         return element.like(i.marked(varies) if isinstance(i, Scalar) else i for i in element.items)
     return element.marked(varies) if isinstance(element, Scalar | Mapping | Seq) else element
-
-
-def _counters(body: Sequence[ast.stmt]) -> list[str]:
-    steps = (line.target for line in body if isinstance(line, ast.AugAssign))
-    return [target.id for target in steps if isinstance(target, ast.Name)]
-
-
-def _weighs_candidates(test: ast.expr, body: Sequence[ast.stmt]) -> bool:
-    """Whether a test sets a score against another, rather than against a fixed bar."""
-    compared = [
-        operand
-        for node in ast.walk(test)
-        if isinstance(node, ast.Compare)
-        and isinstance(node.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
-        for operand in (node.left, *node.comparators)
-    ]
-    if not compared or any(isinstance(operand, ast.Constant) for operand in compared):
-        return False
-    return not body or any(
-        isinstance(node, ast.Assign | ast.AugAssign | ast.Return | ast.Break)
-        for line in body
-        for node in ast.walk(line)
-    )

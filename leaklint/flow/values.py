@@ -8,8 +8,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from leaklint.flow.data import Data, either
-from leaklint.flow.facts import Choose
-from leaklint.flow.marks import ANY, NO_MARKS, Marks, keep
+from leaklint.flow.facts import Choose, Score
+from leaklint.flow.marks import ANY, NO_MARKS, Marks, detached, has, keep
 from leaklint.flow.rows import Rows, Source
 from leaklint.flow.site import Site
 
@@ -46,6 +46,10 @@ class Value:
 
     def children(self) -> Iterable[Value]:
         return ()
+
+    def choices(self) -> Marks:
+        """The choices that this value is the winner of; a score is not."""
+        return NO_MARKS if has(Score, self.marks) else keep(Choose, self.marks)
 
     def as_data(self) -> Data | None:
         """This value as rows and columns, where it can be that."""
@@ -227,6 +231,8 @@ class Table(Value):
     def join(self, other: Value) -> Value | None:
         if isinstance(other, Table) and (other.known or not self.known):
             return Table(either(self.data, other.data)) if self.known else other
+        if isinstance(other, Scalar) and other.own and self.known:
+            return Table(self.data.plus(other.own if self.data.single else detached(other.own)))
         return self if isinstance(other, Scalar | Table) else None
 
     @property

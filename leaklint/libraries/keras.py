@@ -4,22 +4,37 @@ from __future__ import annotations
 
 from leaklint.flow.call import Call
 from leaklint.flow.containers import pair
+from leaklint.flow.data import Data
 from leaklint.flow.facts import Choose, Timing
 from leaklint.flow.library import Handler, Library
 from leaklint.flow.marks import Varies, keep, shifted
+from leaklint.flow.run import Run
 from leaklint.flow.values import NONE, Scalar, Table, Value
 from leaklint.libraries import sklearn
 from leaklint.libraries.common import each, first_argument, metric
 from leaklint.libraries.learning import splitting, validation
 from leaklint.libraries.learning.boosted import Booster, History, Stopper
+from leaklint.libraries.learning.estimator import Fit, Step
 from leaklint.libraries.learning.samples import Samples, samples
 from leaklint.libraries.tables import cells, files
 
 
 class Network(Booster):
+    def _prepared(self, run: Run, data: Data) -> Data:
+        """Layers that were adapted to some rows apply what they learned inside the model."""
+        for layer in (
+            inner for given in self.params.values() for inner in (given, *given.children())
+        ):
+            if isinstance(layer, Step):
+                data = layer.transform(run, data)
+        return data
+
+    def fit(self, fit: Fit) -> None:
+        super().fit(fit.on(self._prepared(fit.run, fit.features)))
+
     def method(self, call: Call) -> Value:
         if call.name in ("add", "compile"):
-            self.configure({}, call.marks)
+            self.configure({f"layer {len(self.params)}": first_argument(call)}, call.marks)
             return NONE
         if call.name == "load_weights":
             self.restore(call)
@@ -27,7 +42,7 @@ class Network(Booster):
         if call.name == "save":
             return files.remember(call, call.get(0, "filepath"), self)
         result = super().method(call)
-        return History(frozenset(self.watched)) if call.name in ("fit", "fit_generator") else result
+        return History(self) if call.name in ("fit", "fit_generator") else result
 
     def restore(self, call: Call) -> None:
         if self.checkpointed:
@@ -35,7 +50,7 @@ class Network(Booster):
 
     def call(self, call: Call) -> Value:
         data = call.data(0) if self.train else None
-        return Table(self.predict(call.run, data, call.words(0))) if data else Layer(call)
+        return Table(self.predict(call.run, data, call.words(0))) if data else _layer(call)
 
 
 class Layer(Value):
@@ -45,7 +60,12 @@ class Layer(Value):
         self.own = keep((Choose, Varies), call.marks)
 
     def call(self, call: Call) -> Value:
-        return Layer(call).marked(self.own)
+        return _layer(call).marked(self.own)
+
+
+def _layer(call: Call) -> Value:
+    first = first_argument(call)
+    return Table(first.data.mixed()) if isinstance(first, Table) and first.known else Layer(call)
 
 
 def _load_model(call: Call) -> Value:
@@ -65,7 +85,6 @@ def _dataset(call: Call) -> Value:
 
 def _windows(call: Call) -> Value:
     result = samples(call)
-    assert isinstance(result, Samples)
     timing = [Timing(call.run.site, "window")]
     return result.changed(lambda d: d.each(lambda m: shifted(m, -2, -1)).on(d.rows, timing))
 
@@ -79,20 +98,26 @@ class ImageFlow(Value):
     def method(self, call: Call) -> Value:
         if not call.name.startswith("flow"):
             return Scalar()
-        run = call.run
         if call.name == "flow_from_directory":
-            data = run.rows_in(files.recall(call, call.get(0, "directory"), frame=False))
-            flow = Samples(data, None)
-        else:
-            given = samples(call if call.name == "flow" else call.with_args(first_argument(call)))
-            assert isinstance(given, Samples)
-            flow = given.changed(lambda data: data.blurred())
-        subset = call.const(None, "subset")
-        if subset is None or self.share is None:
-            return flow
-        options = call.with_args(test_size=self.share)
-        split = splitting.hold_out(options, flow.features, shuffle=False, seed=None)
-        return splitting.parts_of(run, split, flow)[subset != "training"]
+            return _from_folder(call, self.share)
+        given = samples(call if call.name == "flow" else call.with_args(first_argument(call)))
+        return _subset(call, given.changed(lambda data: data.blurred()), self.share)
+
+
+def _from_folder(call: Call, share: Value | None = None) -> Value:
+    data = call.run.rows_in(files.recall(call, call.get(0, "directory"), frame=False))
+    flow = Samples(data.drop(["label"]).blurred(), data.column("label"))
+    return _subset(call, flow, share or call.get(None, "validation_split"))
+
+
+def _subset(call: Call, flow: Samples, share: Value | None) -> Value:
+    subset = call.const(None, "subset")
+    if subset is None or share is None:
+        return flow
+    options = call.with_args(test_size=share)
+    split = splitting.hold_out(options, flow.features, shuffle=False, seed=None)
+    parts = splitting.parts_of(call.run, split, flow)
+    return pair(*parts) if subset == "both" else parts[subset != "training"]
 
 
 def _fallback(dotted: str) -> Handler | None:
@@ -105,16 +130,25 @@ def _fallback(dotted: str) -> Handler | None:
 
 
 LIBRARY = Library(
-    packages=("keras", "tensorflow", "tf_keras", "scikeras", "keras_tuner", "kerastuner"),
+    packages=(
+        "keras",
+        "tensorflow",
+        "tf_keras",
+        "keras_preprocessing",
+        "scikeras",
+        "keras_tuner",
+        "kerastuner",
+    ),
     aliases={"tf": "tensorflow", "keras": "keras"},
     fallback=_fallback,
     calls={
-        **each("Sequential Model Model.__subclass__ KerasClassifier KerasRegressor", Network),
+        **each("Sequential Model KerasClassifier KerasRegressor", Network),
         **each("EarlyStopping ModelCheckpoint", Stopper),
         "load_model": _load_model,
         "load_data": _dataset,
         **each("from_tensor_slices from_tensors", samples),
         **each("TimeseriesGenerator timeseries_dataset_from_array", _windows),
+        **each("image_dataset_from_directory text_dataset_from_directory", _from_folder),
         "ImageDataGenerator": ImageFlow,
         **each("Tokenizer TextVectorization", sklearn.VOCABULARY),
         "Normalization": sklearn.SCALER,

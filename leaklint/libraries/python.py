@@ -12,7 +12,7 @@ from leaklint.flow.callables import Function, Instance, Native, Partial, Super
 from leaklint.flow.containers import Mapping, Seq, pair
 from leaklint.flow.facts import Choose, Learn, Score
 from leaklint.flow.library import Handler, Library
-from leaklint.flow.marks import ANY, NO_MARKS, Marks, has, keep
+from leaklint.flow.marks import ANY, NO_MARKS, Marks, Varies, detached, has, keep, without
 from leaklint.flow.operators import is_table
 from leaklint.flow.values import (
     NONE,
@@ -38,8 +38,8 @@ def _length(call: Call) -> Value:
     if isinstance(value, Seq) and value.closed and not call.run.repeats:
         return Const(len(value.items))
     if isinstance(value, Table) or (isinstance(value, Seq) and value.holds_rows):
-        return methods.size(call.run.rows_in(value))
-    return Scalar(key=("length", key_of(value)))
+        return methods.size(call.run.rows_in(value)).marked(keep(Score, value.marks))
+    return Scalar(keep(Choose, value.own), ("length", key_of(value)))
 
 
 def _listed(call: Call) -> Value:
@@ -147,7 +147,7 @@ def _sorted(call: Call) -> Value:
     marks = _key_marks(call, first_argument(call))
     if isinstance(result, Seq) and has((Score, Learn), marks):
         result = Seq((), join(result.children()))
-        return result.marked(choices.pick(call, marks) | keep((Learn, Choose), marks))
+        return result.marked(choices.rank(call, marks) | without((Score, Varies), detached(marks)))
     return result
 
 

@@ -175,6 +175,7 @@ def _fallback(dotted: str) -> Handler | None:
 LIBRARY = Library(
     packages=("sklearn", "sklearnex", "cuml", "dask_ml"),
     fallback=_fallback,
+    protocols=composite.PROTOCOLS,
     roles={**composite.ROLES, "split": splitting.unknown_splitter},
     calls={
         **STEPS,
@@ -192,7 +193,7 @@ LIBRARY = Library(
         ),
         "FunctionTransformer": composite.FunctionStep,
         "clone": composite.clone,
-        **each("BaseEstimator.__subclass__ TransformerMixin.__subclass__", composite.Mixin),
+        **each("BaseEstimator TransformerMixin ClassifierMixin RegressorMixin", composite.Mixin),
         "train_test_split": splitting.train_test_split,
         **each(
             "cross_val_score cross_validate validation_curve learning_curve permutation_test_score",

@@ -119,7 +119,7 @@ LIBRARY = Library(
     table_methods={"backward": _backward},
     scalar_methods={"backward": _backward},
     calls={
-        **each("Module.__subclass__ nn.Sequential nn.Linear", Network),
+        **each("Module nn.Sequential nn.Linear", Network),
         **each("tensor Tensor FloatTensor LongTensor from_numpy as_tensor Variable", numpy.array),
         "stack": numpy.array,
         **each("cat concat", shapes.concatenate),

@@ -81,7 +81,9 @@ def _set_aside_by(score: Score) -> Split | None:
                 return split
             dated = cut.kind == "threshold" and bool(only(Timing, split.settings))
             parted = len(cut.taken) == 2 and (cut.drawn or dated or cut.kind == "position")
-            if number == 1 and parted:
+            # Skipping the first few rows, which have no lag, sets nothing aside.
+            tail = cut.kind == "position" and isinstance(cut.bound, int) and abs(cut.bound) >= 100
+            if number == 1 and (parted or tail):
                 return split
     return None
 

@@ -40,7 +40,19 @@ already holds the answer in the data file cannot be seen.
 
 from collections.abc import Iterator
 
-from leaklint.api import ANY, Data, Finding, Origin, Rule, Severity, Site, Stored, Trace, only
+from leaklint.api import (
+    ANY,
+    Data,
+    Finding,
+    Origin,
+    Rule,
+    Severity,
+    Site,
+    Stored,
+    Trace,
+    names,
+    only,
+)
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
 
@@ -83,8 +95,17 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str
     fitted = evaluation.score.train.site if evaluation.score else None
     if not (features.exact and features.certain and fitted and labels):
         return
+    if names(features.marks) == {target.name} and features.marks == labels.marks:
+        # A model that reconstructs its input.
+        return
+    if features.rows.sides != labels.rows.sides:
+        # Features and labels that are cut at different places are shifted against each other.
+        return
     sources = {origin.source for origin in only(Origin, labels.marks)}
     for name, marks in [*features.columns.items(), (target.name, features.rest or frozenset())]:
+        # A statistic of the target is LL102's, even where the row's own share is taken back out.
+        if any(origin.via and origin.name == target.name for origin in only(Origin, marks)):
+            continue
         for origin in only(Origin, marks):
             same_row = not origin.via and origin.first <= target.first <= origin.last
             named = origin.name == target.name or (

@@ -104,14 +104,17 @@ def _entity(
     seen = {name for s in sources if s.description != "an aggregate" for name in s.seen} - single
     if configured := seen & trace.hints.group_columns:
         return min(configured), True, None
-    marks = evaluation.marks | held_out.history
-    for fact in (*only(Learn, marks), *only(Timing, marks)):
-        for key in sorted((fact.by or frozenset()) & seen):
-            if column_names.is_person_id(key) and (
-                isinstance(fact, Timing) or fact.rows.sources & held_out.rows.sources
-            ):
-                return key, False, fact.site
+    for site, keys in _grouped_features(evaluation):
+        if key := min(filter(column_names.is_person_id, keys & seen), default=None):
+            return key, False, site
     return None
+
+
+def _grouped_features(evaluation: Evaluation) -> Iterator[tuple[Site, frozenset[str]]]:
+    marks, sources = evaluation.marks, evaluation.held_out.rows.sources
+    yield from ((x.site, x.by) for x in only(Learn, marks) if x.by and x.rows.sources & sources)
+    yield from ((timing.site, timing.by) for timing in only(Timing, marks))
+    yield from ((grouping.site, grouping.keys) for grouping in only(Grouping, marks))
 
 
 RULE = Rule(

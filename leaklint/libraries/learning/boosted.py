@@ -15,7 +15,7 @@ from leaklint.flow.run import Run
 from leaklint.flow.values import Const, Scalar, Table, Value
 from leaklint.libraries.learning import splitting
 from leaklint.libraries.learning.estimator import Fit, Model
-from leaklint.libraries.learning.samples import features_and_target
+from leaklint.libraries.learning.samples import Samples, features_and_target
 from leaklint.libraries.tables import files
 
 WATCHED = ("eval_set", "valid_sets", "evals", "validation_data", "X_val")
@@ -41,11 +41,11 @@ class Stopper(Value):
 class History(Value):
     """The scores of each round. Showing them is monitoring; picking the best one is a choice."""
 
-    def __init__(self, scores: Marks) -> None:
-        self.scores = scores
+    def __init__(self, model: Booster) -> None:
+        self.scores, self.stopped = frozenset(model.watched), model.stopped
 
     def attribute(self, run: Run, name: str) -> Value:
-        return self if name == "history" else Scalar()
+        return self if name == "history" else Scalar(self.stopped)
 
     def item(self, run: Run, key: Value) -> Value:
         of_training = isinstance(key, Const) and not str(key.value).startswith("val")
@@ -110,7 +110,7 @@ class Booster(Model):
         if name.startswith(("best_iteration", "best_ntree", "get_best_iteration")):
             return Scalar(self.stopped)
         if name.startswith(("evals_result", "get_evals_result", "history")):
-            return History(frozenset(self.watched))
+            return History(self)
         return self if name in ("booster_", "model") else super().attribute(run, name)
 
     def method(self, call: Call) -> Value:
@@ -127,7 +127,7 @@ def _watched_rows(run: Run, options: dict[str, Value]) -> Iterator[Data]:
     if (
         isinstance(given, Seq)
         and given.is_tuple
-        and all(isinstance(i, Seq) and i.is_tuple for i in given.items)
+        and all(isinstance(i, Samples) or (isinstance(i, Seq) and i.is_tuple) for i in given.items)
     ):
         entries = given.items
     for entry in entries:

@@ -8,6 +8,7 @@ from leaklint.flow.call import Call
 from leaklint.flow.callables import Instance
 from leaklint.flow.containers import Seq
 from leaklint.flow.data import Data, side_by_side
+from leaklint.flow.facts import Train
 from leaklint.flow.marks import NO_MARKS, Marks
 from leaklint.flow.run import Run
 from leaklint.flow.values import Const, Either, Scalar, Table, Unknown, Value, copied
@@ -21,6 +22,7 @@ from leaklint.libraries.learning.estimator import (
     Sampler,
     Step,
     StepKind,
+    fit_of,
 )
 from leaklint.libraries.tables import selecting
 
@@ -81,6 +83,28 @@ def adopt(call: Call) -> Value:
 
 
 ROLES = dict.fromkeys(["fit", "fit_transform", "fit_predict", *RESAMPLES, *PREDICTS[:2]], adopt)
+
+
+def _own_fit(call: Call, method: Value) -> Value:
+    """A model written from scratch is trained here, unless a library's model is trained inside."""
+    run, instance = call.run, call.receiver
+    before = len(run.trace.all(Train))
+    result = method.call(call)
+    if isinstance(instance, Instance) and instance.cls.find("predict") and (fit := fit_of(call)):
+        instance.role = None
+        if len(run.trace.all(Train)) == before and fit.target:
+            instance.role = model = Model(Call(run, instance.cls.name, [*instance.fields.values()]))
+            model.fit(fit)
+    return result
+
+
+def _own_predict(call: Call, method: Value) -> Value:
+    result = method.call(call)
+    role = call.receiver.role if isinstance(call.receiver, Instance) else None
+    return role.method(call) if role and call.values else result
+
+
+PROTOCOLS = {"fit": _own_fit, **dict.fromkeys(PREDICTS[:2], _own_predict)}
 
 
 class Adapter(Estimator):

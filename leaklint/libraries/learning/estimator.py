@@ -8,6 +8,7 @@ from typing import Self
 
 from leaklint.flow import scoring
 from leaklint.flow.call import Call
+from leaklint.flow.callables import Native
 from leaklint.flow.containers import Mapping, Seq, pair, strings
 from leaklint.flow.data import Data
 from leaklint.flow.facts import Choose, Learn, LearnKind, Prediction, Resample, ScoreKind, Train
@@ -116,6 +117,8 @@ class Estimator(Value):
         return NO_MARKS
 
     def attribute(self, run: Run, name: str) -> Value:
+        if name in (*FITS, *TRANSFORMS, *PREDICTS, *RESAMPLES, "fit_transform", "score"):
+            return Native(lambda call: self.method(call.to(self, name)))
         return self.params.get(name) or Scalar(self.fitted() | self.own)
 
     def set_attribute(self, run: Run, name: str, value: Value) -> None:
@@ -225,7 +228,9 @@ class Step(Estimator):
         self.learned = fit.run.trace.add(learn)
 
     def fitted(self) -> Marks:
-        learn = self.learned
+        learn, inner = self.learned, self.params.get("0") or self.params.get("estimator")
+        if self.param("prefit") and isinstance(inner, Estimator):
+            return inner.fitted()
         if learn and learn.kind == "target encoder" and learn.target:
             return pooled(learn.target.marks, learn)
         return frozenset([learn] if learn else ())
@@ -283,6 +288,9 @@ class Model(Estimator):
         self.train = run.trace.add(train)
         if features.rows.source.site is None or not features.certain:
             run.lose(f"the rows of `{fit.subject}` were not followed all the way", fit=True)
+
+    def choices(self) -> Marks:
+        return self.train.settings if self.train else self.own
 
     def fitted(self) -> Marks:
         return frozenset([self.train.as_step] if self.train else ())

@@ -63,7 +63,7 @@ class Samples(Value):
         return self
 
 
-def samples(call: Call) -> Value:
+def samples(call: Call) -> Samples:
     """A container of features and labels, given in that order."""
     value = call.get(0, "data", "x", "X", "tensors", "dataset", "dataframe") or NONE
     return Samples(
@@ -80,9 +80,9 @@ def features_and_target(run: Run, value: Value, labels: Value | None) -> tuple[D
         return value.features, value.target
     if isinstance(value, Seq) and value.is_tuple and labels is None and len(value.items) > 1:
         value, labels = value.items[0], value.items[1]
-    elif isinstance(value, Seq) and isinstance(value.more, Seq) and value.more.is_tuple:
-        if labels is None and len(value.more.items) == 2:
-            value, labels = value.more.items
+    elif isinstance(value, Seq) and isinstance(batch := value.more, Seq) and labels is None:
+        if batch.is_tuple and len(batch.items) == 2:
+            value, labels = batch.items
     features = run.rows_in(value)
     target = labels.as_data() if labels and not isinstance(labels, Const) else None
     if target and features.rows.source.site is None and target.rows.source.site is not None:

@@ -11,7 +11,7 @@ from leaklint.flow.data import Data
 from leaklint.flow.facts import Score, ScoreKind
 from leaklint.flow.marks import NO_MARKS, Marks, only
 from leaklint.flow.run import Run
-from leaklint.flow.values import Const, Scalar, Table, Value
+from leaklint.flow.values import Const, Scalar, Table, Value, text_of
 from leaklint.libraries.learning import splitting
 from leaklint.libraries.learning.composite import as_estimator
 from leaklint.libraries.learning.estimator import Estimator, Fit, Step, StepKind, fit_of
@@ -94,6 +94,9 @@ class Search(Estimator):
         self.best.own |= self.choice | self.own
         self.best.fit(fit)
 
+    def choices(self) -> Marks:
+        return self.choice
+
     def transform(self, run: Run, data: Data) -> Data:
         return self.best.transform(run, data)
 
@@ -122,12 +125,14 @@ def _one_candidate(grid: Value | None) -> bool:
 
 
 class AutoSearch(Search):
-    """Any AutoML tool: a search whose candidates and folds are its own affair."""
+    """Any AutoML tool: a search on ordinary folds, unless it is told that the rows are in time."""
 
     def __init__(self, call: Call) -> None:
         super().__init__(call.with_args(**call.kwargs))
         self.made = call
-        self.cv = self.cv or call.get(None, "data_splitter") or Value()
+        self.cv = self.cv or call.get(None, "data_splitter")
+        if any("time" in (text_of(value)).lower() for value in call.values):
+            self.cv = Value()
 
     def method(self, call: Call) -> Value:
         if call.name in ("search", "fit") and not fit_of(call):

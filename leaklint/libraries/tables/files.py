@@ -61,7 +61,13 @@ def read_table(call: Call) -> Value:
     for name in parsed:
         data = data.assign(name, time.timed(run, data.column(name), "date").marks)
     index = call.const(None, "index_col")
-    if dates and dates.truth() and index not in (None, False) and (not parsed or index in parsed):
+    if (
+        dates
+        and dates.truth()
+        and index is not None
+        and index is not False
+        and (not parsed or index in parsed or (index == 0 and len(parsed) == 1))
+    ):
         data = data.on(
             data.rows, [Timing(run.site, "index", index if isinstance(index, str) else None)]
         )

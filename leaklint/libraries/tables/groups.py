@@ -83,6 +83,10 @@ class Grouped(Value):
             return Scalar(self.data.marks)
         if call.name in ONE_EACH:
             return Table(one_row_each(call.run, self.data, self.by))
+        if call.name == "cumcount":
+            return Table(
+                self.data.vector(frozenset([Grouping(call.run.site, self.data.rows, self.by)]))
+            )
         if call.name in IN_ORDER:
             return _ungrouped(call.run.send(self.one_group, call.name, call=call))
         match call.name:
@@ -135,8 +139,10 @@ class Grouped(Value):
         if isinstance(spec, Mapping):
             for key, functions in spec.entries.values():
                 column = data if data.series else selecting.pick_columns(call.run, data, key)
-                name = strings(key)[0] or [selecting.symbol(key)]
-                outputs[name[0]] = column.marks, _function_name(functions)
+                named = strings(key)[0] or [selecting.symbol(key)]
+                for number, function in enumerate(functions.children() or [functions]):
+                    suffix = f"_{_function_name(function)}" if number else ""
+                    outputs[named[0] + suffix] = column.marks, _function_name(function)
         elif isinstance(spec, Seq) and data.series:
             outputs = {(n := _function_name(f)) or ANY: (data.marks, n) for f in spec.items}
         for expression in (*call.args, *(spec.items if isinstance(spec, Seq) else ())):

@@ -13,7 +13,7 @@ from leaklint.flow.library import Handler
 from leaklint.flow.marks import NO_MARKS, detached, has, keep, only
 from leaklint.flow.rows import Side
 from leaklint.flow.run import Run
-from leaklint.flow.values import NONE, Scalar, Table, Value, text_of
+from leaklint.flow.values import NONE, Scalar, Table, Value, copied, text_of
 from leaklint.libraries.common import each, nothing
 from leaklint.libraries.tables import cells, files, groups, selecting, shapes, statistics, time
 from leaklint.libraries.tables.cells import Accessor, View, in_place
@@ -287,6 +287,7 @@ METHODS: dict[str, Handler] = {
     **each("take reindex", _rows_by),
     "unique": _unique,
     "pipe": _pipe,
+    "align": lambda call: pair(Table(call.table.data), copied(call.get(0, "other") or NONE)),
     **each("any all", _test),
     "iterrows": _by_rows(lambda data: pair(Scalar(), _each_row(data))),
     "itertuples": _by_rows(_each_row),
@@ -313,5 +314,6 @@ ATTRIBUTES: dict[str, Callable[[Run, Table], Value]] = {
 }
 
 SCALAR_METHODS: dict[str, Handler] = dict.fromkeys(
-    [*statistics.WHAT, *statistics.BEST, *statistics.WHICH_IS_BEST], statistics.scalar_statistic
+    [*statistics.WHAT, *statistics.BEST, *statistics.RANKS, *statistics.WHICH_IS_BEST],
+    statistics.scalar_statistic,
 )

@@ -184,13 +184,15 @@ def _listed_and_others(data: Data, key: Seq, others: OtherColumn) -> Data:
     gone = others.listed - listed
     columns = {name: marks for name, marks in data.columns.items() if name not in gone}
     chosen = data._replace(columns=columns, dropped=data.dropped | gone, complete=False)
-    return chosen if key.sure else chosen.blurred()
+    # The list was made before these columns were added, or from another table.
+    unlisted = any(name not in listed for name in columns if ANY not in name)
+    return chosen if key.sure and not unlisted else chosen.blurred()
 
 
 def by_position(data: Data, position: int) -> Data:
-    if data.rest is None and -len(data.columns) <= position < len(data.columns):
-        return data.column(list(data.columns)[position])
     name = f"#{position}"
+    if data.rest is None and -len(data.columns) <= position < len(data.columns):
+        data = data.select([list(data.columns)[position]])
     if name in data.columns or data.series:
         return data.column(name)
     marks = detached(
@@ -218,7 +220,7 @@ def subscript(run: Run, data: Data, key: Value, *, rows_first: bool) -> Value:
         return Scalar(detached(data.marks) | key.marks)
     if rows_first or _picks_rows(data, key):
         picked = pick_rows(run, data, key)
-        return Table(picked.plus(keep(Choose, key.marks)))
+        return Table(picked.plus(keep((Choose, Score), key.marks)))
     return Table(pick_columns(run, data, key))
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+
 from leaklint.flow import choices
 from leaklint.flow.call import Call
 from leaklint.flow.callables import Function
@@ -10,7 +12,7 @@ from leaklint.flow.data import Data, side_by_side, stacked
 from leaklint.flow.facts import Choose, Learn, Prediction, Reorder, Resample, Score, Timing
 from leaklint.flow.marks import ANY, NO_MARKS, Origin, detached, has, keep, only, without
 from leaklint.flow.operators import is_table
-from leaklint.flow.rows import Side, Source
+from leaklint.flow.rows import Side, Source, shares
 from leaklint.flow.run import Run
 from leaklint.flow.values import NONE, Const, Scalar, Slice, Table, Value, key_of
 from leaklint.libraries.tables import groups, selecting, time
@@ -143,6 +145,9 @@ def drop_duplicates(call: Call) -> Data:
 
 def head(call: Call) -> Value:
     count = call.get(0, "n") or Const(5)
+    if has(Score, call.table.marks):
+        won = choices.winner(call.run, call.table.marks) if call.const(0, "n") == 1 else NO_MARKS
+        return Table(call.table.data.plus(won))
     if call.name == "tail":
         start = (
             Const(-count.value)
@@ -185,7 +190,9 @@ def sample(call: Call) -> Value:
 def ranked(call: Call) -> Data:
     data = call.table.data
     if has(Score, data.marks):
-        return data.plus(choices.pick(call, data.marks))
+        return data.plus(
+            choices.pick(call, data.marks) if call.const(0) == 1 else choices.rank(call, data.marks)
+        )
     return time.sort(call) if call.name not in ("nlargest", "nsmallest") else data
 
 
@@ -197,10 +204,25 @@ def joined(run: Run, values: list[Value], *, beside: bool) -> Value:
     if not parts:
         return next((value for value in values if is_table(value)), Scalar(loose))
     if not beside:
-        return Table(stacked(parts)._replace(single=False).plus(detached(loose)))
+        parts = [part.on(part.rows.over_all_turns()) for part in parts]
+        whole = stacked(parts)._replace(single=False).plus(detached(loose))
+        return Table(whole.on(whole.rows, _copies(run, parts)))
     # A list or an array that the analysis lost track of must not decide the rows.
     parts.sort(key=lambda data: data.rows.source.site is None)
     return Table(side_by_side(parts).plus(detached(loose)))
+
+
+def _copies(run: Run, parts: list[Data]) -> list[Resample]:
+    """The rows with one value in a column, put under a table that has them already."""
+    for number, part in enumerate(parts[:8]):
+        of_a_class = any(
+            s.cut.kind == "equality" and s.cut.bound is not None for s in part.rows.sides
+        )
+        others = (other for other in parts[:number] if other.certain and other.marks == part.marks)
+        if of_a_class and any(shares(other.rows, part.rows) for other in others):
+            name = run.words(run.node) if isinstance(run.node, ast.expr) else ""
+            return [run.trace.add(Resample(run.site, part, name, "", True))]
+    return []
 
 
 def concatenate(call: Call) -> Value:

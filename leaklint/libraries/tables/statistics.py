@@ -39,6 +39,7 @@ WHAT = {
     **each("idxmax idxmin argmax argmin nanargmax nanargmin", "the extreme row"),
 }
 BEST = frozenset(["min", "amin", "nanmin", "max", "amax", "nanmax", "nlargest", "nsmallest"])
+RANKS = frozenset(["sort_values", "sort", "nlargest", "nsmallest"])
 WHICH_IS_BEST = frozenset(
     ["idxmax", "idxmin", "argmax", "argmin", "nanargmax", "nanargmin", "argsort"]
 )
@@ -62,6 +63,8 @@ def learn(
 
 def of_scores(call: Call, marks: Marks) -> Marks:
     """What a reduction of some scores depends on."""
+    if call.name in RANKS and call.const(0) != 1:
+        return marks | choices.rank(call, marks)
     if call.name in BEST:
         return marks | choices.pick(call, marks)
     if call.name in WHICH_IS_BEST:

@@ -120,8 +120,13 @@ def _only_steers(score: Score) -> bool:
 
 
 def _unscored(trace: Trace, scores: Iterable[Score]) -> Iterator[Evaluation]:
-    scored = {side.cut for score in scores for side in score.rows.sides}
-    trained = {side.cut for train in trace.all(Train) for side in train.rows.sides}
+    scored = {side.cut for score in scores for block in score.rows.blocks for side in block.sides}
+    trained = {
+        side.cut
+        for train in trace.all(Train)
+        for block in train.rows.blocks
+        for side in block.sides
+    }
     for split in trace.all(Split):
         if split.cut in scored:
             continue

@@ -14,6 +14,7 @@ from leaklint.api import (
     Origin,
     Prediction,
     Site,
+    Split,
     Timing,
     Trace,
     column_names,
@@ -101,8 +102,16 @@ def _causes(evaluation: Evaluation) -> Iterator[tuple[Learn, Cause]]:
         elif learn.kind == "categories":
             if everywhere:
                 yield learn, "categories"
-        else:
-            yield learn, "learned" if everywhere else "refit"
+        elif everywhere:
+            yield learn, "learned"
+        elif _saw_only_held_out(learn, evaluation):
+            yield learn, "refit"
+
+
+def _saw_only_held_out(learn: Learn, evaluation: Evaluation) -> bool:
+    """The unscored rows of another source might be the training rows, by a path that was lost."""
+    related = learn.rows.sources & evaluation.training.rows.sources
+    return bool(related) or learn.rows.sides >= evaluation.held_out.rows.sides
 
 
 def _models_as_steps(marks: Marks) -> Iterator[Learn]:
@@ -123,6 +132,7 @@ def _target_statistics(evaluation: Evaluation) -> tuple[set[Learn], set[Learn]]:
         pooled = {origin.via for origin in origins if origin.via}
         grouped = {learn for learn in pooled if _is_per_group(learn, evaluation)}
         statistics = {learn for learn in only(Learn, marks) if learn.kind == "statistic"}
+        grouped |= {learn for learn in statistics if _counts_one_class(learn, evaluation)}
         if grouped:
             keys = {learn.by for learn in grouped}
             encodings |= grouped
@@ -133,6 +143,13 @@ def _target_statistics(evaluation: Evaluation) -> tuple[set[Learn], set[Learn]]:
             if all(origin.via for origin in origins):
                 encodings |= pooled
     return encodings - helpers, helpers - alone
+
+
+def _counts_one_class(learn: Learn, evaluation: Evaluation) -> bool:
+    narrowed = {side.cut for side in learn.rows.sides - evaluation.training.rows.sides}
+    filters = (split for split in only(Split, learn.data.history) if split.cut in narrowed)
+    by_class = any(names(split.settings) & evaluation.target_names for split in filters)
+    return by_class and learn.by is not None and learn.what == "a count"
 
 
 def _is_per_group(learn: Learn, evaluation: Evaluation) -> bool:

@@ -9,7 +9,6 @@ from typing import Literal
 from leaklint.api import (
     Choose,
     Const,
-    Overlap,
     Rows,
     Score,
     Show,
@@ -17,7 +16,6 @@ from leaklint.api import (
     Trace,
     Varies,
     only,
-    overlap,
     shares,
 )
 from leaklint_rules.queries.evaluations import first_of_each
@@ -85,23 +83,31 @@ def _is_a_test(score: Score) -> bool:
     return any(side.number == 1 and side.cut.kind in ("random", "position") for side in extra)
 
 
-def untouched(trace: Trace, rows: Rows, after: int) -> Iterator[Score]:
+def untouched(
+    trace: Trace, rows: Rows, after: int, choose: Choose | None = None
+) -> Iterator[Score]:
+    """Scores on other rows than these, for the same task."""
     for score in trace.all(Score):
-        if score.order > after and score.kind in ("plain", "folds") and score.held_out:
-            if overlap(score.rows, rows) is not Overlap.YES:
-                yield score
+        reports = score.order > after and score.kind in ("plain", "folds")
+        if reports and not shares(score.rows, rows) and score.held_out and _vouches(score, choose):
+            yield score
+
+
+def _vouches(score: Score, choose: Choose | None) -> bool:
+    if choose is None or _depends(score, choose):
+        return True
+    same_task = any(score.train.rows.sources & s.train.rows.sources for s in choose.scores)
+    if choose.kind == "setting":
+        return same_task
+    # A test of another kind of model says nothing of the one that was stopped early.
+    same_kind = any(score.train.estimator == s.train.estimator for s in choose.scores)
+    return same_task and same_kind and score.order > choose.order
 
 
 def _confirmed(trace: Trace, choose: Choose) -> bool:
-    """Whether rows that played no part in the choice are scored afterwards."""
-    estimators = {score.train.estimator for score in choose.scores}
-    for score in untouched(trace, choose.rows, choose.order):
-        if (
-            choose.kind == "setting"
-            or _depends(score, choose)
-            or score.train.estimator in estimators
-        ):
-            return True
+    """Whether rows that played no part in the choice are scored too."""
+    if choose.handed_over or any(untouched(trace, choose.rows, 0, choose)):
+        return True
     # Cross-validating the search itself scores its whole procedure on untouched rows.
     return choose.search is not None and any(
         other.search is choose.search

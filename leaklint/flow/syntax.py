@@ -1,0 +1,57 @@
+"""The few things that the interpreter reads off the syntax ahead of running it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+Step = Literal["one", "more"]
+
+
+def statements_in(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
+    """The statements of a block and of the branches and loops in it."""
+    waiting = list(body)
+    while waiting:
+        node = waiting.pop()
+        yield node
+        if isinstance(node, ast.If | ast.For | ast.While | ast.Try | ast.With):
+            waiting += [*node.body, *getattr(node, "orelse", ())]
+
+
+def rebound_names(body: Sequence[ast.stmt]) -> dict[str, Step | None]:
+    """The names that a block binds, and for a counter by how much it goes up."""
+    found: dict[str, Step | None] = {}
+    for node in statements_in(body):
+        match node:
+            case ast.AugAssign(target=ast.Name(id=name), op=op, value=value):
+                by_one = isinstance(value, ast.Constant) and value.value == 1
+                found[name] = ("one" if by_one else "more") if isinstance(op, ast.Add) else None
+            case ast.Assign(targets=[ast.Name(id=name)]):
+                found.setdefault(name, None)
+    return found
+
+
+def called_names(node: ast.AST) -> Iterator[str]:
+    for child in ast.walk(node):
+        if isinstance(child, ast.Call) and isinstance(child.func, ast.Name | ast.Attribute):
+            yield child.func.id if isinstance(child.func, ast.Name) else child.func.attr
+
+
+def weighs_candidates(test: ast.expr, body: Sequence[ast.stmt]) -> bool:
+    """Whether a test sets a score against another, rather than against a fixed bar."""
+    compared = [
+        operand
+        for node in ast.walk(test)
+        if isinstance(node, ast.Compare)
+        and isinstance(node.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
+        for operand in (node.left, *node.comparators)
+    ]
+    if not compared or any(isinstance(operand, ast.Constant) for operand in compared):
+        return False
+    if not body:
+        return all(isinstance(operand, ast.Name) for operand in compared)
+    return any(
+        isinstance(node, ast.Assign | ast.AugAssign | ast.Return | ast.Break)
+        for node in statements_in(body)
+    )
