@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 def pick(call: Call, marks: Marks) -> Marks:
     """The mark of a maximum or a minimum over values with these marks."""
     scores = only(Score, marks)
-    if len(scores) == 1 and not scores[0].curve and len(call.args) < 2:
+    alone = len(scores) == 1 and not scores[0].curve and len(call.args) < 2
+    if alone and all(loop.running for loop in scores[0].varies):
         # Inside the sweep's own loop, this looks at the folds of one candidate.
-        if all(loop.running for loop in scores[0].varies):
-            return NO_MARKS
+        return NO_MARKS
     return among(call.run, marks, f"`{call.name}`")
 
 

@@ -67,9 +67,13 @@ def binary(run: Run, op: Operator, left: Value, right: Value) -> Value:
         return deferred
     if isinstance(left, Scalar) and left.text is not None and op in (ast.Add, ast.Mod):
         return _build_text(op, left, right)
-    if isinstance(right, Scalar) and right.text is not None and op is ast.Add:
-        if not is_table(left):
-            return _build_text(op, left, right)
+    if (
+        isinstance(right, Scalar)
+        and right.text is not None
+        and op is ast.Add
+        and not is_table(left)
+    ):
+        return _build_text(op, left, right)
     if isinstance(left, Seq | Mapping) and (built := _build_container(run, op, left, right)):
         return built
     if isinstance(right, Seq) and op is ast.Add and not is_table(left):
@@ -112,9 +116,15 @@ def _arithmetic(run: Run, op: Operator, left: Value, right: Value) -> Value:
     if op is ast.Pow and isinstance(right, Const) and right.value == 0.5:
         return square_root(marks)
     a, b = (side.value if isinstance(side, Const) else None for side in (left, right))
-    if isinstance(a, int | float) and isinstance(b, int | float) and op in _FOLD:
-        if abs(a) < 1e15 and abs(b) < 1e15 and (b or op in (ast.Add, ast.Sub, ast.Mult)):
-            return Const(_FOLD[op](a, b), marks)
+    if (
+        isinstance(a, int | float)
+        and isinstance(b, int | float)
+        and op in _FOLD
+        and abs(a) < 1e15
+        and abs(b) < 1e15
+        and (b or op in (ast.Add, ast.Sub, ast.Mult))
+    ):
+        return Const(_FOLD[op](a, b), marks)
     if marks and has(Spread, marks):
         marks = _check_spread(run, op, left, right, marks)
     result = Scalar(marks, hash((op, key_of(left), key_of(right))))
@@ -291,9 +301,12 @@ def _as_mask(run: Run, op: Operator, left: Value, right: Value, result: Data) ->
     if equal and (folds := only(FoldNumber, data.marks)):
         side = Side(folds[0].cut, int(op is ast.Eq))
         return result._replace(test=(side,), history=result.history | folds[0].history)
-    if equal and isinstance(value, Const):
-        if flagged := flagged_rows(data, lambda flag: (flag == bound) == (op is ast.Eq)):
-            return flagged
+    if (
+        equal
+        and isinstance(value, Const)
+        and (flagged := flagged_rows(data, lambda flag: (flag == bound) == (op is ast.Eq)))
+    ):
+        return flagged
     axis = (data.name, data.marks)
     operand = value.marks if is_table(value) else key_of(value)
     if equal:

@@ -176,13 +176,20 @@ def _blocks_overlap(a: Block, b: Block) -> Overlap:
     pairs = [(x, y) for x in a.sides - b.sides for y in b.sides - a.sides]
     if any(excludes(x, y) for x, y in pairs):
         return Overlap.NO
-    if all(_independent(x.cut, y.cut) for x, y in pairs):
+    if all(_independent(x.cut, y.cut) or _cross(x, y) for x, y in pairs):
         return Overlap.YES
     return Overlap.UNKNOWN
 
 
 def _independent(a: Cut, b: Cut) -> bool:
     return (a.drawn or b.drawn) and (a.axis is None or a.axis != b.axis)
+
+
+def _cross(a: Side, b: Side) -> bool:
+    """Two ranges with known ends overlap, given that they do not exclude each other."""
+    bounds = (a.cut.bound, b.cut.bound)
+    numbered = all(isinstance(bound, int) and bound > 0 for bound in bounds)
+    return numbered and a.cut.kind == b.cut.kind == "position" and a.cut.axis == b.cut.axis
 
 
 def excludes(a: Side, b: Side) -> bool:

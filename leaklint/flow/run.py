@@ -139,5 +139,6 @@ class Run(ABC):
         data = tables[0].data
         if any(table.data.rows != data.rows for table in tables):
             return self.unknown(reason, keep((Score, Choose), call.marks))
-        others = marks.union(*(value.marks for value in values if value is not tables[0]))
+        # Other arguments may only configure the call, so what they learned is not passed on.
+        others = keep((Score, Choose), marks | call.marks).union(*(t.marks for t in tables[1:]))
         return Table(data.plus(detached(others)).doubtful())

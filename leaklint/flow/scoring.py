@@ -49,9 +49,12 @@ def meets_labels(values: Sequence[Value]) -> bool:
     if not predictions:
         return False
     for value, found in zip(values, marks, strict=True):
-        if isinstance(value, Table) and not has((Prediction, Score), found):
-            if any(_could_be_labels(value.data, prediction) for prediction in predictions):
-                return True
+        if (
+            isinstance(value, Table)
+            and not has((Prediction, Score), found)
+            and any(_could_be_labels(value.data, prediction) for prediction in predictions)
+        ):
+            return True
     return False
 
 

@@ -13,6 +13,7 @@ from leaklint.libraries import (
     keras,
     numpy,
     pandas,
+    plotting,
     python,
     scipy,
     sklearn,
@@ -49,7 +50,7 @@ BUILT_IN: tuple[Library, ...] = (
     dataframes.HUGGING_FACE,
     pandas.MARKET_DATA,
     python.STANDARD,
-    python.PLOTS,
+    plotting.LIBRARY,
 )
 
 

@@ -65,7 +65,7 @@ class Expression(Value):
 
     @staticmethod
     def _at(run: Run, node: ast.expr | ast.stmt, call: Call) -> Value:
-        """Make a call as if at the place where it was written, if that is in the current statement."""
+        """Make a call at the place where it was written, if that is in the current statement."""
         assert call.receiver is not None
         current = run.node
         if any(child is node for child in ast.walk(run.statement)):

@@ -153,9 +153,14 @@ def _sorted(call: Call) -> Value:
 
 def _number(call: Call) -> Value:
     value = first_argument(call)
-    if isinstance(value, Const) and isinstance(value.value, int | float) and len(call.args) == 1:
-        if call.name == "int" and abs(value.value) < 1e15:
-            return Const(int(value.value), value.own)
+    if (
+        isinstance(value, Const)
+        and isinstance(value.value, int | float)
+        and len(call.args) == 1
+        and call.name == "int"
+        and abs(value.value) < 1e15
+    ):
+        return Const(int(value.value), value.own)
     if isinstance(value, Scalar) and (value.size or value.slides) and call.name == "int":
         return value
     return cells.function(call)
@@ -324,11 +329,4 @@ STANDARD = Library(
     ),
     calls=_STANDARD,
     fallback=lambda dotted: cells.function if dotted.startswith(("math.", "re.")) else None,
-)
-
-PLOTS = Library(
-    packages=("matplotlib", "seaborn", "plotly", "pylab", "altair", "bokeh", "missingno", "shap"),
-    aliases={"plt": "matplotlib.pyplot", "sns": "seaborn"},
-    calls={"seaborn.load_dataset": files.reader(frame=True)},
-    fallback=lambda dotted: shows,
 )

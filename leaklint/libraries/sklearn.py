@@ -11,7 +11,7 @@ from leaklint.flow.containers import Mapping, Seq, pair
 from leaklint.flow.facts import Score
 from leaklint.flow.library import Handler, Library
 from leaklint.flow.marks import only
-from leaklint.flow.values import Const, Scalar, Table, Value, key_of
+from leaklint.flow.values import Const, Scalar, Table, Value
 from leaklint.libraries.common import each, metric, nothing
 from leaklint.libraries.learning import composite, splitting, validation
 from leaklint.libraries.learning.boosted import Booster
@@ -122,7 +122,7 @@ def _area(call: Call) -> Value:
 
 def _dataset(call: Call) -> Value:
     run = call.run
-    key = (call.name, key_of(call.get(0, "name")), key_of(call.get(None, "subset")))
+    key = (call.name, call.key)
     if call.name.startswith("make_") or key not in run.files:
         run.files[key] = Table(run.source(f"`{call.name}`"))
     data = run.rows_in(run.files[key])

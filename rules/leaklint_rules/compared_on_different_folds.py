@@ -67,8 +67,10 @@ def check(trace: Trace) -> Iterator[Finding]:
         cause = "a different splitter" if split.seeded else "a shuffle with no seed"
         yield Finding(
             split.site,
-            f"`{score.train.name}` is compared with other models on different folds, because of {cause}",
-            f"Make one splitter with a fixed `random_state`, and use it for `{score.train.name}` and its rivals",
+            f"`{score.train.name}` is compared with other models on different folds, because of "
+            f"{cause}",
+            "Make one splitter with a fixed `random_state`, and use it for "
+            f"`{score.train.name}` and its rivals",
             "these folds differ",
             ()
             if rival.site.node is score.site.node

@@ -59,7 +59,8 @@ def check(trace: Trace) -> Iterator[Finding]:
         yield Finding(
             figure.show.site,
             f"this score comes from the same rows that decided when {model} stopped training",
-            f"Stop {model} on a validation part cut from its training rows, and keep {rows} for the score",
+            f"Stop {model} on a validation part cut from its training rows, and keep {rows} for "
+            "the score",
             "the score is reported here",
             figure.related,
             confidence="high" if score.certain else "medium",

@@ -69,7 +69,8 @@ def check(trace: Trace) -> Iterator[Finding]:
         yield Finding(
             lead.site,
             f"a feature takes {source} from later rows",
-            f"{_REMEDIES[lead.how]}, so that `{wording.model_name(evaluation)}` sees only what is known of {source} at the time",
+            f"{_REMEDIES[lead.how]}, so that `{wording.model_name(evaluation)}` sees only what "
+            f"is known of {source} at the time",
             "later rows are read here",
             evaluation.related,
             confidence=evaluation.confidence,

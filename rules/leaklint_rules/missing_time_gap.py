@@ -68,8 +68,10 @@ def check(trace: Trace) -> Iterator[Finding]:
         )
         yield Finding(
             split.site,
-            f"the target looks {horizon} steps ahead, but {wording.splitter_name(split)} leaves a gap of {gap}",
-            f"{remedy}, so that no label of `{wording.model_name(evaluation)}` comes from the held-out period",
+            f"the target looks {horizon} steps ahead, but {wording.splitter_name(split)} leaves "
+            f"a gap of {gap}",
+            f"{remedy}, so that no label of `{wording.model_name(evaluation)}` comes from the "
+            "held-out period",
             "training labels reach across this split",
             ((lead.site, "the target looks ahead here"), *evaluation.related[1:]),
             confidence=evaluation.confidence,

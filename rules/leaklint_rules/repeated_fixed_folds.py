@@ -5,7 +5,7 @@ seed) with a model that has no randomness of its own.
 
 ## Why it matters
 
-Every repeat gives the same scores, so the repeats add time and an air of precision, but no evidence.
+Every repeat gives the same scores, which adds time and an air of precision, but no evidence.
 
 ## Leaky
 
@@ -54,8 +54,10 @@ def check(trace: Trace) -> Iterator[Finding]:
         if idle and score.train.deterministic and not reshuffled and not score.varies:
             yield Finding(
                 split.site,
-                f"each repeat scores `{score.train.name}` on the same folds, and gets the same result",
-                f"Cross-validate `{score.train.name}` once, or give each repeat its own shuffle with "
+                f"each repeat scores `{score.train.name}` on the same folds, and gets the same "
+                "result",
+                f"Cross-validate `{score.train.name}` once, or give each repeat its own shuffle "
+                "with "
                 "`RepeatedKFold` or `RepeatedStratifiedKFold`",
                 "these folds never change",
                 ((idle[0].site, "the repeats are made here"),),

@@ -72,7 +72,7 @@ def check(trace: Trace) -> Iterator[Finding]:
             if r.how == "shuffled"
         ]
         if shuffle:
-            message = f"time-ordered rows are shuffled before {name}, so later rows train for earlier ones"
+            message = f"time-ordered rows are shuffled before {name}, so the future is trained on"
         elif split.shuffled:
             message = f"{name} shuffles time-ordered rows, so later rows train for earlier ones"
         else:
@@ -93,7 +93,8 @@ def check(trace: Trace) -> Iterator[Finding]:
         yield Finding(
             split.site,
             message,
-            f"Keep {table} sorted {order} and {remedy}, so that `{wording.model_name(evaluation)}` is scored on later rows only",
+            f"Keep {table} sorted {order} and {remedy}, so that "
+            f"`{wording.model_name(evaluation)}` is scored on later rows only",
             "the split ignores time",
             (*made, *shuffle, *evidence.related, *evaluation.related[1:]),
             Severity.ERROR if evidence.firm and (split.shuffled or shuffle) else None,

@@ -116,7 +116,10 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str
             if named and same_row and origin.source in sources:
                 stores = [stored for stored in only(Stored, marks) if stored.column != target.name]
                 column = stores[-1].column if stores else name
-                yield (stores[-1].site if stores else fitted), column.replace(ANY, "...")
+                yield (
+                    (stores[-1].site if stores else fitted),
+                    column.partition(f"{ANY}#")[0].replace(ANY, "...") or "...",
+                )
                 break
 
 

@@ -71,8 +71,10 @@ def check(trace: Trace) -> Iterator[Finding]:
             part = wording.quoted(last.subject, "one held-out part")
             yield Finding(
                 last.site,
-                f"several models are compared on {part}, and no untouched rows are scored afterwards",
-                f"Compare them by cross-validation on the training rows, and score only the winner on {part}",
+                f"several models are compared on {part}, and no untouched rows are scored "
+                "afterwards",
+                "Compare them by cross-validation on the training rows, and score only the "
+                f"winner on {part}",
                 "the held-out part is used again here",
                 ()
                 if first.site.node is last.site.node

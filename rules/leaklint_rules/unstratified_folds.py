@@ -65,7 +65,8 @@ def check(trace: Trace) -> Iterator[Finding]:
         yield Finding(
             split.site,
             f"the classifier `{model}` is evaluated on an unstratified split",
-            f"{_REMEDIES[split.splitter or '']}, so that `{model}` meets the same class mix in each part",
+            f"{_REMEDIES[split.splitter or '']}, so that `{model}` meets the same class mix in "
+            "each part",
             "the classes are not balanced across this split",
             evaluation.related[1:],
         )

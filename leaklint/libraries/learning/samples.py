@@ -80,15 +80,24 @@ def features_and_target(run: Run, value: Value, labels: Value | None) -> tuple[D
         return value.features, value.target
     if isinstance(value, Seq) and value.is_tuple and labels is None and len(value.items) > 1:
         value, labels = value.items[0], value.items[1]
-    elif isinstance(value, Seq) and isinstance(batch := value.more, Seq) and labels is None:
-        if batch.is_tuple and len(batch.items) == 2:
-            value, labels = batch.items
+    elif (
+        isinstance(value, Seq)
+        and isinstance(batch := value.more, Seq)
+        and labels is None
+        and batch.is_tuple
+        and len(batch.items) == 2
+    ):
+        value, labels = batch.items
     features = run.rows_in(value)
     target = labels.as_data() if labels and not isinstance(labels, Const) else None
-    if target and features.rows.source.site is None and target.rows.source.site is not None:
+    if (
+        target
+        and features.rows.source.site is None
+        and target.rows.source.site is not None
+        and not features.rows.sides
+    ):
         # The features' rows were lost, but the labels still say which rows these are.
-        if not features.rows.sides:
-            features = features.on(target.rows, target.history)
+        features = features.on(target.rows, target.history)
     return features, target
 
 

@@ -1,4 +1,4 @@
-"""Library splitters. A cross-validation is one symbolic fold, with a training and a held-out side."""
+"""Library splitters. Cross-validation is one symbolic fold: a training and a held-out side."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from leaklint.libraries.learning.samples import Samples
 
 @dataclass(frozen=True)
 class SplitterKind:
-    """One line of a library's table of splitters. `shuffles` is the default, where it is a choice."""
+    """One line of a library's table of splitters. `shuffles` is what it does by default."""
 
     shuffles: bool = False
     stratified: bool = False
@@ -106,9 +106,13 @@ def folds_for(
     """The folds that a `cv=` argument means."""
     if isinstance(cv, Splitter):
         return cv.split(run, data, target, groups)
-    if isinstance(cv, Seq) and isinstance(cv.more, Seq) and cv.more.items:
-        if splits := only(Split, run.rows_in(cv.more.items[0]).history):
-            return splits[-1]
+    if (
+        isinstance(cv, Seq)
+        and isinstance(cv.more, Seq)
+        and cv.more.items
+        and (splits := only(Split, run.rows_in(cv.more.items[0]).history))
+    ):
+        return splits[-1]
     counted = cv is None or isinstance(cv, Scalar)
     name = ("StratifiedKFold" if classifier else "KFold") if counted else "folds"
     spec = SplitterKind(stratified=classifier, opaque=not counted)

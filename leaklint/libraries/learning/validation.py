@@ -67,7 +67,7 @@ def score_estimator(call: Call) -> Value:
 
 
 class Search(Estimator):
-    """Tries settings by cross-validation, then refits the best on all the rows that it was given."""
+    """Tries settings by cross-validation, then refits the best on all of its rows."""
 
     def __init__(self, call: Call) -> None:
         super().__init__(call)

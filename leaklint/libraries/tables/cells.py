@@ -138,7 +138,7 @@ def is_in(call: Call) -> Value:
         # Entities were parted, and each brings all of its rows along.
         sides = tuple(index.rows.sides - data.rows.sides)
         if sides:
-            return Table(data._replace(test=sides, by=frozenset([data.name or ""])))
+            return Table(data._replace(test=sides, history=data.history | index.history))
     cut = call.run.cut("condition", (data.name, data.marks, _members_key(other)))
     mask = data.plus(call.run.applied(detached(call.marks)))
     return Table(mask._replace(test=(Side(cut, 1),), positions=False))

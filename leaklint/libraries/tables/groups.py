@@ -156,9 +156,12 @@ class Grouped(Value):
         function = call.get(0, "func")
         if isinstance(function, Function | Partial):
             result = call.run.call(function, self.one_group, *call.args[1:])
-            if is_table(result) and isinstance(result, Table):
-                if result.data.rows.sources == self.data.rows.sources:
-                    return _ungrouped(result)
+            if (
+                is_table(result)
+                and isinstance(result, Table)
+                and result.data.rows.sources == self.data.rows.sources
+            ):
+                return _ungrouped(result)
             if facts := only(Learn, result.marks):
                 column = self.data.vector(result.marks, self.data.name)
                 if call.name == "transform":

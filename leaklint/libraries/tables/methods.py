@@ -10,11 +10,11 @@ from leaklint.flow.containers import Seq, pair
 from leaklint.flow.data import Data
 from leaklint.flow.facts import Learn, Prediction, Score, Timing
 from leaklint.flow.library import Handler
-from leaklint.flow.marks import NO_MARKS, detached, has, keep, only
+from leaklint.flow.marks import NO_MARKS, Marks, detached, has, keep, only
 from leaklint.flow.rows import Side
 from leaklint.flow.run import Run
 from leaklint.flow.values import NONE, Scalar, Table, Value, copied, text_of
-from leaklint.libraries.common import each, nothing
+from leaklint.libraries.common import each, nothing, shows
 from leaklint.libraries.tables import cells, files, groups, selecting, shapes, statistics, time
 from leaklint.libraries.tables.cells import Accessor, View, in_place
 from leaklint.libraries.tables.storing import store, with_column
@@ -25,6 +25,10 @@ class Indexer(Value):
     """`.loc`, `.iloc`, `.at`: like the table's own brackets, but rows come first."""
 
     table: Table
+
+    @property
+    def marks(self) -> Marks:
+        return self.table.marks
 
     def item(self, run: Run, key: Value) -> Value:
         return selecting.subscript(run, self.table.data, key, rows_first=True)
@@ -214,10 +218,6 @@ def _test(call: Call) -> Value:
     return Table(data.vector(data.marks)._replace(test=(Side(cut, 1),)))
 
 
-def _plot(call: Call) -> Value:
-    return Scalar(keep(Score, call.table.marks | call.marks))
-
-
 def _same(call: Call) -> Value:
     return Table(call.table.data)
 
@@ -296,7 +296,7 @@ METHODS: dict[str, Handler] = {
     "to_dict": lambda call: Scalar(detached(call.table.marks)),
     **each("to_csv to_pickle to_parquet to_feather to_excel to_json to_hdf", files.write_table),
     **each("write_csv write_parquet", files.write_table),
-    **each("plot hist boxplot show", _plot),
+    "show": lambda call: shows(call.with_args(call.table)),
 }
 
 ATTRIBUTES: dict[str, Callable[[Run, Table], Value]] = {
@@ -307,7 +307,8 @@ ATTRIBUTES: dict[str, Callable[[Run, Table], Value]] = {
     "index": _index,
     "shape": _shape,
     "height": lambda run, table: size(table.data),
-    **each("dtype dtypes size ndim empty plot", lambda run, table: Scalar()),
+    **each("dtype dtypes size ndim empty", lambda run, table: Scalar()),
+    "plot": lambda run, table: Scalar(keep(Score, table.marks)),
     "str": lambda run, table: Accessor(table.data, "str"),
     "dt": lambda run, table: Accessor(table.data, "dt"),
     "cat": lambda run, table: Accessor(table.data, "cat"),

@@ -53,8 +53,8 @@ def pick_rows(run: Run, data: Data, key: Value) -> Data:
     if index and index.positions:
         return at_positions(run, data, index)
     if index and index.test:
-        folds = keep(Split, index.history) if index.test[0].cut.kind == "folds" else NO_MARKS
-        data = data.on(data.rows, folds | keep(Learn, index.marks))
+        made = {split for split in only(Split, index.history) if split.splitter}
+        data = data.on(data.rows, made)
         return take(run, data, *index.test, settings=index.marks)
     cut = run.cut("condition", (index.rows, index.marks) if index else key_of(key))
     return take(run, data, Side(cut, int(not (index and index.inverse))))

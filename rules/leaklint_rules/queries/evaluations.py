@@ -138,9 +138,13 @@ def _unscored(trace: Trace, scores: Iterable[Score]) -> Iterator[Evaluation]:
             continue
         for prediction in trace.all(Prediction):
             train, features = prediction.train, prediction.features
-            if train and Side(split.cut, 1) in features.rows.sides and split.cut.kind != "folds":
-                if not shares(train.rows, features.rows):
-                    yield Evaluation(train.features, features, train.target, split, None)
+            if (
+                train
+                and Side(split.cut, 1) in features.rows.sides
+                and split.cut.kind != "folds"
+                and not shares(train.rows, features.rows)
+            ):
+                yield Evaluation(train.features, features, train.target, split, None)
 
 
 def first_of_each(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[Item]:

@@ -141,7 +141,8 @@ def _target_statistics(evaluation: Evaluation) -> tuple[set[Learn], set[Learn]]:
             alone |= statistics - pooled
             # Scaling a series whose lags are the features is scaling, not encoding.
             if all(origin.via for origin in origins):
-                encodings |= pooled
+                encodings |= {learn for learn in pooled if learn.applied}
+                helpers |= {learn for learn in pooled if not learn.applied}
     return encodings - helpers, helpers - alone
 
 

@@ -55,7 +55,7 @@ def time_evidence(trace: Trace, evaluation: Evaluation) -> TimeEvidence | None:
         if timing.kind in _FIRM and not (timing.by & kept and not dates):
             return TimeEvidence(True, timing.site, _FIRM[timing.kind], timing.column or column)
     for other in trace.all(Split):
-        if other.temporal and other.data.rows.sources & held_out.rows.sources:
+        if evaluation.score and other.temporal and other.data.rows.sources & held_out.rows.sources:
             return TimeEvidence(True, other.site, "the same rows get temporal folds", column)
     return TimeEvidence(False, dates[0].site, _WEAK[dates[0].kind], column) if dates else None
 

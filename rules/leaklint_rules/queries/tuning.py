@@ -108,9 +108,11 @@ def _confirmed(trace: Trace, choose: Choose) -> bool:
     """Whether rows that played no part in the choice are scored too."""
     if choose.handed_over or any(untouched(trace, choose.rows, 0, choose)):
         return True
-    # Cross-validating the search itself scores its whole procedure on untouched rows.
+    # Cross-validating such a search scores its whole procedure on untouched rows.
     return choose.search is not None and any(
-        other.search is choose.search
+        other.search is not None
+        and other.scores[0].train.estimator == choose.scores[0].train.estimator
+        and other.rows.sources == choose.rows.sources
         and _depends(score, other)
         and score.kind == "folds"
         and not shares(score.rows, other.rows)
@@ -150,7 +152,8 @@ def _retyped(score: Score, sweep: Score, swept: dict[str, Varies]) -> str | None
         value = params.get(name) or (params.get("0") if len(params) == 1 else None)
         if name == "0" and value is None and len(params) == 1:
             value = next(iter(params.values()))
-        if isinstance(value, Const) and not only(Varies, value.marks):
-            if name != "random_state" or value.value in (loop.options or (value.value,)):
-                return name
+        if not isinstance(value, Const) or only(Varies, value.marks):
+            continue
+        if name != "random_state" or value.value in (loop.options or (value.value,)):
+            return name
     return None

@@ -1,0 +1,49 @@
+"""Plotting libraries. A plot shows scores, but only its text reports the best one as a figure."""
+
+from __future__ import annotations
+
+from leaklint.flow.call import Call
+from leaklint.flow.facts import Choose, Score
+from leaklint.flow.library import Library
+from leaklint.flow.marks import NO_MARKS, keep
+from leaklint.flow.run import Run
+from leaklint.flow.values import Elements, Scalar, Value
+from leaklint.libraries.common import each
+from leaklint.libraries.tables import files
+
+_METHODS = "plot hist boxplot bar barh line scatter"
+
+
+class Figure(Value):
+    """A figure, or any part of one."""
+
+    def attribute(self, run: Run, name: str) -> Value:
+        return self
+
+    def item(self, run: Run, key: Value) -> Value:
+        return self
+
+    def elements(self, run: Run) -> Elements:
+        return Elements((), self)
+
+    def method(self, call: Call) -> Value:
+        return plot(call)
+
+
+def plot(call: Call) -> Value:
+    if call.run.trace.all(Score) and not call.name.endswith(("lim", "ticks")):
+        values = [*call.values, *([call.receiver] if call.receiver else ())]
+        texts = (v.marks for v in values if isinstance(v, Scalar) and v.text is not None)
+        drawn = (keep(Score, value.marks) for value in values)
+        call.run.show(keep((Score, Choose), NO_MARKS.union(*texts, *drawn)))
+    return Figure()
+
+
+LIBRARY = Library(
+    packages=("matplotlib", "seaborn", "plotly", "pylab", "altair", "bokeh", "missingno", "shap"),
+    aliases={"plt": "matplotlib.pyplot", "sns": "seaborn"},
+    calls={"seaborn.load_dataset": files.reader(frame=True)},
+    fallback=lambda dotted: plot,
+    table_methods=each("plot hist boxplot", plot),
+    scalar_methods=each(_METHODS, plot),
+)
