@@ -1,6 +1,7 @@
 """What jupyterlab-lsp needs to start the server, and how to read what it sends.
 
-It has no notebook sync. A notebook arrives as one script, under a path in a hidden folder.
+It has no notebook sync. A notebook arrives as one script, and under a path in a hidden folder if
+any installed server needs such copies on disk.
 """
 
 from __future__ import annotations
@@ -31,6 +32,8 @@ def language_servers(manager: object) -> dict[str, dict[str, Any]]:
             "mime_types": ["text/python", "text/x-python", "text/x-ipython"],
             "display_name": "leaklint",
             "requires_documents_on_disk": False,
+            # JupyterLab's settings list only the servers that have a schema.
+            "config_schema": {"type": "object", "title": "leaklint", "properties": {}},
         }
     }
 
@@ -63,5 +66,5 @@ def mark_cell_values(script: Cell) -> None:
     lines = script.lines
     for statement in script.body:
         end = statement.end_lineno or statement.lineno
-        if not "".join(lines[end : end + 2]).strip():
+        if "".join(lines[end : end + 2]).strip() in ("", "# END_CELL_MAGIC"):
             mark_last_displayed([statement], lines)

@@ -92,6 +92,7 @@ def test_underlines_a_leak_and_warns_under_the_cell(page: Page) -> None:
         page.keyboard.press("Control+Enter")
         expect(cells.nth(index).locator(".jp-InputPrompt")).to_have_text(f"[{index + 1}]:")
     expect(cells.nth(2).locator(".leaklint")).to_contain_text("LL101")
+    expect(cells.nth(2).locator(".leaklint")).to_contain_text("scaler.transform(X_test)")
 
     underlined.first.hover()
     expect(page.locator(".cm-tooltip-lint")).to_contain_text("`scaler`")
