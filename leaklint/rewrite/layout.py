@@ -66,13 +66,14 @@ def comments_above(statement: Statement) -> list[str]:
     return found
 
 
-def call_text(start: str, arguments: Sequence[str], indent: int = 0, end: str = "") -> str:
-    """`start(arguments)`, on as few lines as fit."""
+def call_text(start: str, arguments: Sequence[str], indent: int, end: str, brackets: str) -> str:
+    """`start(arguments)end`, on as few lines as fit."""
     joined = ", ".join(arguments)
+    opening, closing = start + brackets[0], brackets[1] + end
     if "\n" not in joined:
-        if indent + len(start) + len(joined) + len(end) + 2 <= LINE_LENGTH:
-            return f"{start}({joined}){end}"
+        if indent + len(opening + joined + closing) <= LINE_LENGTH:
+            return opening + joined + closing
         if indent + 4 + len(joined) <= LINE_LENGTH:
-            return f"{start}(\n    {joined}\n){end}"
+            return f"{opening}\n    {joined}\n{closing}"
     body = "".join("    " + given.replace("\n", "\n    ") + ",\n" for given in arguments)
-    return f"{start}(\n{body}){end}"
+    return f"{opening}\n{body}{closing}"

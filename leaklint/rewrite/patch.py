@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from leaklint.diagnostic import Edit, Fix
@@ -104,9 +105,18 @@ class Patch:
         plain = repr(text)
         return plain if single or '"' in text or "'" in text else f'"{plain[1:-1]}"'
 
-    def call(self, start: str, arguments: Sequence[str], at: Statement, end: str = "") -> str:
-        """The text of a call that begins a new statement near `at`, wrapped if it is long."""
-        return layout.call_text(start, arguments, at.node.col_offset, end)
+    def call(
+        self,
+        start: str,
+        arguments: Sequence[str],
+        at: Statement,
+        end: str = "",
+        *,
+        margin: int = 0,
+        brackets: str = "()",
+    ) -> str:
+        """The text of a call that stands `margin` further in than `at`, wrapped if it is long."""
+        return layout.call_text(start, arguments, at.node.col_offset + margin, end, brackets)
 
     def fits(self, node: Node, text: str) -> bool:
         """Whether `text` can stand for `node` without making its line too long."""
@@ -117,8 +127,19 @@ class Patch:
     def replace(self, node: Node, text: str) -> None:
         self._splice(node, _start(node), _end(node), text)
 
-    def prepend(self, node: Node, text: str) -> None:
-        self._splice(node, _start(node), _start(node), text)
+    def insert_within(self, node: Node, offset: int, text: str) -> None:
+        """Put text some characters after the start of a node."""
+        place = node.lineno, node.col_offset + offset
+        self._splice(node, place, place, text)
+
+    def prepend_items(self, first: ast.expr, texts: Sequence[str]) -> None:
+        """Put items before the first in a list or a call, each on its own line if that one is."""
+        at = self.program.statement(first)
+        before = at.cell.lines[first.lineno - 1][: first.col_offset]
+        extra = "" if before.strip() else before[at.node.col_offset :]
+        between = ", " if before.strip() else ",\n"
+        text = "".join(text + between for text in texts)
+        self.insert_within(first, 0, text.replace("\n", "\n" + extra))
 
     def append(self, node: Node, text: str) -> None:
         self._splice(node, _end(node), _end(node), text)
@@ -216,7 +237,7 @@ class Patch:
         self._imports.finish(self)
         edits = list(dict.fromkeys([*self._edits, *self._removals()]))
         edits.sort(key=lambda e: (e.cell or 0, e.line, e.column, e.end_line, e.end_column))
-        for first, second in zip(edits, edits[1:], strict=False):
+        for first, second in pairwise(edits):
             ends, starts = (first.end_line, first.end_column), (second.line, second.column)
             if first.cell == second.cell and ends > starts:
                 raise Declined(f"line {second.line} would have to change in two ways")
@@ -249,10 +270,10 @@ class Patch:
     def _splice(self, node: Node, start: Position, end: Position, text: str) -> None:
         at = self.program.statement(node)
         layout.require_visible(at)
-        if any(isinstance(outer, ast.JoinedStr) for outer in self.program.ancestors(node)):
-            # Before Python 3.12, neither can stand inside the braces of an f-string.
-            if re.search("['\"\n]", text):
-                raise Declined("the code that has to change stands inside an f-string")
+        quoted = any(isinstance(outer, ast.JoinedStr) for outer in self.program.ancestors(node))
+        # Before Python 3.12, neither can stand inside the braces of an f-string.
+        if quoted and re.search("['\"\n]", text):
+            raise Declined("the code that has to change stands inside an f-string")
         line = at.cell.lines[at.node.lineno - 1]
         text = text.replace("\n", "\n" + line[: len(line) - len(line.lstrip())])
         self._edits.append(Edit(at.cell.number, start[0], start[1] + 1, end[0], end[1] + 1, text))

@@ -66,6 +66,10 @@ class Program:
     def loads(self, name: str, at: Statement) -> list[Mention]:
         return at.scope.home_of(name).loads.get(name, [])
 
+    def loads_in(self, statement: Statement) -> list[ast.Name]:
+        """The names that a statement reads, leaving out the statements inside it."""
+        return self._loads_by_statement.get(statement, [])
+
     def bindings(self, name: str, at: Statement) -> list[Mention]:
         """The bindings that `name` may have when `at` starts."""
         home = at.scope.home_of(name)
@@ -89,6 +93,17 @@ class Program:
         """The one binding that `name` has when `at` starts, if there is just one."""
         found = self.bindings(name, at)
         return found[0] if len(found) == 1 else None
+
+    def bound_by(self, statement: Statement) -> list[Mention]:
+        """The bindings that an assignment makes."""
+        targets = statement.node.targets if isinstance(statement.node, ast.Assign) else []
+        return [
+            binding
+            for node in (part for target in targets for part in ast.walk(target))
+            if isinstance(node, ast.Name)
+            for binding in statement.scope.home_of(node.id).bindings.get(node.id, [])
+            if binding.node is node
+        ]
 
     def assigned(self, binding: Mention | None) -> ast.expr | None:
         """The expression that a plain assignment gave to a name."""
@@ -242,6 +257,14 @@ class Program:
     def mentions(self, word: str) -> bool:
         """Whether some text occurs anywhere in the code."""
         return any(word in cell.text for cell in self.trace.document.cells)
+
+    @cached_property
+    def _loads_by_statement(self) -> dict[Statement, list[ast.Name]]:
+        found: dict[Statement, list[ast.Name]] = {}
+        for load in self._walk.loads:
+            assert isinstance(load.node, ast.Name)
+            found.setdefault(load.statement, []).append(load.node)
+        return found
 
     @cached_property
     def _loaded(self) -> set[ast.AST]:

@@ -49,6 +49,7 @@ from collections.abc import Iterator
 from leaklint.api import Finding, Rule, Severity, Trace
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.tuning import reported_choices
+from leaklint_rules.rewrites import lazily
 
 
 def check(trace: Trace) -> Iterator[Finding]:
@@ -75,4 +76,5 @@ RULE = Rule(
     page=__doc__ or "",
     severity=Severity.WARNING,
     check=check,
+    rewrite=lazily("early_stopping"),
 )

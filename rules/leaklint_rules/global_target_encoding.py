@@ -48,6 +48,7 @@ from collections.abc import Iterator
 from leaklint.api import Finding, Rule, Severity, Trace
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.learning import leaks
+from leaklint_rules.rewrites import lazily
 
 
 def check(trace: Trace) -> Iterator[Finding]:
@@ -84,4 +85,5 @@ RULE = Rule(
     page=__doc__ or "",
     severity=Severity.ERROR,
     check=check,
+    rewrite=lazily("learned"),
 )

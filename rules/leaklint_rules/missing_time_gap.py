@@ -47,6 +47,7 @@ from collections.abc import Iterator
 from leaklint.api import Finding, Lead, Origin, Rule, Severity, Side, Split, Trace, only
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
+from leaklint_rules.rewrites import lazily
 
 
 def check(trace: Trace) -> Iterator[Finding]:
@@ -106,4 +107,5 @@ RULE = Rule(
     page=__doc__ or "",
     severity=Severity.WARNING,
     check=check,
+    rewrite=lazily("by_time"),
 )

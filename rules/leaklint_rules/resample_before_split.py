@@ -48,6 +48,7 @@ from collections.abc import Iterator
 from leaklint.api import Finding, Resample, Rule, Severity, Split, Trace, names, only
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
+from leaklint_rules.rewrites import lazily
 
 
 def check(trace: Trace) -> Iterator[Finding]:
@@ -99,4 +100,5 @@ RULE = Rule(
     page=__doc__ or "",
     severity=Severity.ERROR,
     check=check,
+    rewrite=lazily("learned"),
 )

@@ -53,6 +53,7 @@ from leaklint.api import Finding, Reorder, Rule, Severity, Split, Trace, only
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
 from leaklint_rules.queries.timing import time_evidence
+from leaklint_rules.rewrites import lazily
 
 
 def check(trace: Trace) -> Iterator[Finding]:
@@ -126,4 +127,5 @@ RULE = Rule(
     page=__doc__ or "",
     severity=Severity.WARNING,
     check=check,
+    rewrite=lazily("by_time"),
 )

@@ -58,6 +58,7 @@ from leaklint.api import (
 )
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
+from leaklint_rules.rewrites import lazily
 
 
 def check(trace: Trace) -> Iterator[Finding]:
@@ -124,4 +125,5 @@ RULE = Rule(
     page=__doc__ or "",
     severity=Severity.ERROR,
     check=check,
+    rewrite=lazily("by_group"),
 )

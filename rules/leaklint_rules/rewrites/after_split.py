@@ -10,7 +10,7 @@ from leaklint.rewrite import Declined, Patch, Statement, keyword, last_name, spr
 from leaklint_rules.rewrites import unwinding
 from leaklint_rules.rewrites.chain import Chain, Use, check_labels, describe
 from leaklint_rules.rewrites.naming import step_word
-from leaklint_rules.rewrites.stages import STRATEGIES, Stage
+from leaklint_rules.rewrites.stages import Stage
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,7 @@ def _applied_again(patch: Patch, chain: Chain, uses: Sequence[Use]) -> list[str]
     readers = unwinding.blocking(chain, uses)
     if at.loops or not all(at.precedes(reader.statement) for reader in readers):
         return []
-    stored = {
-        node.id
-        for node in ast.walk(at.node)
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-    }
+    stored = {binding.name for binding in program.bound_by(at)}
     name = chain.outputs[0].name
     if not isinstance(stage.source, ast.Name) or stored & {name, stage.source.id}:
         return []
@@ -137,7 +133,7 @@ class _Writer:
 
     def _fill(self, stage: Stage) -> None:
         patch, parts = self.patch, self.parts
-        method = next(m for m, strategy in STRATEGIES.items() if stage.detail.endswith(strategy))
+        method = stage.statistic
         key, word = "", f"train_{method}"
         if stage.names and unwinding.is_one_column(patch, stage):
             key = f"[{patch.quoted(stage.names[0])}]"
@@ -179,7 +175,7 @@ class _Writer:
             self.found[offset] = patch.call(start, given, self.use.at)
 
     def _made(self, stage: Stage) -> str:
-        return stage.estimator(self.patch, self.use.at)
+        return unwinding.estimator(self.patch, stage, self.use, self.use.at)
 
     def _named(self, stage: Stage) -> str:
         """The name of a stage's step. Its definition comes along if it stood right before."""

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from leaklint.api import Data, Fact, Learn, names
+from leaklint.api import Data, Fact, Learn, Resample, names
 from leaklint.rewrite import (
     Declined,
     Mention,
@@ -22,8 +22,9 @@ from leaklint.rewrite import (
     method_call,
     root_name,
 )
+from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.rewrites.column_stages import column_stage
-from leaklint_rules.rewrites.stages import Stage, whole_stage
+from leaklint_rules.rewrites.stages import STRATEGIES, Stage, whole_stage
 
 _GLANCES = ("head", "tail", "info", "describe", "isna", "isnull", "dtypes", "sample")
 
@@ -38,6 +39,13 @@ class Use:
     at: Statement
     features: Data
     labels: Data | None
+    evaluation: Evaluation
+
+    @property
+    def models(self) -> list[object]:
+        """The model that is trained on the training rows, if one is in sight."""
+        score = self.evaluation.score
+        return [score.train.model] if score else []
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +145,7 @@ class Chain:
         found: list[Mention] = []
         for stage in self.stages:
             fitted = stage.helpers[0] if stage.helpers else program.statement(stage.node)
-            bindings = [b for helper in stage.helpers for b in _bound_by(helper)]
+            bindings = [b for helper in stage.helpers for b in program.bound_by(helper)]
             if isinstance(stage.step, ast.Name) and stage.kind != "sampler":
                 bindings += program.bindings(stage.step.id, fitted)
             for reader in (r for binding in bindings for r in program.readers(binding)):
@@ -145,18 +153,6 @@ class Chain:
                 if (later or reader.statement.scope is not fitted.scope) and not self.owns(reader):
                     found.append(reader)
         return sorted(set(found), key=lambda reader: reader.statement.number)
-
-
-def _bound_by(statement: Statement) -> list[Mention]:
-    if not isinstance(statement.node, ast.Assign):
-        return []
-    return [
-        binding
-        for target in statement.node.targets
-        if isinstance(target, ast.Name)
-        for binding in statement.scope.home_of(target.id).bindings[target.id]
-        if binding.node is target
-    ]
 
 
 def _given(use: Use) -> Iterator[ast.AST]:
@@ -263,26 +259,34 @@ def _shares_statement(program: Program, binding: Mention, value: ast.expr) -> bo
     return program.parent(value) is not binding.statement.node
 
 
-def chains(program: Program, uses: Sequence[Use], facts: Collection[Fact]) -> list[Chain]:
-    """The chain of every learned stage before the uses, then the part of it from `facts` on."""
+def chain_to(
+    program: Program, uses: Sequence[Use], facts: Collection[Fact], *, whole: bool
+) -> Chain:
+    """The stages from `facts` to the uses; with `whole`, the learned ones before them too."""
     found = [[link for link in _links(program, use) if _reaches(link, use)] for use in uses]
     links = found[0]
     wanted = {fact.site.node for fact in facts}
     seen = [{fact.site.node for fact in link.stage.facts} for link in links]
     if not wanted <= set().union(*seen):
-        raise Declined("other code works on its result before the rows are split")
-    own = max(number for number, nodes in enumerate(seen) if nodes & wanted)
-    first = max(number for number, link in enumerate(links) if link.stage.learns)
-    result = []
-    for end in dict.fromkeys([first, own]):
-        nodes = [link.stage.node for link in links[: end + 1]]
-        if all([link.stage.node for link in other[: end + 1]] == nodes for other in found):
-            holders = {holder for other in found for holder in other[end].holders}
-            if holders == set(links[end].holders) or links[end].stage.columns:
-                result.append(Chain(program, tuple(reversed(links[: end + 1]))))
-    if not result:
-        raise Declined("its result is prepared differently for each split")
-    return result
+        raise Declined(_why_not(program, facts, uses[0]))
+    end = max(n for n, nodes in enumerate(seen) if (nodes if whole else nodes & wanted))
+    nodes = [link.stage.node for link in links[: end + 1]]
+    for other in found:
+        same = [link.stage.node for link in other[: end + 1]] == nodes
+        if not same or other[end].holders != links[end].holders:
+            raise Declined("its result is prepared differently for each split")
+    return Chain(program, tuple(reversed(links[: end + 1])))
+
+
+def _why_not(program: Program, facts: Collection[Fact], use: Use) -> str:
+    fact = next(iter(facts))
+    if program.statement(fact.site.node).scope is not use.at.scope:
+        return "the step and the split are in different functions"
+    if isinstance(fact, Learn | Resample) and fact.step is None:
+        fills = isinstance(fact, Learn) and not fact.by and last_name(fact.site.node) in STRATEGIES
+        if not fills:
+            return "no ready-made step does what this code does by hand"
+    return "other code works on its result before the rows are split"
 
 
 def _reaches(link: Link, use: Use) -> bool:
@@ -318,9 +322,9 @@ def check_labels(chain: Chain, use: Use) -> None:
         if use.target is None or use.labels is None:
             raise Declined("the step needs labels, and none are split along with the table")
         for fact in stage.facts:
-            if isinstance(fact, Learn) and fact.target:
-                if names(fact.target.marks) != names(use.labels.marks):
-                    raise Declined("the step is fitted on other labels than the model")
+            read = fact.target if isinstance(fact, Learn) else None
+            if read and names(read.marks) != names(use.labels.marks):
+                raise Declined("the step is fitted on other labels than the model")
         if stage.kind == "sampler":
             name = use.target.id if isinstance(use.target, ast.Name) else ""
             binding = program.binding(name, use.at)

@@ -70,7 +70,7 @@ def _key(place: ast.expr | None, table: ast.Name) -> ast.expr | None:
 
 def _overwriting(program: Program, place: ast.expr, value: ast.expr) -> Stage | None:
     stage = whole_stage(program, value)
-    if stage is None or not stage.learns or stage.kind == "sampler":
+    if stage is None or not stage.facts or stage.kind == "sampler":
         return None
     source = stage.source
     if reshaped := method_call(source, "reshape"):

@@ -11,7 +11,6 @@ from leaklint.api import Learn, Resample, Trace
 from leaklint.rewrite import (
     Composite,
     Estimator,
-    Patch,
     Program,
     Statement,
     Step,
@@ -36,21 +35,8 @@ SCALING_FUNCTIONS = {
     "robust_scale": "RobustScaler",
 }
 _ONLY_FIT = frozenset(
-    [
-        "TSNE",
-        "MDS",
-        "ClassicalMDS",
-        "SpectralEmbedding",
-        "DBSCAN",
-        "HDBSCAN",
-        "OPTICS",
-        "MeanShift",
-        "SpectralClustering",
-        "AgglomerativeClustering",
-        "AffinityPropagation",
-        "NearestNeighbors",
-        "Tokenizer",
-    ]
+    {"TSNE", "MDS", "ClassicalMDS", "SpectralEmbedding", "NearestNeighbors", "Tokenizer"}
+    | {"DBSCAN", "HDBSCAN", "OPTICS", "SpectralClustering", "AgglomerativeClustering"}
 )
 
 
@@ -58,8 +44,8 @@ _ONLY_FIT = frozenset(
 class Stage:
     """`node` makes a new table from `source`.
 
-    `step` is the user's own object. Where there is none, `made` names the class that does the same,
-    and `detail` is its one setting. `helpers` are statements that serve this stage alone.
+    `step` is the user's own object. Where there is none, `made` names the class that does the same.
+    `statistic` is the method that a fill calls. `helpers` are statements that serve this stage alone.
     """
 
     kind: StageKind
@@ -69,7 +55,7 @@ class Stage:
     step: ast.expr | None = None
     target: ast.expr | None = None
     made: str = ""
-    detail: str = ""
+    statistic: str = ""
     helpers: tuple[Statement, ...] = ()
     columns: ast.expr | None = None
     """For a stage that overwrites some columns of `source`: one name, or a list of them."""
@@ -79,23 +65,11 @@ class Stage:
     """The column whose values an encoding stands for."""
 
     @property
-    def learns(self) -> bool:
-        return bool(self.facts)
-
-    @property
     def class_name(self) -> str:
         step = self.facts[0].step if self.facts else None
         if isinstance(self.step, ast.Call):
             return last_name(self.step)
         return step.kind if isinstance(step, Estimator) else self.made.rpartition(".")[2]
-
-    def estimator(self, patch: Patch, at: Statement) -> str:
-        """The text of the step, or of a new one that does the same."""
-        if self.step:
-            return patch.code(self.step)
-        name, _, value = self.detail.partition("=")
-        setting = f"{name}={patch.quoted(value)}" if self.detail else ""
-        return f"{patch.imported(self.made, at)}({setting})"
 
 
 def _facts_by_node(trace: Trace) -> dict[ast.AST, list[Learn | Resample]]:
@@ -232,7 +206,7 @@ def fill_value(program: Program, value: ast.expr | None, source: ast.expr) -> St
         source,
         facts_at(program, call),
         made="sklearn.impute.SimpleImputer",
-        detail=f"strategy={STRATEGIES[last_name(call)]}",
+        statistic=last_name(call),
         helpers=helpers,
     )
 

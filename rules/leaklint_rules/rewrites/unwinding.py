@@ -6,6 +6,7 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from leaklint.api import Timing, only
 from leaklint.rewrite import (
     Declined,
     Mention,
@@ -18,12 +19,12 @@ from leaklint.rewrite import (
     strings,
 )
 from leaklint_rules.rewrites.chain import Chain, Use, is_glance
-from leaklint_rules.rewrites.stages import Stage
+from leaklint_rules.rewrites.stages import STRATEGIES, Stage
 
 
 @dataclass(frozen=True)
 class Raw:
-    """What is left of a chain: the comments that went with it, and where encodings find their keys."""
+    """The comments that went with a chain, and the column in which each encoding finds its keys."""
 
     comments: tuple[str, ...]
     renamed: dict[Stage, str]
@@ -42,11 +43,11 @@ def blocking(chain: Chain, uses: Sequence[Use]) -> list[Mention]:
         if reader.name not in surviving:
             return False
         if keeps_type and chain.sampler:
-            shown = isinstance(reader.statement.node, ast.Expr) and not program.mutates(reader.node)
-            call = (
-                reader.statement.node.value if isinstance(reader.statement.node, ast.Expr) else None
-            )
-            return shown and last_name(call) in (*_COUNTS, "shape", reader.name)
+            statement = reader.statement.node
+            shown = last_name(statement.value) if isinstance(statement, ast.Expr) else ""
+            outer = map(last_name, program.ancestors(reader.node))
+            counts = all(name in (*_COUNTS, "shape", "") for name in outer)
+            return counts and shown in (*_COUNTS, "shape", reader.name)
         labelled = isinstance(program.parent(reader.node), ast.Attribute)
         shape = last_name(program.parent(reader.node)) == "shape"
         return is_glance(program, reader.node) and (keeps_type or shape or not labelled)
@@ -54,7 +55,7 @@ def blocking(chain: Chain, uses: Sequence[Use]) -> list[Mention]:
     return [reader for reader in chain.table_readers(uses) if not harmless(reader)]
 
 
-_COUNTS = ("print", "display", "value_counts", "Counter", "len", "countplot", "head")
+_COUNTS = ("print", "display", "format", "value_counts", "Counter", "len", "countplot", "head")
 
 
 def remove(patch: Patch, chain: Chain, uses: Sequence[Use]) -> Raw:
@@ -67,14 +68,18 @@ def remove(patch: Patch, chain: Chain, uses: Sequence[Use]) -> Raw:
             renamed[link.stage] = _unencode(patch, chain, link.stage, statement)
             if renamed[link.stage] != link.stage.category:
                 gone.remove(statement)
-    if chain.on_whole:
+    if chain.on_whole and uses:
         first = chain.on_whole[0].stage
         table = _hand_over(patch, first.source, uses, gone, reuse=chain.sampler is None)
         labels = None
         if chain.sampler and chain.sampler.target:
             labels = _hand_over(patch, chain.sampler.target, uses, gone, reuse=False)
         _pass(patch, uses, table, labels)
-    comments = [comment for statement in gone for comment in patch.remove(statement)]
+    comments: list[str] = []
+    working = {patch.program.statement(stage.node) for stage in chain.stages}
+    working.update(helper for stage in chain.stages for helper in stage.helpers)
+    for statement in gone:
+        comments += patch.remove(statement, with_comments=statement in working)
     return Raw(tuple(comments), renamed)
 
 
@@ -228,3 +233,24 @@ def is_one_column(patch: Patch, stage: Stage) -> bool:
     """Whether a stage names its column by a plain string, and not by a list."""
     listed = isinstance(stage.node, ast.For) or isinstance(stage.columns, ast.List)
     return not listed and stage.names is not None and len(stage.names) == 1
+
+
+def estimator(patch: Patch, stage: Stage, use: Use, at: Statement) -> str:
+    """The text of a stage's step, or of a new one that does the same."""
+    if stage.step:
+        return patch.code(stage.step)
+    setting = ""
+    if stage.kind == "fill":
+        setting = f"strategy={patch.quoted(STRATEGIES[stage.statistic])}"
+    elif stage.kind == "encoding":
+        split, score = use.evaluation.split, use.evaluation.score
+        if (split and (split.temporal or split.keeps_groups)) or only(Timing, use.features.history):
+            patch.doubt(
+                "`TargetEncoder` makes inner folds of its own, which ignore time and groups"
+            )
+        if score is None:
+            raise Declined("no model is in sight that tells whether the target is a class")
+        # Left to itself, it takes a target of whole numbers for many classes.
+        kind = "binary" if score.train.classifier else "continuous"
+        setting = f"target_type={patch.quoted(kind)}"
+    return f"{patch.imported(stage.made, at)}({setting})"

@@ -1,0 +1,91 @@
+"""LL202: keep each entity's rows on one side."""
+
+from __future__ import annotations
+
+import ast
+from functools import partial
+
+from leaklint.api import Finding, Fix, Split, Trace
+from leaklint.rewrite import Declined, Patch, build_fix, keyword, last_name
+from leaklint_rules.queries.evaluations import Evaluation
+from leaklint_rules.rewrites import folds, lineage
+from leaklint_rules.rewrites.training_rows import picks
+
+
+def rewrite(trace: Trace, finding: Finding) -> Fix:
+    assert isinstance(finding.evidence, tuple)
+    evaluation, column = finding.evidence
+    recipe = partial(_split_by_group, evaluation=evaluation, column=column)
+    return build_fix(trace, "Keep each group on one side", recipe)
+
+
+def _split_by_group(patch: Patch, evaluation: Evaluation, column: str) -> None:
+    split = evaluation.split
+    assert split
+    if split.splitter == "train_test_split":
+        _hold_out(patch, split, _groups(patch, split, column))
+        return
+    if split.splitter is None or split.cut.kind != "folds":
+        raise Declined("the rows are split by code that takes no groups")
+    for other in {other.site.node: other for other in folds.sharing(patch, split)}.values():
+        call = other.site.node
+        if other.groups is None and isinstance(call, ast.Call):
+            if other.data.rows != split.data.rows:
+                raise Declined("the same splitter also serves other rows")
+            if last_name(call) not in (*folds.VALIDATORS, "split", "fit"):
+                raise Declined("the same splitter also serves code that takes no groups")
+            patch.set_keywords(call, {"groups": _groups(patch, other, column)})
+        if other.site.node is not split.site.node and last_name(call) == "fit":
+            patch.doubt("the same splitter also serves a search, which may be nested")
+    made = split.made_at.node if split.made_at else None
+    if isinstance(made, ast.Call) and split.splitter.endswith("ShuffleSplit"):
+        kept = [patch.code(given) for given in made.keywords if given.arg != "n_splits"]
+        folds.swap(patch, split, "GroupShuffleSplit", kept)
+    else:
+        folds.swap(patch, split, "StratifiedGroupKFold" if split.stratified else "GroupKFold")
+
+
+def _groups(patch: Patch, split: Split, column: str) -> str:
+    """The entity's column, from a table that has the same rows as the one that is split."""
+    program, features = patch.program, folds.given_rows(split)[0]
+    at, changes = program.statement(features), lineage.row_changes(program, features)
+    for loads in lineage.spine(program, [features]).values():
+        for load in loads:
+            data = program.table(load)
+            if not (data and data.frame and data.rows == split.data.rows) or data.series:
+                continue
+            has = (
+                column not in data.dropped
+                and data.exact
+                and (data.complete or column in data.columns)
+            )
+            aligned = lineage.row_changes(program, load) == changes
+            if has and aligned and program.means_the_same(load, at):
+                return f"{load.id}[{patch.quoted(column)}]"
+    raise Declined(f"no table with `{column}` and the same rows is at hand at the split")
+
+
+def _hold_out(patch: Patch, split: Split, groups: str) -> None:
+    call = split.site.node
+    assert isinstance(call, ast.Call)
+    at = patch.program.statement(call)
+    train, test = patch.fresh_group("train_rows", "test_rows")
+    lines = picks(patch, split, train, test)
+    if not lines:
+        raise Declined("it is not known whether the split is given DataFrames or arrays")
+    sizes = [given for given in call.keywords if given.arg in ("test_size", "train_size")]
+    if any(
+        isinstance(given.value, ast.Constant) and type(given.value.value) is int for given in sizes
+    ):
+        raise Declined("the size is a number of rows, and a split by group would count groups")
+    seed = keyword(call, "random_state")
+    settings = [patch.code(given) for given in (*sizes, seed) if given]
+    maker = patch.imported("sklearn.model_selection.GroupShuffleSplit", at)
+    name = patch.fresh("splitter")
+    arguments = ["n_splits=1", *([] if sizes else ["test_size=0.25"]), *settings]
+    patch.replace_statement(
+        at,
+        patch.call(f"{name} = {maker}", arguments, at),
+        f"{train}, {test} = next({name}.split({patch.code(call.args[0])}, groups={groups}))",
+        *lines,
+    )

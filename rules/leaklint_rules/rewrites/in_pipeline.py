@@ -1,0 +1,231 @@
+"""Moves a chain of steps into a pipeline with the model that is cross-validated."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from leaklint.rewrite import (
+    Booster,
+    Composite,
+    Declined,
+    Patch,
+    Statement,
+    argument,
+    keyword,
+    last_name,
+    parts,
+    picks_columns,
+    spreads,
+)
+from leaklint_rules.rewrites import searches, unwinding
+from leaklint_rules.rewrites.chain import Chain, Use, check_labels
+from leaklint_rules.rewrites.naming import step_word
+from leaklint_rules.rewrites.stages import Stage
+
+VALIDATORS = ("cross_val_score", "cross_validate", "cross_val_predict", "learning_curve")
+
+
+@dataclass(frozen=True)
+class Folded:
+    """A use that makes folds, the model that it is given, and the search if it is one."""
+
+    use: Use
+    model: ast.expr
+    search: searches.Search | None = None
+
+
+def move(patch: Patch, chain: Chain, folded: Sequence[Folded], *, keep: bool = False) -> None:
+    """With `keep`, the stages also stay where they are, for other code that needs them."""
+    uses = [each.use for each in folded]
+    for each in folded:
+        _check(patch, chain, each)
+    handled = {
+        node for each in folded if each.search for node in searches.adapt(patch, each.search, chain)
+    }
+    readers = [*unwinding.blocking(chain, uses), *chain.step_readers()]
+    keep = keep or any(reader.node not in handled for reader in readers)
+    raw = (unwinding.bypass if keep else unwinding.remove)(patch, chain, uses)
+    for each in {each.model: each for each in folded}.values():
+        _wrap(patch, chain, each, raw, comments=raw.comments if each is folded[0] else ())
+
+
+def _check(patch: Patch, chain: Chain, folded: Folded) -> None:
+    program, call = patch.program, folded.use.call
+    check_labels(chain, folded.use)
+    if spreads(call) or keyword(call, "params", "fit_params", "return_estimator"):
+        raise Declined("fit parameters or fitted models are passed, which a pipeline would rename")
+    home = program.statement(folded.model)
+    for stage in chain.stages:
+        if stage.step is None:
+            continue
+        visible = program.means_the_same(stage.step, folded.use.at, chain.statements)
+        if home.scope is folded.use.at.scope:
+            visible = visible and program.means_the_same(stage.step, home, chain.statements)
+            visible = visible and all(
+                program.bindings(name.id, home) == program.bindings(name.id, folded.use.at)
+                for name in program.free_names(stage.step)
+            )
+        elif any(home.scope.bindings.get(name.id) for name in program.free_names(stage.step)):
+            visible = False
+        if not visible:
+            raise Declined(f"`{patch.code(stage.step)}` is out of reach where the model is made")
+        nested = any(isinstance(value, Composite) for value in program.values(stage.step))
+        if chain.sampler and nested:
+            raise Declined("imbalanced-learn's pipeline cannot hold another pipeline as a step")
+    picking = _picking(patch, chain, folded)
+    unlabelled = any(link.stage.kind in ("frame", "fill", "formula") for link in chain.on_whole)
+    if (picking and unlabelled) or (chain.on_columns and "by position" in picking):
+        raise Declined("a later step picks columns, which the pipeline would rename or reorder")
+
+
+def _estimators(patch: Patch, folded: Folded) -> list[object]:
+    return [*patch.program.values(folded.model), *folded.use.models]
+
+
+def _picking(patch: Patch, chain: Chain, folded: Folded) -> set[str]:
+    later = [value for stage in chain.stages[1:] for value in patch.program.values(stage.step)]
+    return {how for value in [*later, *_estimators(patch, folded)] if (how := picks_columns(value))}
+
+
+def _steps(patch: Patch, chain: Chain, folded: Folded, raw: unwinding.Raw) -> list[tuple[str, str]]:
+    """A name and the text for each step of the pipeline."""
+    at = patch.program.statement(folded.model)
+    groups: list[list[Stage]] = []
+    for stage in (link.stage for link in chain.on_columns):
+        known = groups and stage.names and all(other.names for other in groups[-1])
+        taken = {name for other in groups[-1] for name in _reads(other)} if known else set()
+        if known and taken.isdisjoint(_reads(stage)):
+            groups[-1].append(stage)
+        else:
+            groups.append([stage])
+    boosts = any(isinstance(p, Booster) for v in _estimators(patch, folded) for p in parts(v))
+    labelled = boosts or len(groups) > 1 or bool(_picking(patch, chain, folded))
+    steps = [("columns", _by_column(patch, group, folded, raw, labelled)) for group in groups]
+    for stage in (link.stage for link in chain.on_whole):
+        if stage.kind == "dense":
+            function = patch.imported("sklearn.preprocessing.FunctionTransformer", at)
+            steps.append(("dense", f"{function}(lambda X: X.toarray(), accept_sparse=True)"))
+        elif stage.kind not in ("frame", "array"):
+            word = stage.step.id if isinstance(stage.step, ast.Name) else ""
+            text = unwinding.estimator(patch, stage, folded.use, at)
+            steps.append((word.strip("_") or step_word(stage.class_name), text))
+    return steps
+
+
+def _reads(stage: Stage) -> tuple[str, ...]:
+    return (*(stage.names or ()), *filter(None, [stage.category]))
+
+
+def _by_column(
+    patch: Patch, stages: Sequence[Stage], folded: Folded, raw: unwinding.Raw, labelled: bool
+) -> str:
+    at = patch.program.statement(folded.model)
+    columns: dict[object, tuple[str, list[str]]] = {}
+    for stage in stages:
+        listed = unwinding.column_list(patch, stage, raw, at)
+        step = unwinding.estimator(patch, stage, folded.use, at)
+        # One imputer or encoder can serve several columns, since it treats each by itself.
+        shared = stage.step is None and listed.startswith("[")
+        columns.setdefault(step if shared else stage, (step, []))[1].append(listed)
+    pairs = [
+        f"({step}, {lists[0] if len(lists) == 1 else '[' + ', '.join(t[1:-1] for t in lists) + ']'})"
+        for step, lists in columns.values()
+    ]
+    settings = [f"remainder={patch.quoted('passthrough')}"]
+    settings += ["verbose_feature_names_out=False"] if labelled else []
+    output = f".set_output(transform={patch.quoted('pandas')})" if labelled else ""
+    maker = patch.imported("sklearn.compose.make_column_transformer", at)
+    return patch.call(maker, [*pairs, *settings], at, output, margin=4)
+
+
+def _wrap(
+    patch: Patch, chain: Chain, folded: Folded, raw: unwinding.Raw, comments: Sequence[str]
+) -> None:
+    program, model = patch.program, folded.model
+    at = program.statement(model)
+    steps = _steps(patch, chain, folded, raw)
+    library = "imblearn" if chain.sampler else "sklearn"
+    existing = _own_pipeline(patch, chain, model)
+    if comments:
+        patch.insert_before(at, *comments, above_comments=False)
+    if existing and _extend(patch, existing, steps, library):
+        return
+    if folded.search:
+        maker = patch.imported(f"{library}.pipeline.Pipeline", at)
+        pairs = _named(patch, [*steps, ("model", patch.code(model))], taken=())
+        searches.prefix_grid(patch, folded.search, pairs[-1][0])
+        listed = patch.call("", [text for _, text in pairs], at, margin=4, brackets="[]")
+        arguments = [listed]
+    else:
+        maker = patch.imported(f"{library}.pipeline.make_pipeline", at)
+        arguments = [*(text for _, text in steps), patch.code(model)]
+    inline = f"{maker}({', '.join(arguments)})"
+    if patch.fits(model, inline) or program.is_deferred(model):
+        patch.replace(model, inline)
+    else:
+        name = patch.fresh("pipeline")
+        patch.insert_before(
+            at, patch.call(f"{name} = {maker}", arguments, at), above_comments=False
+        )
+        patch.replace(model, name)
+
+
+def _named(
+    patch: Patch, steps: Sequence[tuple[str, str]], taken: Sequence[str]
+) -> list[tuple[str, str]]:
+    """Each step's own name, and its entry for `Pipeline`."""
+    used, pairs = {*taken, "steps", "memory", "verbose"}, []
+    for word, text in steps:
+        name = word = word.replace("__", "_")
+        while name in used:
+            name = f"{word}_{len(used) - 2}" if name == word else name + "_"
+        used.add(name)
+        pairs.append((name, f"({patch.quoted(name)}, {text})"))
+    return pairs
+
+
+def _own_pipeline(patch: Patch, chain: Chain, model: ast.expr) -> ast.Call | None:
+    """The pipeline that is made for this use alone, if the new steps can join it."""
+    program, made = patch.program, patch.program.resolve(model)
+    if not isinstance(made, ast.Call) or last_name(made) not in ("Pipeline", "make_pipeline"):
+        return None
+    if isinstance(model, ast.Name):
+        binding = program.binding(model.id, program.statement(model))
+        if (
+            not binding
+            or program.assigned(binding) is not made
+            or len(program.readers(binding)) > 1
+        ):
+            return None
+        home = binding.statement
+        written = [node for s in chain.stages for node in (s.step, s.columns) if node]
+        if not all(program.means_the_same(node, home, chain.statements) for node in written):
+            return None
+    # Two steps of one class would renumber the names that a grid may use.
+    kinds = {last_name(program.resolve(step)) for step in made.args}
+    return None if any(stage.class_name in kinds for stage in chain.stages) else made
+
+
+def _extend(patch: Patch, made: ast.Call, steps: Sequence[tuple[str, str]], library: str) -> bool:
+    at: Statement = patch.program.statement(made)
+    listed = argument(made, 0, "steps")
+    if last_name(made) == "make_pipeline" and made.args:
+        first, texts = made.args[0], [text for _, text in steps]
+    elif isinstance(listed, ast.List) and listed.elts:
+        taken = [str(n.value) for n in ast.walk(listed) if isinstance(n, ast.Constant)]
+        first, texts = listed.elts[0], [text for _, text in _named(patch, steps, taken)]
+    else:
+        return False
+    inner = (part for step in [*made.args, *getattr(listed, "elts", ())] for part in ast.walk(step))
+    if library == "imblearn" and any(
+        last_name(patch.program.resolve(n)) in ("Pipeline", "make_pipeline")
+        for n in inner
+        if isinstance(n, ast.Name | ast.Call)
+    ):
+        return False
+    if library == "imblearn" and not patch.origin(made.func).startswith("imblearn."):
+        patch.replace(made.func, patch.imported(f"imblearn.pipeline.{last_name(made)}", at))
+    patch.prepend_items(first, texts)
+    return True

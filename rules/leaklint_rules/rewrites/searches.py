@@ -1,0 +1,162 @@
+"""Keeps a search, and the code that reads it, working once its model has become a pipeline."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+
+from leaklint.rewrite import (
+    Declined,
+    Mention,
+    Patch,
+    Program,
+    argument,
+    keyword,
+    last_name,
+    literal,
+    method_call,
+    same_code,
+    spreads,
+)
+from leaklint_rules.rewrites.chain import Chain, describe
+
+SEARCHES = ("GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "HalvingRandomSearchCV")
+
+_PREDICTS = ("predict", "predict_proba", "predict_log_proba", "decision_function", "score")
+_UNAFFECTED = ("best_score_", "best_index_", "n_splits_", "refit_time_", "classes_", "scorer_")
+_REPEATABLE = ("Scaler", "SimpleImputer", "Vectorizer", "PowerTransformer", "VarianceThreshold")
+
+
+@dataclass(frozen=True)
+class Search:
+    """The call that makes a search, the one that fits it, and the other loads of its names."""
+
+    made: ast.Call
+    fit: ast.Call
+    readers: tuple[Mention, ...]
+
+
+def search_behind(program: Program, fit: ast.Call) -> Search:
+    found = method_call(fit, "fit")
+    made = program.resolve(found[0]) if found else None
+    if not (found and isinstance(made, ast.Call) and last_name(made) in SEARCHES):
+        raise Declined("the folds are made inside a tool that the rewrite does not know")
+    if spreads(made) or spreads(fit):
+        raise Declined("the arguments of the search are not written out")
+    readers = []
+    for node in (made, fit):
+        statement = program.statement(node)
+        for binding in program.bound_by(statement):
+            if program.assigned(binding) is node:
+                readers += [r for r in program.readers(binding) if r.node is not found[0]]
+    return Search(made, fit, tuple(readers))
+
+
+def adapt(patch: Patch, search: Search, chain: Chain) -> list[ast.AST]:
+    """Mend the code that reads the search. Returns the loads of steps that this did away with."""
+    program, gone = patch.program, []
+    if any(given.arg not in ("X", "y", "groups") for given in search.fit.keywords):
+        raise Declined("the fit parameters, such as an `eval_set`, would skip the pipeline's steps")
+    outer = program.parent(search.fit)
+    if not isinstance(outer, ast.Expr | ast.Assign) or keyword(search.made, "resource"):
+        raise Declined("the search's result is used in a way that a pipeline would change")
+    for reader in search.readers:
+        read = program.parent(reader.node)
+        name = read.attr if isinstance(read, ast.Attribute) else ""
+        call = program.parent(read) if read else None
+        if name in _UNAFFECTED or _is_shown(program, read if name else reader.node):
+            continue
+        if name == "cv_results_" and isinstance(call, ast.Subscript):
+            key = literal(call.slice)
+            if isinstance(key, str) and not key.startswith("param_"):
+                continue
+        if name in _PREDICTS and isinstance(call, ast.Call) and isinstance(reader.node, ast.Name):
+            gone += _predict(patch, search, chain, reader.node, call)
+        elif name == "best_estimator_" and isinstance(read, ast.Attribute) and _repeats(chain):
+            patch.append(read, "[-1]")
+        else:
+            what = f"{reader.name}.{name}" if name else reader.name
+            raise Declined(f"`{what}` on {describe(reader)} would mean the pipeline, not the model")
+    return gone
+
+
+def _is_shown(program: Program, node: ast.AST | None) -> bool:
+    """Whether a value is only printed or displayed."""
+    if node is None or not isinstance(program.statement(node).node, ast.Expr):
+        return False
+    texts = (ast.Expr, ast.Tuple, ast.BinOp, ast.JoinedStr, ast.FormattedValue)
+    return all(
+        isinstance(outer, texts)
+        or (
+            isinstance(outer, ast.Call)
+            and last_name(outer) in ("print", "display", "format", "str")
+        )
+        for outer in program.ancestors(node)
+    )
+
+
+def _repeats(chain: Chain) -> bool:
+    """Whether the pipeline's steps, refitted on all rows, give the table that the user's did."""
+    return not chain.on_columns and all(
+        stage.kind in ("sampler", "dense", "array", "frame", "fill")
+        or (stage.kind == "step" and stage.class_name.endswith(_REPEATABLE))
+        for stage in chain.stages
+    )
+
+
+def _predict(
+    patch: Patch, search: Search, chain: Chain, name: ast.Name, call: ast.Call
+) -> list[ast.AST]:
+    """A search now transforms what it predicts on, so the rows must not be transformed twice."""
+    if all(stage.kind == "sampler" for stage in chain.stages):
+        return []
+    rows = argument(call, 0, "X")
+    applied = method_call(rows, "transform")
+    alone = len(chain.stages) == 1 and not chain.on_columns
+    if rows and applied and alone and same_code(applied[0], chain.stages[0].step):
+        if len(applied[1].args) == 1:
+            patch.replace(rows, patch.code(applied[1].args[0]))
+            return [applied[0]]
+    if not _repeats(chain) or (last_name(call) == "score" and keyword(search.made, "scoring")):
+        raise Declined(f"`{name.id}` is later given rows that are already transformed")
+    patch.append(name, ".best_estimator_[-1]")
+    return []
+
+
+def prefix_grid(patch: Patch, search: Search, step: str) -> None:
+    program = patch.program
+    given = argument(search.made, 1, "param_grid", "param_distributions")
+    grid = program.resolve(given) if given else None
+    shared = False
+    if isinstance(given, ast.Name):
+        binding = program.binding(given.id, program.statement(given))
+        own = binding is not None and program.assigned(binding) is grid
+        shared = not (binding and own) or len(program.readers(binding)) > 1
+    tables = grid.elts if isinstance(grid, ast.List) else [grid]
+    if given and shared and isinstance(grid, ast.Dict | ast.Call) and _keys(grid) is not None:
+        key = f"{patch.quoted(step + '__')} + name"
+        patch.replace(given, f"{{{key}: values for name, values in {patch.code(given)}.items()}}")
+        return
+    for table in tables:
+        keys = None if shared else _keys(table)
+        if keys is None:
+            raise Declined("the keys of the grid are not written out, so they cannot be prefixed")
+        for node in keys:
+            text = patch.code(node)
+            opening = 0 if isinstance(node, ast.keyword) else 1
+            if text[opening : opening + 1] in ("'", '"') or text[0].isalpha() == bool(opening):
+                raise Declined("the keys of the grid are not plain strings")
+            patch.insert_within(node, opening, f"{step}__")
+
+
+def _keys(grid: ast.expr | None) -> list[ast.expr | ast.keyword] | None:
+    if isinstance(grid, ast.Dict):
+        keys = [key for key in grid.keys if key and isinstance(literal(key), str)]
+        return list(keys) if len(keys) == len(grid.keys) else None
+    if (
+        isinstance(grid, ast.Call)
+        and last_name(grid) == "dict"
+        and not (grid.args or spreads(grid))
+    ):
+        return list(grid.keywords)
+    return None

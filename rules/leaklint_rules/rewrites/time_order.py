@@ -1,0 +1,133 @@
+"""Puts a table in time order before features, labels and groups are cut from it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+from leaklint.api import Data, Lead, Reorder, Split, Timing, only
+from leaklint.rewrite import Declined, Patch, Program, Statement, argument, last_name, strings
+from leaklint_rules.queries.evaluations import Evaluation
+from leaklint_rules.rewrites import lineage
+from leaklint_rules.rewrites.chain import is_glance
+
+
+def timings(evaluation: Evaluation) -> list[Timing | Lead]:
+    target = evaluation.target.marks if evaluation.target else frozenset()
+    marks = evaluation.held_out.history | evaluation.marks | target
+    return [*only(Timing, marks), *only(Lead, marks)]
+
+
+def is_panel(evaluation: Evaluation) -> bool:
+    """Whether the table holds several series, so that a date has many rows."""
+    return any(sign.by for sign in timings(evaluation))
+
+
+def is_in_order(split: Split, evaluation: Evaluation) -> bool:
+    orders = only(Reorder, split.data.history)
+    if orders:
+        return orders[-1].how == "ascending" and not _sorts_by_more(orders[-1])
+    # Whoever takes a lag over all rows has them in order already.
+    steps = (s for s in timings(evaluation) if isinstance(s, Lead) or s.kind in _NEED_ORDER)
+    return any(steps) and not is_panel(evaluation)
+
+
+_NEED_ORDER = ("lag", "window", "resampled")
+
+
+def _sorts_by_more(order: Reorder) -> bool:
+    """Sorting by shop and then by date leaves the table as a whole out of order."""
+    call = order.site.node
+    by = argument(call, 0, "by") if isinstance(call, ast.Call) else None
+    listed = isinstance(by, ast.List) and len(by.elts) > 1
+    return listed and (strings(by) or [""])[0] != order.column
+
+
+def sort(patch: Patch, split: Split, given: Sequence[ast.expr], column: str | None) -> None:
+    """Insert the sort at the latest place from which it reaches all of `given` alike."""
+    program = patch.program
+    end = program.statement(split.site.node)
+    tables = [data for data in (split.data, split.target, split.groups) if data]
+    if len({source for data in tables for source in data.rows.sources}) > 1:
+        raise Declined("the rows come from several tables, which cannot be sorted together")
+    loads = [load for loads in lineage.spine(program, given).values() for load in loads]
+    loads.sort(key=lambda load: -program.statement(load).number)
+    reason = "the time column is not at hand, as dates, where the rows could be sorted"
+    for load in loads:
+        at, data = program.statement(load), program.table(load)
+        line = data and _sorting(patch, load, data, column)
+        if not (data and line and (at is end or at.precedes(end)) and at.loops == end.loops):
+            continue
+        if obstacle := _obstacle(program, load, data, at, split, given):
+            reason = obstacle
+            continue
+        patch.insert_before(at, line)
+        return
+    raise Declined(reason)
+
+
+def _sorting(patch: Patch, table: ast.Name, data: Data, column: str | None) -> str | None:
+    signs = only(Timing, data.history)
+    if data.series or not data.frame or any(map(patch.program.mentions, ("polars", "pyspark"))):
+        return None
+    stable = f"kind={patch.quoted('stable')}"
+    if any(sign.kind == "index" for sign in signs) and not patch.program.mentions("reset_index"):
+        return f"{table.id} = {table.id}.sort_index({stable})"
+    marks = data.columns.get(column or "", frozenset())
+    if not (column and data.exact and any(sign.kind == "date" for sign in only(Timing, marks))):
+        return None
+    if patch.program.mentions("strftime"):
+        return None
+    # Row numbers as an index are renumbered, so that tables made later still line up with them.
+    labelled = any(map(patch.program.mentions, ("index_col", "set_index")))
+    renumber = "" if labelled else ", ignore_index=True"
+    return f"{table.id} = {table.id}.sort_values({patch.quoted(column)}, {stable}{renumber})"
+
+
+def _obstacle(
+    program: Program,
+    table: ast.Name,
+    data: Data,
+    at: Statement,
+    split: Split,
+    given: Sequence[ast.expr],
+) -> str | None:
+    """What would go wrong if `table` were sorted just before `at`."""
+    later = set().union(*(lineage.row_changes(program, node) for node in given))
+    if any(
+        last_name(call) in lineage.REORDERS for call in later - lineage.row_changes(program, table)
+    ):
+        return "the rows are reordered again before the split"
+    orders = set(only(Reorder, split.data.history)) - set(only(Reorder, data.history))
+    cuts = {side.cut.kind for side in split.data.rows.sides - data.rows.sides}
+    if orders or cuts & {"position", "random", "folds", "sample"}:
+        return "the rows are shuffled or cut by position again before the split"
+    for statement in program.statements[at.number :]:
+        if statement.scope is not at.scope:
+            continue
+        for name in program.loads_in(statement):
+            held = [value for value in program.values(name) if isinstance(value, Data)]
+            if not any(other.rows.sources & data.rows.sources for other in held):
+                continue
+            if _picks_by_number(program, name) and name.id == table.id:
+                return f"rows of `{table.id}` are later picked by number"
+            earlier = any(
+                b.statement.number < at.number for b in program.bindings(name.id, statement)
+            )
+            if earlier and name.id != table.id and not is_glance(program, name):
+                return f"`{name.id}` was cut from the table earlier, and would no longer line up"
+    return None
+
+
+def _picks_by_number(program: Program, table: ast.Name) -> bool:
+    parent = program.parent(table)
+    outer = program.parent(parent) if parent else None
+    if last_name(parent) in ("loc", "at", "iloc", "iat") and isinstance(outer, ast.Subscript):
+        key = outer.slice.elts[0] if isinstance(outer.slice, ast.Tuple) else outer.slice
+    elif last_name(parent) == "drop" and isinstance(outer, ast.Call):
+        key = argument(outer, 0, "index", "labels") or outer.func
+    else:
+        return False
+    key = program.resolve(key)
+    items = key.elts if isinstance(key, ast.List) else [key]
+    return any(isinstance(item, ast.Constant) and isinstance(item.value, int) for item in items)
