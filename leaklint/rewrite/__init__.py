@@ -21,7 +21,14 @@ from leaklint.rewrite.calls import (
 from leaklint.rewrite.declined import Declined
 from leaklint.rewrite.patch import Patch, attempt, build_fix
 from leaklint.rewrite.program import Mention, Program, Statement
-from leaklint.rewrite.values import column_names, constant, indexing, parts, picks_columns
+from leaklint.rewrite.values import (
+    column_names,
+    constant,
+    indexing,
+    is_one_table,
+    parts,
+    picks_columns,
+)
 
 __all__ = [
     "Booster",
@@ -40,6 +47,7 @@ __all__ = [
     "column_of",
     "constant",
     "indexing",
+    "is_one_table",
     "keyword",
     "last_name",
     "literal",

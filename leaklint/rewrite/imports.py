@@ -108,6 +108,9 @@ class Imports:
     def finish(self, patch: Patch) -> None:
         """Add the needed imports, and take out those that the patch has left unused."""
         unused = self._unused(patch)
+        for statement, alias in self._superseded():
+            if alias not in unused.setdefault(statement, []):
+                unused[statement].append(alias)
         added: dict[Statement, list[str]] = {statement: [] for statement in unused}
         if self._first:
             top = self._outermost(self._first)
@@ -141,6 +144,22 @@ class Imports:
             patch.insert_before(later, line, above_comments=False)
         else:
             patch.insert_after(neighbours[-1], line)
+
+    def _superseded(self) -> Iterator[tuple[Statement, ast.alias]]:
+        """The later imports of what now has to be imported earlier."""
+        top = self._outermost(self._first) if self._first else None
+        for statement in self._existing:
+            later = (
+                top
+                and not top.arms
+                and statement.scope is top.scope
+                and statement.number > top.number
+            )
+            if later and _extends(statement, _module(statement)):
+                found = (
+                    a for a, name, dotted in _aliases(statement) if self._needed.get(dotted) == name
+                )
+                yield from ((statement, alias) for alias in found)
 
     def _unused(self, patch: Patch) -> dict[Statement, list[ast.alias]]:
         found: dict[Statement, list[ast.alias]] = {}

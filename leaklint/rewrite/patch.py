@@ -159,7 +159,7 @@ class Patch:
                 added += [] if text is None else [f"{name}={text}"]
             elif text is not None:
                 self.replace(old.value, text)
-        dropped = [k for k in call.keywords if k.arg in changes and changes[k.arg] is None]
+        dropped = [k for k in call.keywords if changes.get(k.arg or "", "") is None]
         for old in dropped:
             if added:
                 self.replace(old, added.pop(0))

@@ -11,6 +11,7 @@ from leaklint.flow.data import Data
 from leaklint.flow.values import Const, Either, Value
 from leaklint.libraries.learning.composite import Columns, Composite
 from leaklint.libraries.learning.estimator import Estimator
+from leaklint.libraries.learning.samples import Samples
 from leaklint.rewrite.calls import last_name, literal, strings
 from leaklint.rewrite.imports import origin
 from leaklint.rewrite.program import Program
@@ -83,3 +84,10 @@ def picks_columns(estimator: object) -> Literal["by name", "by position"] | None
     if not (keys := [key for key in keys if key]):
         return None
     return "by name" if all(containers.strings(key)[1] for key in keys) else "by position"
+
+
+def is_one_table(program: Program, node: ast.expr) -> bool:
+    """Whether `node` is neither a dataset object nor several inputs in a list or a dict."""
+    several = isinstance(program.resolve(node), ast.List | ast.Tuple | ast.Dict)
+    packed = (isinstance(value, containers.Mapping | Samples) for value in program.values(node))
+    return not (several or any(packed))

@@ -22,13 +22,20 @@ class Parts:
     train_labels: str | None
 
 
-def move(patch: Patch, chain: Chain, uses: Sequence[Use]) -> None:
-    program = patch.program
+def move(
+    patch: Patch,
+    chain: Chain,
+    uses: Sequence[Use],
+    also: Sequence[Use] = (),
+    first: Sequence[str] = (),
+) -> unwinding.Raw:
+    """`also` are other uses that take the raw table; `first` are lines to put before the steps."""
+    program, everyone = patch.program, [*uses, *also]
     for use in uses:
         _check(patch, chain, use)
-    readers = unwinding.blocking(chain, uses)
+    readers = unwinding.blocking(chain, everyone)
     only_resamples = [stage.kind for stage in chain.stages] == ["sampler"]
-    again = _applied_again(patch, chain, uses) if readers and not only_resamples else []
+    again = _applied_again(patch, chain, everyone) if readers and not only_resamples else []
     if readers and not (only_resamples or again):
         raise Declined(f"`{readers[0].name}` is also used on {describe(readers[0])}")
     for reader in chain.step_readers():
@@ -36,11 +43,12 @@ def move(patch: Patch, chain: Chain, uses: Sequence[Use]) -> None:
         if not (by_name and len(uses) == 1 and uses[0].at.precedes(reader.statement)):
             raise Declined(f"`{reader.name}` is also used on {describe(reader)}")
     keep = bool(readers) and only_resamples
-    raw = (unwinding.bypass if keep else unwinding.remove)(patch, chain, uses)
+    raw = (unwinding.bypass if keep else unwinding.remove)(patch, chain, everyone)
     for use in uses:
-        lines = list(raw.comments) if use is uses[0] else []
-        lines += _Writer(patch, chain, use, raw, alone=len(uses) == 1 and not keep).lines()
+        lines = [*first, *(raw.comments if use is uses[0] else ())]
+        lines += _Writer(patch, chain, use, raw, alone=len(everyone) == 1 and not keep).lines()
         patch.insert_after(program.statement(use.call), *lines, *again)
+    return raw
 
 
 def _check(patch: Patch, chain: Chain, use: Use) -> None:

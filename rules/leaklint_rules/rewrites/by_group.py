@@ -9,6 +9,7 @@ from leaklint.api import Finding, Fix, Split, Trace
 from leaklint.rewrite import Declined, Patch, build_fix, keyword, last_name
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.rewrites import folds, lineage
+from leaklint_rules.rewrites.in_pipeline import VALIDATORS
 from leaklint_rules.rewrites.training_rows import picks
 
 
@@ -32,7 +33,7 @@ def _split_by_group(patch: Patch, evaluation: Evaluation, column: str) -> None:
         if other.groups is None and isinstance(call, ast.Call):
             if other.data.rows != split.data.rows:
                 raise Declined("the same splitter also serves other rows")
-            if last_name(call) not in (*folds.VALIDATORS, "split", "fit"):
+            if last_name(call) not in (*VALIDATORS, "split", "fit"):
                 raise Declined("the same splitter also serves code that takes no groups")
             patch.set_keywords(call, {"groups": _groups(patch, other, column)})
         if other.site.node is not split.site.node and last_name(call) == "fit":

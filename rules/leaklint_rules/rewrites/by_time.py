@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from functools import partial
 
-from leaklint.api import Finding, Fix, Lead, Origin, Split, Trace, only
+from leaklint.api import Finding, Fix, Lead, Origin, Reorder, Split, Trace, only
 from leaklint.rewrite import Declined, Patch, build_fix, last_name, literal
-from leaklint_rules.queries.evaluations import Evaluation
+from leaklint_rules.queries.evaluations import Evaluation, evaluations
 from leaklint_rules.queries.timing import time_evidence
 from leaklint_rules.rewrites import folds, time_order
 from leaklint_rules.rewrites.in_fold_loop import fold_names
@@ -43,7 +43,9 @@ def _split_by_time(patch: Patch, evaluation: Evaluation) -> None:
     others = folds.sharing(patch, split)
     if any((o.data.rows, o.data.history) != (split.data.rows, split.data.history) for o in others):
         raise Declined("the same splitter also serves other rows")
-    if not time_order.is_in_order(split, evaluation):
+    if outer := _shuffled_by(patch, split):
+        _split_by_time(patch, outer)
+    elif not time_order.is_in_order(split, evaluation):
         evidence = time_evidence(patch.trace, evaluation)
         time_order.sort(patch, split, given, evidence.column if evidence else None)
     call = split.site.node
@@ -58,6 +60,13 @@ def _split_by_time(patch: Patch, evaluation: Evaluation) -> None:
         for other in others:
             _check_every_row(patch, other)
         folds.swap(patch, split, "TimeSeriesSplit", [f"gap={gap}"] if gap else [])
+
+
+def _shuffled_by(patch: Patch, split: Split) -> Evaluation | None:
+    """The hold-out whose shuffling left these rows out of order."""
+    shuffles = {order.site.node for order in only(Reorder, split.data.history)}
+    found = (e for e in evaluations(patch.trace) if e.split and e.split.site.node in shuffles)
+    return next((e for e in found if e.split and e.split.order < split.order), None)
 
 
 def _check_every_row(patch: Patch, split: Split) -> None:

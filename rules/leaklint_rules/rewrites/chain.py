@@ -130,7 +130,7 @@ class Chain:
                 if reader.node in path or self.owns(reader):
                     continue
                 if later or reader.statement.scope is not start.scope:
-                    if not _leaves_alone(program, reader.node, stage.names):
+                    if not leaves_alone(program, reader.node, stage.names):
                         yield reader
                 elif _makes_alias(program, reader.node):
                     yield reader
@@ -169,7 +169,7 @@ def _makes_alias(program: Program, load: ast.AST) -> bool:
     return isinstance(program.parent(load), ast.Assign | ast.List | ast.Tuple | ast.Dict)
 
 
-def _leaves_alone(program: Program, load: ast.AST, columns: Collection[str] | None) -> bool:
+def leaves_alone(program: Program, load: ast.AST, columns: Collection[str] | None) -> bool:
     """Whether code that reads a table has no use for some of its columns."""
     parent = program.parent(load)
     if is_glance(program, load) or last_name(parent) in ("len", "shape", "columns", "index"):

@@ -23,7 +23,8 @@ def column_stage(program: Program, change: Mention) -> Stage | None:
     """The stage in the statement that changes a table in place. Its `node` is that statement."""
     statement, table = change.statement.node, change.node
     assert isinstance(table, ast.Name)
-    stage, place = None, None
+    stage: Stage | None = None
+    place: ast.expr | None = None
     match statement:
         case ast.Assign(targets=[place], value=value) if _key(place, table):
             stage = _overwriting(program, place, value) or _encoding(program, place, value)

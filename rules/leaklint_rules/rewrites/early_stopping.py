@@ -6,7 +6,7 @@ import ast
 from dataclasses import dataclass
 from functools import partial
 
-from leaklint.api import Finding, Fix, Score, Timing, Trace, only
+from leaklint.api import Finding, Fix, Trace
 from leaklint.rewrite import (
     Declined,
     Patch,
@@ -20,6 +20,7 @@ from leaklint.rewrite import (
     spreads,
 )
 from leaklint_rules.queries.tuning import Reported
+from leaklint_rules.rewrites.inner_split import inner_split
 
 _WATCHED = ("eval_set", "valid_sets", "evals", "validation_data")
 _CONTAINERS = ("Dataset", "DMatrix", "QuantileDMatrix", "Pool")
@@ -32,7 +33,7 @@ _PER_ROW = (
 
 @dataclass(frozen=True)
 class Rows:
-    """Features and labels as the fit is given them. `holder` is a container that is made of both."""
+    """Features and labels as the fit is given them, perhaps packed into a `holder`."""
 
     features: ast.expr
     labels: ast.expr
@@ -67,25 +68,19 @@ def _cut_validation(patch: Patch, figure: Reported) -> None:
     others = [rows for rows in listed if rows not in own]
     if len(others) != 1:
         raise Declined("the fit watches more than one set of held-out rows")
-    for node in (training.features, training.labels):
-        if not program.means_the_same(node, start):
-            raise Declined("the training rows are not ready where the validation rows are packed")
-    x_fit, x_stop, y_fit, y_stop = patch.fresh_group("X_fit", "X_stop", "y_fit", "y_stop")
-    split = patch.imported("sklearn.model_selection.train_test_split", start)
-    given = [patch.code(training.features), patch.code(training.labels), "test_size=0.2"]
-    given += _settings(patch, figure.score, training)
+    if start.scope is not at.scope:
+        raise Declined("the rows are packed in another function than the fit")
+    names = x_fit, x_stop, y_fit, y_stop = patch.fresh_group("X_fit", "X_stop", "y_fit", "y_stop")
     patch.insert_before(
         start,
         "# Training stops on a part of its own rows, so that the held-out rows only grade it.",
-        patch.call(f"{x_fit}, {x_stop}, {y_fit}, {y_stop} = {split}", given, start),
+        inner_split(patch, figure.score, (training.features, training.labels), names, start),
     )
     for rows in {training, *own}:
         patch.replace(rows.features, x_fit)
         patch.replace(rows.labels, y_fit)
     patch.replace(others[0].features, x_stop)
     patch.replace(others[0].labels, y_stop)
-    if start is not at and start.scope is not at.scope:
-        raise Declined("the rows are packed in another function than the fit")
 
 
 def _home(program: Program, rows: Rows) -> Statement:
@@ -134,7 +129,7 @@ def _watched(program: Program, node: ast.expr) -> list[Rows]:
 
 
 def _check(patch: Patch, call: ast.Call, everything: list[Rows]) -> None:
-    """Decline unless the rows are plain tables, packed for this fit alone."""
+    """Decline unless the rows are packed for this fit alone, and nothing else lines up with them."""
     program = patch.program
     calls = [call, *(rows.holder for rows in everything if rows.holder)]
     if any(keyword(each, *_PER_ROW) or spreads(each) for each in calls):
@@ -147,25 +142,3 @@ def _check(patch: Patch, call: ast.Call, everything: list[Rows]) -> None:
         for binding in program.bound_by(statement):
             if any(r.statement not in statements | lists for r in program.readers(binding)):
                 raise Declined(f"`{binding.name}` is also used outside this fit")
-    for node in (everything[0].features, everything[0].labels):
-        made = program.resolve(node)
-        library = patch.origin(made.func) if isinstance(made, ast.Call) else ""
-        tensor = library.startswith(("torch", "tensorflow")) and ".keras." not in library
-        values = program.values(node)
-        listed = any(type(value).__name__ in ("Mapping", "Samples") for value in values)
-        if tensor or listed or isinstance(made, ast.List | ast.Tuple | ast.Dict):
-            raise Declined(f"`{patch.code(node)}` is not one table that can be split")
-
-
-def _settings(patch: Patch, score: Score, training: Rows) -> list[str]:
-    """The new part is cut as the held-out rows were."""
-    split = score.split
-    if split and split.keeps_groups:
-        raise Declined("the validation part would have to keep the groups apart")
-    in_time = only(Timing, score.train.features.history)
-    if split and (split.temporal or not (split.shuffled or split.cut.kind == "folds")):
-        return ["shuffle=False"]
-    if in_time and not (split and split.shuffled and split.cut.kind == "random"):
-        return ["shuffle=False"]
-    stratify = [f"stratify={patch.code(training.labels)}"] if split and split.stratified else []
-    return [*stratify, "random_state=0"]

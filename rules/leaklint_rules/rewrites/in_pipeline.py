@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from leaklint.rewrite import (
@@ -11,7 +11,6 @@ from leaklint.rewrite import (
     Composite,
     Declined,
     Patch,
-    Statement,
     argument,
     keyword,
     last_name,
@@ -22,9 +21,11 @@ from leaklint.rewrite import (
 from leaklint_rules.rewrites import searches, unwinding
 from leaklint_rules.rewrites.chain import Chain, Use, check_labels
 from leaklint_rules.rewrites.naming import step_word
+from leaklint_rules.rewrites.searches import SEARCHES, Mended
 from leaklint_rules.rewrites.stages import Stage
 
 VALIDATORS = ("cross_val_score", "cross_validate", "cross_val_predict", "learning_curve")
+_TAKE_MODELS = (*VALIDATORS, *SEARCHES)
 
 
 @dataclass(frozen=True)
@@ -39,21 +40,46 @@ class Folded:
 def move(patch: Patch, chain: Chain, folded: Sequence[Folded], *, keep: bool = False) -> None:
     """With `keep`, the stages also stay where they are, for other code that needs them."""
     uses = [each.use for each in folded]
+    for use in uses:
+        check_labels(chain, use)
+    mended = prepare(patch, chain, folded)
+    freed = {node for each in mended.values() for node in each.freed}
+    readers = [*unwinding.blocking(chain, uses), *chain.step_readers()]
+    keep = keep or any(reader.node not in freed for reader in readers)
+    raw = (unwinding.bypass if keep else unwinding.remove)(patch, chain, uses)
+    if raw.comments:
+        first = patch.program.statement(folded[0].model)
+        patch.insert_before(first, *raw.comments, above_comments=False)
+    wrap(patch, chain, folded, raw, mended)
+
+
+def prepare(patch: Patch, chain: Chain, folded: Sequence[Folded]) -> dict[ast.expr, Mended]:
+    """Check that each model can take the stages, and mend the code that reads each search."""
     for each in folded:
         _check(patch, chain, each)
-    handled = {
-        node for each in folded if each.search for node in searches.adapt(patch, each.search, chain)
-    }
-    readers = [*unwinding.blocking(chain, uses), *chain.step_readers()]
-    keep = keep or any(reader.node not in handled for reader in readers)
-    raw = (unwinding.bypass if keep else unwinding.remove)(patch, chain, uses)
-    for each in {each.model: each for each in folded}.values():
-        _wrap(patch, chain, each, raw, comments=raw.comments if each is folded[0] else ())
+    searched = {each.model: each.search for each in folded if each.search}
+    return {model: searches.adapt(patch, search, chain) for model, search in searched.items()}
+
+
+def wrap(
+    patch: Patch,
+    chain: Chain,
+    folded: Sequence[Folded],
+    raw: unwinding.Raw,
+    mended: Mapping[ast.expr, Mended],
+) -> None:
+    name = patch.fresh("pipeline")
+    for model, each in {each.model: each for each in folded}.items():
+        steps = _steps(patch, chain, each, raw)
+        library = "imblearn" if chain.sampler else "sklearn"
+        nested = model in mended and mended[model].nested
+        existing = None if nested else _own_pipeline(patch, chain, model)
+        if not (existing and _extend(patch, existing, steps, library)):
+            _enclose(patch, each, steps, library, name)
 
 
 def _check(patch: Patch, chain: Chain, folded: Folded) -> None:
     program, call = patch.program, folded.use.call
-    check_labels(chain, folded.use)
     if spreads(call) or keyword(call, "params", "fit_params", "return_estimator"):
         raise Declined("fit parameters or fitted models are passed, which a pipeline would rename")
     home = program.statement(folded.model)
@@ -140,50 +166,50 @@ def _by_column(
     return patch.call(maker, [*pairs, *settings], at, output, margin=4)
 
 
-def _wrap(
-    patch: Patch, chain: Chain, folded: Folded, raw: unwinding.Raw, comments: Sequence[str]
+def _enclose(
+    patch: Patch, folded: Folded, steps: Sequence[tuple[str, str]], library: str, name: str
 ) -> None:
+    """Put a new pipeline around the model, under `name` if it is too long to stand in line."""
     program, model = patch.program, folded.model
     at = program.statement(model)
-    steps = _steps(patch, chain, folded, raw)
-    library = "imblearn" if chain.sampler else "sklearn"
-    existing = _own_pipeline(patch, chain, model)
-    if comments:
-        patch.insert_before(at, *comments, above_comments=False)
-    if existing and _extend(patch, existing, steps, library):
-        return
     if folded.search:
         maker = patch.imported(f"{library}.pipeline.Pipeline", at)
-        pairs = _named(patch, [*steps, ("model", patch.code(model))], taken=())
-        searches.prefix_grid(patch, folded.search, pairs[-1][0])
-        listed = patch.call("", [text for _, text in pairs], at, margin=4, brackets="[]")
-        arguments = [listed]
+        last = f"({patch.quoted(searches.MODEL)}, {patch.code(model)})"
+        entries = [*_entries(patch, steps, [searches.MODEL]), last]
+        arguments = [patch.call("", entries, at, margin=4, brackets="[]")]
+        searches.prefix_grid(patch, folded.search)
     else:
         maker = patch.imported(f"{library}.pipeline.make_pipeline", at)
         arguments = [*(text for _, text in steps), patch.code(model)]
     inline = f"{maker}({', '.join(arguments)})"
     if patch.fits(model, inline) or program.is_deferred(model):
         patch.replace(model, inline)
-    else:
-        name = patch.fresh("pipeline")
-        patch.insert_before(
-            at, patch.call(f"{name} = {maker}", arguments, at), above_comments=False
+        return
+    # Each statement makes the pipeline anew just before it uses it, so one name serves them all.
+    if (
+        sum(
+            last_name(node) in _TAKE_MODELS
+            for node in ast.walk(at.node)
+            if isinstance(node, ast.Call)
         )
-        patch.replace(model, name)
+        > 1
+    ):
+        name = patch.fresh("pipeline")
+    patch.insert_before(at, patch.call(f"{name} = {maker}", arguments, at), above_comments=False)
+    patch.replace(model, name)
 
 
-def _named(
-    patch: Patch, steps: Sequence[tuple[str, str]], taken: Sequence[str]
-) -> list[tuple[str, str]]:
-    """Each step's own name, and its entry for `Pipeline`."""
-    used, pairs = {*taken, "steps", "memory", "verbose"}, []
+def _entries(patch: Patch, steps: Sequence[tuple[str, str]], taken: Sequence[str]) -> list[str]:
+    """The pairs that `Pipeline` takes, each with a name of its own."""
+    used, entries = {*taken, "steps", "memory", "verbose"}, []
     for word, text in steps:
-        name = word = word.replace("__", "_")
-        while name in used:
-            name = f"{word}_{len(used) - 2}" if name == word else name + "_"
+        stem = word.replace("__", "_")
+        name = next(
+            n for n in (stem, *(f"{stem}_{k}" for k in range(2, len(used) + 2))) if n not in used
+        )
         used.add(name)
-        pairs.append((name, f"({patch.quoted(name)}, {text})"))
-    return pairs
+        entries.append(f"({patch.quoted(name)}, {text})")
+    return entries
 
 
 def _own_pipeline(patch: Patch, chain: Chain, model: ast.expr) -> ast.Call | None:
@@ -209,13 +235,13 @@ def _own_pipeline(patch: Patch, chain: Chain, model: ast.expr) -> ast.Call | Non
 
 
 def _extend(patch: Patch, made: ast.Call, steps: Sequence[tuple[str, str]], library: str) -> bool:
-    at: Statement = patch.program.statement(made)
+    at = patch.program.statement(made)
     listed = argument(made, 0, "steps")
     if last_name(made) == "make_pipeline" and made.args:
         first, texts = made.args[0], [text for _, text in steps]
     elif isinstance(listed, ast.List) and listed.elts:
         taken = [str(n.value) for n in ast.walk(listed) if isinstance(n, ast.Constant)]
-        first, texts = listed.elts[0], [text for _, text in _named(patch, steps, taken)]
+        first, texts = listed.elts[0], _entries(patch, steps, taken)
     else:
         return False
     inner = (part for step in [*made.args, *getattr(listed, "elts", ())] for part in ast.walk(step))

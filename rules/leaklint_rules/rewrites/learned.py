@@ -12,7 +12,7 @@ from leaklint.rewrite import Declined, Patch, Program, argument, attempt, last_n
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.queries.learning import Leak
 from leaklint_rules.rewrites import after_split, in_fold_loop, in_pipeline, searches, training_rows
-from leaklint_rules.rewrites.chain import Use, chain_to
+from leaklint_rules.rewrites.chain import Use, chain_to, check_labels
 from leaklint_rules.rewrites.in_pipeline import VALIDATORS, Folded
 
 
@@ -42,9 +42,9 @@ def rewrite(trace: Trace, finding: Finding) -> Fix:
         ways += [(restricted, partial(_restricted, cause=cause))] if cause.learns else []
         return attempt(trace, *ways)
     title = f"Run {name} inside each fold"
-    return attempt(
-        trace, *((title, partial(_in_folds, cause=cause, whole=w)) for w in (True, False))
-    )
+    recipes = [_in_both, _in_folds] if cause.hold_outs else [_in_folds]
+    ways = [(title, partial(r, cause=cause, whole=w)) for r in recipes for w in (True, False)]
+    return attempt(trace, *ways)
 
 
 def _cause(evidence: object) -> Cause:
@@ -87,6 +87,46 @@ def _in_folds(patch: Patch, cause: Cause, whole: bool) -> None:
     in_pipeline.move(patch, chain, folded, keep=bool(cause.hold_outs))
     if cause.hold_outs:
         _restricted(patch, cause)
+
+
+def _in_both(patch: Patch, cause: Cause, whole: bool) -> None:
+    """One hold-out, and folds either on the whole table or on its training part."""
+    program = patch.program
+    splits = {use.call: use for use in (_hold_out(program, e) for e in cause.hold_outs)}
+    found = (_folded(program, _folding_site(e), e) for e in cause.folds)
+    folded = list({(each.use.call, each.use.at): each for each in found}.values())
+    split = next(iter(splits.values()))
+    parts = after_split.parts_of(split)
+    inner = [each.use for each in folded if _is_part(program, each.use.table, split, parts.train)]
+    outer = [each.use for each in folded if each.use not in inner]
+    chain = chain_to(program, [split, *outer], cause.facts, whole=whole)
+    if len(splits) > 1 or chain.on_columns:
+        raise Declined("its result is split in more than one way")
+    for use in outer:
+        check_labels(chain, use)
+    kept = {parts.train: patch.fresh(f"{parts.train}_raw")} if inner else {}
+    if inner and chain.sampler and parts.train_labels:
+        kept[parts.train_labels] = patch.fresh(f"{parts.train_labels}_raw")
+    for use in inner:
+        if not (use.target and _is_part(program, use.target, split, parts.train_labels)):
+            raise Declined("the folds are given other labels than the training part's")
+        for node in (use.table, use.target):
+            if patch.code(node) in kept:
+                patch.replace(node, kept[patch.code(node)])
+    mended = in_pipeline.prepare(patch, chain, folded)
+    first = [f"{', '.join(kept.values())} = {', '.join(kept)}"] if kept else []
+    raw = after_split.move(patch, chain, [split], outer, first)
+    in_pipeline.wrap(patch, chain, folded, raw, mended)
+
+
+def _is_part(program: Program, node: ast.expr, split: Use, name: str | None) -> bool:
+    """Whether `node` is the part of that name, just as the split gave it."""
+    if not isinstance(node, ast.Name) or node.id != name:
+        return False
+    at = program.statement(node)
+    binding = program.binding(node.id, at)
+    own = binding is not None and binding.statement is split.at and split.at.precedes(at)
+    return own and not program.changes(node.id, split.at, at)
 
 
 def _hold_out(program: Program, evaluation: Evaluation) -> Use:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
 
-from leaklint.api import Data, Learn
+from leaklint.api import Learn
 from leaklint.rewrite import (
     Declined,
     Estimator,
@@ -15,10 +14,8 @@ from leaklint.rewrite import (
     method_call,
     spreads,
 )
+from leaklint_rules.rewrites.group_statistics import View, narrow_groups
 from leaklint_rules.rewrites.stages import SCALING_FUNCTIONS, transforms_new_rows
-
-View = Callable[[ast.expr, Data], str]
-"""Gives the text for the training rows of an expression that holds some data."""
 
 _ONLY_IN_PANDAS = ("median", "mode", "quantile", "corr", "corrwith", "cov", "skew", "kurt")
 _REDUCTIONS = ("mean", "std", "var", "min", "max", *_ONLY_IN_PANDAS)
@@ -33,7 +30,7 @@ def narrow(patch: Patch, learn: Learn, view: View) -> None:
     if learn.step:
         _step(patch, learn, node, view)
     elif learn.by is not None:
-        raise Declined("a group that only the held-out rows have would be left without a value")
+        narrow_groups(patch, learn, node, view)
     elif last_name(node) in SCALING_FUNCTIONS or last_name(argument(node, 0)) == "zscore":
         _scaling(patch, learn, node, view)
     else:

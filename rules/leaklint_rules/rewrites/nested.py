@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from functools import partial
 
-from leaklint.api import Finding, Fix, Search, Trace
+from leaklint.api import Finding, Fix, Scalar, Trace
 from leaklint.rewrite import (
     Declined,
     Patch,
@@ -18,7 +18,7 @@ from leaklint.rewrite import (
     same_code,
 )
 from leaklint_rules.queries.tuning import Reported
-from leaklint_rules.rewrites import searches
+from leaklint_rules.rewrites import searches, sweeps
 
 _VALIDATE = "sklearn.model_selection.cross_val_score"
 
@@ -26,15 +26,16 @@ _VALIDATE = "sklearn.model_selection.cross_val_score"
 def rewrite(trace: Trace, finding: Finding) -> Fix:
     figure = finding.evidence
     assert isinstance(figure, Reported)
-    return build_fix(trace, "Cross-validate the search itself", partial(_nest, figure=figure))
+    if figure.choose and figure.choose.search:
+        return build_fix(trace, "Cross-validate the search itself", partial(_nest, figure=figure))
+    title = "Choose on validation rows, and score the winner once"
+    return build_fix(trace, title, partial(sweeps.choose_on_validation, figure=figure))
 
 
 def _nest(patch: Patch, figure: Reported) -> None:
     program, fit = patch.program, figure.chosen_at.node
-    if not (
-        figure.choose and isinstance(figure.choose.search, Search) and isinstance(fit, ast.Call)
-    ):
-        raise Declined("the winner is picked by the file's own code, which cannot be nested")
+    if not isinstance(fit, ast.Call):
+        raise Declined("the search is not fitted by a plain call")
     search = searches.search_behind(program, fit)
     _check(patch, search)
     if figure.score.kind == "folds":
@@ -57,7 +58,7 @@ def _check(patch: Patch, search: searches.Search) -> None:
     folds = program.resolve(cv) if cv else None
     counted = cv is None or isinstance(constant(program, cv), int) or ast.unparse(cv) == "None"
     splitter = isinstance(folds, ast.Call) and ".model_selection." in patch.origin(folds.func)
-    number = cv and all(type(v).__name__ in ("Scalar", "Const") for v in program.values(cv) or [0])
+    number = cv and all(isinstance(value, Scalar) for value in program.values(cv) or [None])
     if not (counted or number or splitter) or last_name(folds) in ("PredefinedSplit", "split"):
         raise Declined("the search is given a list of folds, which cannot be nested")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from leaklint.rewrite import (
     Declined,
@@ -22,6 +22,10 @@ from leaklint_rules.rewrites.chain import Chain, describe
 
 SEARCHES = ("GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "HalvingRandomSearchCV")
 
+MODEL = "model"
+"""The name of the last step of a search's new pipeline."""
+
+_RESULTS = ("mean_", "std_", "rank_", "split", "params")
 _PREDICTS = ("predict", "predict_proba", "predict_log_proba", "decision_function", "score")
 _UNAFFECTED = ("best_score_", "best_index_", "n_splits_", "refit_time_", "classes_", "scorer_")
 _REPEATABLE = ("Scaler", "SimpleImputer", "Vectorizer", "PowerTransformer", "VarianceThreshold")
@@ -52,9 +56,18 @@ def search_behind(program: Program, fit: ast.Call) -> Search:
     return Search(made, fit, tuple(readers))
 
 
-def adapt(patch: Patch, search: Search, chain: Chain) -> list[ast.AST]:
-    """Mend the code that reads the search. Returns the loads of steps that this did away with."""
-    program, gone = patch.program, []
+@dataclass
+class Mended:
+    """What `adapt` did. With `nested`, the code now counts on the model being one last step."""
+
+    freed: list[ast.AST] = field(default_factory=list)
+    """Loads of a step that are no longer there."""
+    nested: bool = False
+
+
+def adapt(patch: Patch, search: Search, chain: Chain) -> Mended:
+    """Mend the code that reads the search."""
+    program, mended = patch.program, Mended()
     if any(given.arg not in ("X", "y", "groups") for given in search.fit.keywords):
         raise Declined("the fit parameters, such as an `eval_set`, would skip the pipeline's steps")
     outer = program.parent(search.fit)
@@ -63,21 +76,26 @@ def adapt(patch: Patch, search: Search, chain: Chain) -> list[ast.AST]:
     for reader in search.readers:
         read = program.parent(reader.node)
         name = read.attr if isinstance(read, ast.Attribute) else ""
-        call = program.parent(read) if read else None
-        if name in _UNAFFECTED or _is_shown(program, read if name else reader.node):
+        outer = program.parent(read) if read else None
+        key = outer.slice if isinstance(outer, ast.Subscript) else None
+        of_scores = name == "cv_results_" and str(literal(key)).startswith(_RESULTS)
+        if name in _UNAFFECTED or of_scores or _is_shown(program, read if name else reader.node):
             continue
-        if name == "cv_results_" and isinstance(call, ast.Subscript):
-            key = literal(call.slice)
-            if isinstance(key, str) and not key.startswith("param_"):
-                continue
-        if name in _PREDICTS and isinstance(call, ast.Call) and isinstance(reader.node, ast.Name):
-            gone += _predict(patch, search, chain, reader.node, call)
+        if name in _PREDICTS and isinstance(outer, ast.Call) and isinstance(reader.node, ast.Name):
+            _predict(patch, search, chain, reader.node, outer, mended)
+            continue
+        mended.nested = True
+        if name == "best_params_" and key and isinstance(literal(key), str):
+            patch.insert_within(key, 1, f"{MODEL}__")
+        elif name == "best_params_" and isinstance(read, ast.Attribute):
+            bare = f"name.removeprefix({patch.quoted(MODEL + '__')})"
+            patch.replace(read, f"{{{bare}: value for name, value in {patch.code(read)}.items()}}")
         elif name == "best_estimator_" and isinstance(read, ast.Attribute) and _repeats(chain):
             patch.append(read, "[-1]")
         else:
             what = f"{reader.name}.{name}" if name else reader.name
             raise Declined(f"`{what}` on {describe(reader)} would mean the pipeline, not the model")
-    return gone
+    return mended
 
 
 def _is_shown(program: Program, node: ast.AST | None) -> bool:
@@ -99,31 +117,33 @@ def _repeats(chain: Chain) -> bool:
     """Whether the pipeline's steps, refitted on all rows, give the table that the user's did."""
     return not chain.on_columns and all(
         stage.kind in ("sampler", "dense", "array", "frame", "fill")
-        or (stage.kind == "step" and stage.class_name.endswith(_REPEATABLE))
+        or (stage.kind in ("step", "formula") and stage.class_name.endswith(_REPEATABLE))
         for stage in chain.stages
     )
 
 
 def _predict(
-    patch: Patch, search: Search, chain: Chain, name: ast.Name, call: ast.Call
-) -> list[ast.AST]:
+    patch: Patch, search: Search, chain: Chain, name: ast.Name, call: ast.Call, mended: Mended
+) -> None:
     """A search now transforms what it predicts on, so the rows must not be transformed twice."""
     if all(stage.kind == "sampler" for stage in chain.stages):
-        return []
+        return
     rows = argument(call, 0, "X")
     applied = method_call(rows, "transform")
-    alone = len(chain.stages) == 1 and not chain.on_columns
+    alone = (
+        len(chain.stages) == 1 and not chain.on_columns and applied and len(applied[1].args) == 1
+    )
     if rows and applied and alone and same_code(applied[0], chain.stages[0].step):
-        if len(applied[1].args) == 1:
-            patch.replace(rows, patch.code(applied[1].args[0]))
-            return [applied[0]]
-    if not _repeats(chain) or (last_name(call) == "score" and keyword(search.made, "scoring")):
+        patch.replace(rows, patch.code(applied[1].args[0]))
+        mended.freed.append(applied[0])
+    elif not _repeats(chain) or (last_name(call) == "score" and keyword(search.made, "scoring")):
         raise Declined(f"`{name.id}` is later given rows that are already transformed")
-    patch.append(name, ".best_estimator_[-1]")
-    return []
+    else:
+        patch.append(name, ".best_estimator_[-1]")
+        mended.nested = True
 
 
-def prefix_grid(patch: Patch, search: Search, step: str) -> None:
+def prefix_grid(patch: Patch, search: Search) -> None:
     program = patch.program
     given = argument(search.made, 1, "param_grid", "param_distributions")
     grid = program.resolve(given) if given else None
@@ -134,7 +154,7 @@ def prefix_grid(patch: Patch, search: Search, step: str) -> None:
         shared = not (binding and own) or len(program.readers(binding)) > 1
     tables = grid.elts if isinstance(grid, ast.List) else [grid]
     if given and shared and isinstance(grid, ast.Dict | ast.Call) and _keys(grid) is not None:
-        key = f"{patch.quoted(step + '__')} + name"
+        key = f"{patch.quoted(MODEL + '__')} + name"
         patch.replace(given, f"{{{key}: values for name, values in {patch.code(given)}.items()}}")
         return
     for table in tables:
@@ -146,7 +166,7 @@ def prefix_grid(patch: Patch, search: Search, step: str) -> None:
             opening = 0 if isinstance(node, ast.keyword) else 1
             if text[opening : opening + 1] in ("'", '"') or text[0].isalpha() == bool(opening):
                 raise Declined("the keys of the grid are not plain strings")
-            patch.insert_within(node, opening, f"{step}__")
+            patch.insert_within(node, opening, f"{MODEL}__")
 
 
 def _keys(grid: ast.expr | None) -> list[ast.expr | ast.keyword] | None:

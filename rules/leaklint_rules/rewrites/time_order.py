@@ -6,7 +6,16 @@ import ast
 from collections.abc import Sequence
 
 from leaklint.api import Data, Lead, Reorder, Split, Timing, only
-from leaklint.rewrite import Declined, Patch, Program, Statement, argument, last_name, strings
+from leaklint.rewrite import (
+    Declined,
+    Patch,
+    Program,
+    Statement,
+    argument,
+    column_of,
+    last_name,
+    strings,
+)
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.rewrites import lineage
 from leaklint_rules.rewrites.chain import is_glance
@@ -50,13 +59,21 @@ def sort(patch: Patch, split: Split, given: Sequence[ast.expr], column: str | No
     tables = [data for data in (split.data, split.target, split.groups) if data]
     if len({source for data in tables for source in data.rows.sources}) > 1:
         raise Declined("the rows come from several tables, which cannot be sorted together")
-    loads = [load for loads in lineage.spine(program, given).values() for load in loads]
+    spine = lineage.spine(program, given)
+    readers = (reader.node for binding in spine for reader in program.readers(binding))
+    on_the_way = {load for loads in spine.values() for load in loads}
+    loads = [
+        load
+        for load in readers
+        if isinstance(load, ast.Name) and (load in on_the_way or program.mutates(load))
+    ]
     loads.sort(key=lambda load: -program.statement(load).number)
     reason = "the time column is not at hand, as dates, where the rows could be sorted"
     for load in loads:
         at, data = program.statement(load), program.table(load)
-        line = data and _sorting(patch, load, data, column)
-        if not (data and line and (at is end or at.precedes(end)) and at.loops == end.loops):
+        if not (data and (at is end or at.precedes(end)) and at.loops == end.loops):
+            continue
+        if (line := _sorting(patch, load, data, column, split)) is None:
             continue
         if obstacle := _obstacle(program, load, data, at, split, given):
             reason = obstacle
@@ -66,22 +83,36 @@ def sort(patch: Patch, split: Split, given: Sequence[ast.expr], column: str | No
     raise Declined(reason)
 
 
-def _sorting(patch: Patch, table: ast.Name, data: Data, column: str | None) -> str | None:
+def _sorting(
+    patch: Patch, table: ast.Name, data: Data, column: str | None, split: Split
+) -> str | None:
     signs = only(Timing, data.history)
     if data.series or not data.frame or any(map(patch.program.mentions, ("polars", "pyspark"))):
         return None
     stable = f"kind={patch.quoted('stable')}"
     if any(sign.kind == "index" for sign in signs) and not patch.program.mentions("reset_index"):
         return f"{table.id} = {table.id}.sort_index({stable})"
-    marks = data.columns.get(column or "", frozenset())
-    if not (column and data.exact and any(sign.kind == "date" for sign in only(Timing, marks))):
+    if not column or not data.exact or column in data.dropped:
         return None
-    if patch.program.mentions("strftime"):
+    dates = [sign for sign in only(Timing, split.data.history) if sign.column == column]
+    parsed = [sign for sign in only(Timing, data.marks_of(column)) if sign.kind == "date"]
+    settings = [patch.quoted(column), stable]
+    if not parsed:
+        # The dates are still text here, and are parsed later without a format.
+        call = next((sign.site.node for sign in dates if sign.kind == "date"), None)
+        plain = isinstance(call, ast.Call) and len(call.args) == 1 and not call.keywords
+        raw = data.complete and column not in data.columns
+        read = column_of(call.args[0]) if isinstance(call, ast.Call) and plain and raw else None
+        if not (read and read[1] == column and last_name(call) == "to_datetime"):
+            return None
+        pandas = patch.imported("pandas", patch.program.statement(table))
+        settings.insert(1, f"key={pandas}.to_datetime")
+    elif patch.program.mentions("strftime"):
         return None
     # Row numbers as an index are renumbered, so that tables made later still line up with them.
     labelled = any(map(patch.program.mentions, ("index_col", "set_index")))
-    renumber = "" if labelled else ", ignore_index=True"
-    return f"{table.id} = {table.id}.sort_values({patch.quoted(column)}, {stable}{renumber})"
+    settings += [] if labelled else ["ignore_index=True"]
+    return f"{table.id} = {table.id}.sort_values({', '.join(settings)})"
 
 
 def _obstacle(

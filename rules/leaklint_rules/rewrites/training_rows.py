@@ -26,7 +26,8 @@ from leaklint.rewrite import (
 )
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.rewrites import lineage
-from leaklint_rules.rewrites.narrowing import View, narrow
+from leaklint_rules.rewrites.group_statistics import View
+from leaklint_rules.rewrites.narrowing import narrow
 from leaklint_rules.rewrites.stages import facts_at
 
 _ROWS_CHANGE = "rows are added, removed or reordered between this step and the split"
@@ -62,7 +63,8 @@ def _by_row_numbers(patch: Patch, learn: Learn, splits: Sequence[Split]) -> View
     if spreads(call) or program.is_deferred(call):
         raise Declined("the arguments of the split are not written out")
     drawn = (s for s in patch.trace.all(Split) if s.cut is split.cut and s.order < learn.order)
-    if earlier := next(drawn, None):
+    earlier = next(drawn, None)
+    if earlier and (earlier.data.positions or earlier.site.node is call):
         return _by_earlier_split(patch, learn, earlier)
     anchor, table = _anchor(patch, learn, split)
     changes = lineage.row_changes(program, table)
@@ -71,15 +73,18 @@ def _by_row_numbers(patch: Patch, learn: Learn, splits: Sequence[Split]) -> View
         _check_rows(patch, other.site.node.args[0], other.data, learn, changes, anchor)
     train, test = patch.fresh_group("train_rows", "test_rows")
     settings = [f"{k.arg}={_setting(patch, k, split, anchor, table)}" for k in call.keywords]
-    count = f"len({table.id})" if learn.data.frame else f"{table.id}.shape[0]"
-    if not learn.data.frame and indexing(program, table, program.table(table)) is None:
-        raise Declined(f"it is not known whether `{table.id}` is a DataFrame or an array")
-    lines = picks(patch, split, train, test) if len(splits) == 1 else []
+    # A sparse matrix has no length.
+    numbered = program.table(table)
+    count = f"len({table.id})" if numbered and numbered.frame else f"{table.id}.shape[0]"
+    named = all(isinstance(given, ast.Name) for given in call.args)
+    replaced = len(splits) == 1 and (named or not _is_repeatable(patch, call))
+    lines = picks(patch, split, train, test) if replaced else []
     comment = "# Split first, so that what follows learns from the training rows only."
     if lines:
         patch.replace_statement(program.statement(call), *lines)
+    elif not _is_repeatable(patch, call):
+        raise Declined("the split has no seed, so its rows cannot be told in advance")
     else:
-        _check_repeatable(patch, call, anchor)
         comment, test = "# The split below has the same seed, so these are its training rows.", "_"
     maker = patch.code(call.func)
     if not program.means_the_same(call.func, anchor):
@@ -194,11 +199,10 @@ def picks(patch: Patch, split: Split, train: str, test: str) -> list[str]:
     return lines
 
 
-def _check_repeatable(patch: Patch, call: ast.Call, anchor: Statement) -> None:
+def _is_repeatable(patch: Patch, call: ast.Call) -> bool:
     seed, shuffle = keyword(call, "random_state"), keyword(call, "shuffle")
     seeded = seed is not None and isinstance(constant(patch.program, seed.value), int)
-    if not (seeded or (shuffle and literal(shuffle.value) is False)):
-        raise Declined("the split has no seed, so its rows cannot be told in advance")
+    return seeded or (shuffle is not None and literal(shuffle.value) is False)
 
 
 def _setting(

@@ -18,7 +18,7 @@ from leaklint.rewrite import (
     same_code,
     strings,
 )
-from leaklint_rules.rewrites.chain import Chain, Use, is_glance
+from leaklint_rules.rewrites.chain import Chain, Use, is_glance, leaves_alone
 from leaklint_rules.rewrites.stages import STRATEGIES, Stage
 
 
@@ -42,7 +42,8 @@ def blocking(chain: Chain, uses: Sequence[Use]) -> list[Mention]:
     def harmless(reader: Mention) -> bool:
         if reader.name not in surviving:
             return False
-        if keeps_type and chain.sampler:
+        labels = chain.sampler is not None and last_name(chain.sampler.target) == reader.name
+        if labels or (keeps_type and chain.sampler):
             statement = reader.statement.node
             shown = last_name(statement.value) if isinstance(statement, ast.Expr) else ""
             outer = map(last_name, program.ancestors(reader.node))
@@ -118,8 +119,8 @@ def _keep_as(
     """Give the raw table a name of its own, just before `home`."""
     if not all(home.precedes(use.at) for use in uses):
         raise Declined("the raw table is out of reach where the rows are split")
-    root = root_name(source)
-    name = patch.fresh(f"{root.id if root else 'X'}_raw")
+    named = source if isinstance(source, ast.Name) else root_name(uses[0].table)
+    name = patch.fresh(f"{named.id if named else 'X'}_raw")
     patch.insert_before(home, f"{name} = {text}")
     return name
 
@@ -142,45 +143,66 @@ def bypass(patch: Patch, chain: Chain, uses: Sequence[Use]) -> Raw:
     program = patch.program
     if chain.on_columns:
         return _bypass_columns(patch, chain, uses)
-    texts: list[str | None] = []
-    for source in (chain.stages[0].source, chain.sampler and chain.sampler.target):
-        if source is None:
-            texts.append(None)
-        elif all(_is_visible(patch, source, use, ()) for use in uses) and (
-            isinstance(source, ast.Name) or patch.fits(uses[0].table, patch.code(source))
-        ):
-            texts.append(patch.code(source))
-        else:
-            texts.append(
-                _keep_as(patch, source, program.statement(source), uses, patch.code(source))
-            )
-    _pass(patch, uses, texts[0] or "", texts[1])
+    sources = [chain.stages[0].source]
+    sources += [chain.sampler.target] if chain.sampler and chain.sampler.target else []
+    texts = [
+        patch.code(source)
+        if all(_is_visible(patch, source, use, ()) for use in uses)
+        and (isinstance(source, ast.Name) or len(patch.code(source)) < 40)
+        else _keep_as(patch, source, program.statement(source), uses, patch.code(source))
+        for source in sources
+    ]
+    _pass(patch, uses, texts[0], texts[1] if len(texts) > 1 else None)
     return Raw((), {})
 
 
 def _bypass_columns(patch: Patch, chain: Chain, uses: Sequence[Use]) -> Raw:
+    """Set the raw columns aside, and put them back into a copy of the table for the uses."""
     program, link = patch.program, chain.on_columns[0]
-    start, table = program.statement(link.stage.node), link.stage.source
-    start = min((start, *link.stage.helpers), key=lambda statement: statement.number)
-    assert isinstance(table, ast.Name)
-    plain = chain.sampler is None and all(stage.kind != "encoding" for stage in chain.stages)
-    changed = [
-        change
-        for use in uses
-        for binding in link.holders
-        for change in program.changes(binding.name, start, use.at)
-        if not chain.owns(change)
-    ]
-    if changed or not plain or len(link.selections) > 1:
-        raise Declined(f"other code needs `{table.id}` as it is after this step")
-    text = _keep_as(patch, table, start, uses, f"{table.id}.copy()")
-    for selection in link.selections:
-        root = root_name(selection)
-        others = [name for name in program.free_names(selection) if name is not root]
-        if not (root and all(_is_visible(patch, n, use, ()) for n in others for use in uses)):
-            raise Declined(f"other code needs `{table.id}` as it is after this step")
-        text = patch.code(selection, {root: text})
-    _pass(patch, uses, text, None)
+    table, base = (
+        link.stage.source,
+        chain.on_whole[0].stage.source if chain.on_whole else uses[0].table,
+    )
+    start = min(chain.statements, key=lambda statement: statement.number)
+    first = min((use.at for use in uses), key=lambda statement: statement.number)
+    needed = Declined(f"other code needs `{patch.code(table)}` as it is after this step")
+    stages = [other.stage for other in chain.on_columns]
+    names = list(dict.fromkeys(name for stage in stages for name in stage.names or ()))
+    plain = all(s.names and s.kind != "encoding" and same_code(s.source, table) for s in stages)
+    if (
+        chain.sampler
+        or not plain
+        or any(use.at.scope is not program.statement(use.call).scope for use in uses)
+    ):
+        raise needed
+    for binding in link.holders:
+        changes = program.changes(binding.name, start, first)
+        if not all(chain.owns(c) or leaves_alone(program, c.node, names) for c in changes):
+            raise needed
+    place = program.statement(base) if chain.on_whole else first
+    place = next(
+        (
+            s
+            for s in program.statements
+            if s.holds(place) and start.precedes(s) and s.arms == start.arms
+        ),
+        place,
+    )
+    if not all((place.holds(use.at) or place.precedes(use.at)) for use in uses):
+        raise needed
+    if not all(
+        program.means_the_same(node, place)
+        for node in (base, *(() if chain.on_whole else (u.table for u in uses)))
+    ):
+        raise needed
+    listed = f"[{', '.join(map(patch.quoted, names))}]"
+    root = root_name(base)
+    aside, raw = patch.fresh("raw_columns"), patch.fresh(f"{root.id if root else 'X'}_raw")
+    patch.insert_before(start, f"{aside} = {patch.code(table)}[{listed}].copy()")
+    patch.insert_before(
+        place, f"{raw} = {patch.operand(base)}.copy()", f"{raw}[{listed}] = {aside}"
+    )
+    _pass(patch, uses, raw, None)
     return Raw((), {})
 
 
