@@ -71,7 +71,8 @@ class Expressions(Run):
         if type(value) is Imported:
             self.node = node
             return resolved(self, value)
-        self.trace.held[node].append(value.data if type(value) is Table else value)
+        seen = value.data if isinstance(value, Table) and value.known else value
+        self.trace.held[node].append(seen)
         return value
 
     def _unbound(self, name: str) -> Value:
