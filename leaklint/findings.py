@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -86,6 +87,14 @@ def _weight(found: Found) -> tuple[int, bool]:
     return list(Severity).index(found.diagnostic.severity), found.diagnostic.confidence == "high"
 
 
+def _outermost_call(site: Site) -> Site | None:
+    """The call that leads into the function that holds `site`, if the file makes one."""
+    call = None
+    while site.caller is not None and isinstance(site.caller.node, ast.Call):
+        call = site = site.caller
+    return call
+
+
 def _place(rule: Rule, finding: Finding, path: str) -> Found:
     site = finding.site.within(path)
     at, label = site.location(), str(finding.label)
@@ -93,6 +102,11 @@ def _place(rule: Rule, finding: Finding, path: str) -> Found:
     if site is not finding.site:
         related.insert(0, finding.site.location(label or "the cause is here"))
         label = "the leak comes in through this call"
+    elif (call := _outermost_call(site)) and call.statement not in {
+        site.statement,
+        *(s.statement for s, _ in finding.related),
+    }:
+        related.append(call.location("reached through this call"))
     diagnostic = Diagnostic(
         path=path,
         code=rule.code,

@@ -211,7 +211,7 @@ class Instance(Value):
             protocol = call.run.catalogue.protocols.get(call.name)
             return protocol(call.to(self), member) if protocol else member.call(call)
         if self.base:
-            result = self.base.method(call)
+            result = self.base.method(call.to(self.base))
             return self if result is self.base else result
         return call.run.unknown_call(call)
 
@@ -237,4 +237,5 @@ class Super(Value):
     def method(self, call: Call) -> Value:
         if member := self.instance.member(call.run, call.name, self.owner):
             return member.call(call)
-        return self.instance.base.method(call) if self.instance.base else Scalar()
+        base = self.instance.base
+        return base.method(call.to(base)) if base else Scalar()

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from leaklint.flow.run import Run
 
 MAX_ITEMS = 400
+MAX_NESTING = 3
 
 
 class Container(Value):
@@ -95,27 +96,29 @@ class Seq(Container):
         return bool(self.items) if self.closed else None
 
     def as_data(self) -> Data | None:
-        if self._busy:
-            return None
-        self._busy = True
-        nested = [c for c in self.children() if isinstance(c, Table | Seq | Mapping)]
-        parts = [data for child in nested[:MAX_ITEMS] if (data := child.as_data())]
-        self._busy = False
+        return self._as_table(MAX_NESTING)
+
+    def _as_table(self, depth: int) -> Data | None:
+        nested = {id(c): c for c in self.children() if isinstance(c, Table | Seq | Mapping)}
+        found = (
+            child._as_table(depth - 1) if type(child) is Seq else child.as_data()
+            for child in (nested.values() if depth else ())
+        )
+        parts = list(filter(None, found))
         plain = [c for c in self.children() if isinstance(c, Scalar) or not parts]
         loose = self.own.union(*(child.marks for child in plain))
         if self.each_of and not any(p.rows.sources & self.each_of.rows.sources for p in parts):
             marks = loose.union(*(detached(part.marks) for part in parts))
-            return self.each_of.vector(marks).as_table()._replace(single=False, frame=False)
+            return self.each_of.vector(marks).as_table().collected()
         if self.more and parts and self._sums_up(parts[-1]):
             loose = loose.union(*(without(Timing, detached(part.marks)) for part in parts))
         elif parts:
             aligned = all(part.rows == parts[0].rows for part in parts)
             whole = side_by_side(parts) if aligned and len(parts) > 1 else stacked(parts)
-            single = whole.single and not self.more
             if self.more and _windowed(whole):
                 whole = whole.on(whole.rows.over_all_turns())
             whole = whole.plus(detached(loose))._replace(positions=whole.positions)
-            return whole._replace(frame=False, single=single)
+            return whole.collected() if self.more else whole._replace(frame=False)
         self._source = self._source or Source(None, "a list")
         return Data.of(self._source, frame=False).plus(loose)
 

@@ -7,8 +7,23 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from leaklint.flow.facts import Prediction, Reorder, Score, Timing
-from leaklint.flow.marks import ANY, NO_MARKS, Flag, Marks, Origin, detached, has, keep, without
+from leaklint.flow.marks import (
+    ANY,
+    NO_MARKS,
+    Flag,
+    Marks,
+    Origin,
+    Varies,
+    detached,
+    has,
+    keep,
+    without,
+)
 from leaklint.flow.rows import Rows, Side, Source, union
+from leaklint.flow.site import Site
+
+# Past this many, further columns are no longer told apart.
+MAX_COLUMNS = 300
 
 
 class Data(NamedTuple):
@@ -40,6 +55,10 @@ class Data(NamedTuple):
     """Whether an index array picks all rows but its own."""
     single: bool = False
     """Whether this is one row, or one window, at a time. A statistic of it pools no rows."""
+    turn: Varies | None = None
+    """The loop that takes the rows one at a time. Once it ends, a list of them is a table again."""
+    chosen_at: Site | None = None
+    """Where columns were last picked or dropped."""
     by: frozenset[str] | None = None
     """The keys, where this is one group at a time."""
     certain: bool = True
@@ -67,9 +86,19 @@ class Data(NamedTuple):
             name=name,
             frame=self.frame,
             single=self.single,
+            turn=self.turn,
             by=self.by,
             certain=self.certain,
         )
+
+    def one_at_a_time(self, turn: Varies | None = None) -> Data:
+        """One row or window. A part of one stays in the turn of the row that it came from."""
+        return self if self.single else self._replace(single=True, turn=turn, test=None)
+
+    def collected(self) -> Data:
+        """A list of what a loop took one at a time."""
+        inside = self.single and self.turn is not None and self.turn.running
+        return self._replace(single=inside, frame=False)
 
     def marks_of(self, name: str) -> Marks:
         if name in self.columns:
@@ -113,6 +142,8 @@ class Data(NamedTuple):
         return self._replace(columns=columns, rest=rest, dropped=self.dropped | gone)
 
     def assign(self, name: str, marks: Marks) -> Data:
+        if len(self.columns) >= MAX_COLUMNS and name not in self.columns:
+            name, marks = f"{ANY}#more", detached(marks)
         if ANY in name:
             marks |= self.columns.get(name, NO_MARKS)
         table = self.as_table()
@@ -178,7 +209,7 @@ def stacked(parts: Sequence[Data]) -> Data:
     tables = [part.as_table() for part in parts]
     columns = {
         name: NO_MARKS.union(*(_share(table, name) for table in tables))
-        for name in dict.fromkeys(name for table in tables for name in table.columns)
+        for name in [*dict.fromkeys(name for t in tables for name in t.columns)][: 2 * MAX_COLUMNS]
     }
     rests = [table.rest for table in tables if table.rest is not None]
     return tables[0]._replace(
@@ -205,6 +236,8 @@ def side_by_side(parts: Sequence[Data]) -> Data:
     columns: dict[str, Marks] = {}
     for table in tables:
         for name, marks in table.columns.items():
+            if len(columns) >= MAX_COLUMNS and name not in columns:
+                name, marks = f"{ANY}#more", detached(marks)
             columns[name] = columns.get(name, NO_MARKS) | marks
     open_tables = [table for table in tables if table.rest is not None]
     dropped = frozenset().union(*(table.dropped for table in open_tables))

@@ -100,6 +100,8 @@ class Train(Fact):
     target: Data | None
     params: Mapping[str, Value]
     settings: Marks
+    composable: bool = True
+    """Whether the model can be the last step of a scikit-learn pipeline."""
     classifier: bool = False
     deterministic: bool = False
     stepwise: bool = False
@@ -110,6 +112,11 @@ class Train(Fact):
     @property
     def rows(self) -> Rows:
         return self.features.rows
+
+    @property
+    def title(self) -> str:
+        """What the user calls the model."""
+        return self.name if self.name.isidentifier() else self.model.label or self.name
 
 
 @dataclass(eq=False, repr=False)

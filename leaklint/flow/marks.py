@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 Marks = frozenset[Hashable]
 NO_MARKS: Marks = frozenset()
 
+# Lags of lags of whole tables multiply the origins; past this many marks they are forgotten.
+MAX_SHIFTED = 500
+
 ANY = "\0"
 """Stands for text that is not known: all of a column's name, or a hole in it."""
 
@@ -98,6 +101,8 @@ def names(marks: Marks) -> frozenset[str]:
 
 def shifted(marks: Marks, first: int, last: int) -> Marks:
     """The marks of a value that reads the rows from `first` to `last` away from its own."""
+    if len(marks) > MAX_SHIFTED:
+        marks = detached(marks)
     return frozenset(
         m._replace(first=m.first + first, last=m.last + last) if type(m) is Origin else m
         for m in marks

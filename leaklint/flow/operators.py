@@ -124,12 +124,15 @@ def _arithmetic(run: Run, op: Operator, left: Value, right: Value) -> Value:
         and abs(b) < 1e15
         and (b or op in (ast.Add, ast.Sub, ast.Mult))
     ):
-        return Const(_FOLD[op](a, b), marks)
+        folded = Const(_FOLD[op](a, b), marks)
+        folded.minuend = left if op is ast.Sub else None
+        return folded
     if marks and has(Spread, marks):
         marks = _check_spread(run, op, left, right, marks)
     result = Scalar(marks, hash((op, key_of(left), key_of(right))))
     if op in (ast.Add, ast.Sub):
         _carry_position(result, op, left, right)
+        result.minuend = left if op is ast.Sub else None
     unknown = next((side for side in (left, right) if isinstance(side, Unknown)), None)
     if unknown and not result.slides and not has(Score, marks):
         return unknown.derived(marks, key=result.key)
@@ -269,7 +272,7 @@ def compare(run: Run, op: Operator, left: Value, right: Value) -> Value:
 
 
 def _surely_something(value: Value) -> bool:
-    return is_table(value) or not isinstance(value, Scalar | Table)
+    return is_table(value) or not isinstance(value, Scalar | Table) or has(Learn, value.own)
 
 
 def _contains(container: Value, item: Value) -> bool | None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 
 from leaklint.flow import scoring
 from leaklint.flow.call import Call
@@ -44,6 +45,8 @@ class Run(ABC):
         """How many of the running loops are done once, for all their elements together."""
         self.files: dict[Hashable, Value] = {}
         """What the code has read from or written to each path."""
+        self.looked_back: dict[Cut, Data] = {}
+        """For a cut at `n - k`, the rows from `n` on."""
         self._cuts: dict[Hashable, Cut] = {}
 
     @abstractmethod
@@ -113,6 +116,14 @@ class Run(ABC):
             if type(mark) is Learn and mark.applied is None:
                 mark.applied = self.site
         return marks
+
+    @contextmanager
+    def sweeping(self) -> Iterator[Marks]:
+        """A loop that a library runs over candidates. Gives the mark to put on the candidate."""
+        loop = Varies(self.site)
+        self.loops.append(loop)
+        yield frozenset([loop])
+        self.loops.pop().running = False
 
     def show(self, marks: Marks) -> None:
         if marks and has(Score, marks):

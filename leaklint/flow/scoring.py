@@ -63,6 +63,6 @@ def _could_be_labels(data: Data, prediction: Prediction) -> bool:
     if data.positions or data.marks == prediction.features.marks:
         return False
     wanted, found = names(target.marks) if target else frozenset(), names(data.marks)
-    if wanted and found:
+    if wanted and found and not any(name.startswith("#") for name in wanted | found):
         return bool(wanted & found) and (data.series or len(found) <= len(wanted))
     return not wanted or data.rows.sources == prediction.features.rows.sources

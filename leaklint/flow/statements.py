@@ -90,6 +90,7 @@ class Statements(Expressions):
         match target:
             case ast.Name(id=name):
                 self.scope.set(name, value)
+                value.label = value.label or name
             case ast.Tuple(elts=targets) | ast.List(elts=targets):
                 self._unpack(targets, value)
             case ast.Attribute(value=owner, attr=name):
@@ -304,9 +305,7 @@ class Statements(Expressions):
         loop = Varies(
             self.site, options=constants or None, counts=isinstance(more, Scalar) and more.slides
         )
-        parts = more.items if isinstance(more, Seq) and more.is_tuple else [more]
-        rows = (part.data for part in parts if isinstance(part, Table) and part.known)
-        loop.row = next((row for row in rows if row.single), None)
+        more = more and _in_turn(more, loop)
         varies = frozenset([loop])
         self.loops.append(loop)
         unrolled, self.unrolled = self.unrolled, self.unrolled * max(1, len(known))
@@ -322,6 +321,19 @@ class Statements(Expressions):
                 self.repeats -= 1
         self.unrolled = unrolled
         self.loops.pop().running = False
+
+
+def _in_turn(element: Value, loop: Varies) -> Value:
+    """Note in the loop, and in its element, which table's rows it goes through."""
+    if isinstance(element, Seq) and element.is_tuple:
+        return element.like(i if isinstance(i, Seq) else _in_turn(i, loop) for i in element.items)
+    if not (isinstance(element, Table) and element.known and element.data.single):
+        return element
+    row = element.data
+    if row.turn is None or not row.turn.running:
+        row = row._replace(turn=loop)
+    loop.row = loop.row or row
+    return Table(row)
 
 
 def _varying(element: Value, varies: Marks) -> Value:

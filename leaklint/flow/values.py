@@ -34,6 +34,8 @@ class Value:
 
     own: Marks = NO_MARKS
     key: Hashable = None
+    label = ""
+    """The first name that this value was assigned to."""
 
     @property
     def marks(self) -> Marks:
@@ -99,7 +101,8 @@ class Scalar(Value):
     Two scalars with one `key` are equal. `text` is a string with `ANY` for its unknown parts, and
     `size` the rows that a number counts. A scalar that `slides` is a loop's counter plus `offset`;
     it `strides` if the counter goes up by more than one.
-    `negative` and `root` say that it was last negated, or is a square root.
+    `negative` and `root` say that it was last negated, or is a square root, and
+    `minuend` what something was last subtracted from.
     """
 
     text: str | None = None
@@ -107,6 +110,7 @@ class Scalar(Value):
     slides = False
     strides = False
     offset: int | None = None
+    minuend: Value | None = None
     negative = False
     root = False
 

@@ -27,6 +27,7 @@ def _prepare(call: Call, kind: type[Booster], package: str) -> tuple[Booster, Fi
     at = 0 if kind is CatBoost else 1
     params = call.get(1 - at, "params")
     model = kind(Call(call.run, package, [params] if params else [], params_in(params)))
+    model.composable = False
     rows = features_and_target(call.run, call.get(at, *_ROWS) or Scalar(), None)
     name = call.run.words(call.node.func) if call.node else call.name
     return model, Fit(call, *rows, name, call.words(at, *_ROWS))

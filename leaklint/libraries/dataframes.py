@@ -6,6 +6,7 @@ from leaklint.flow.call import Call
 from leaklint.flow.containers import Mapping, strings
 from leaklint.flow.data import Data
 from leaklint.flow.library import Handler, Library
+from leaklint.flow.marks import Varies
 from leaklint.flow.run import Run
 from leaklint.flow.values import NONE, Const, Scalar, Table, Value, key_of
 from leaklint.libraries import expressions, pandas, sklearn
@@ -50,6 +51,8 @@ class Session(Value):
 class SparkModel(Model):
     """Reads its features and label from columns, and adds its predictions as one."""
 
+    composable = False
+
     def _features(self, data: Data) -> Data:
         return data.column(str(self.param("featuresCol") or "features"))
 
@@ -61,7 +64,7 @@ class SparkModel(Model):
         return super().predict(run, self._features(data), subject)
 
     def transform(self, run: Run, data: Data) -> Data:
-        return data.assign("prediction", self.predict(run, data, "the test rows").marks)
+        return data.assign("prediction", self.predict(run, data, "").marks)
 
 
 class Evaluator(Value):
@@ -131,7 +134,7 @@ class Dataset(Table):
                 parts = (Dataset(splitting.side_of(split, data, number)) for number in (0, 1))
                 return Splits(zip((Const("train"), Const("test")), parts, strict=True))
             case "map":
-                batch = Table(data._replace(single=True))
+                batch = Table(data.one_at_a_time(Varies(run.site)))
                 result = run.call(call.get(0, "function") or NONE, batch)
                 for name, value in result.named.items() if isinstance(result, Mapping) else ():
                     data = data.assign(name, value.marks)
@@ -160,7 +163,7 @@ class Trainer(Model):
     def method(self, call: Call) -> Value:
         run = call.run
         if call.name == "train" and (rows := self.params.get("train_dataset")):
-            self.fit(Fit(call, run.rows_in(rows).blurred(), None, call.receiver_words, "its rows"))
+            self.fit(Fit(call, run.rows_in(rows).blurred(), None, call.receiver_words, ""))
             return Scalar()
         if call.name == "evaluate" and not call.values and "eval_dataset" in self.params:
             call = call.with_args(self.params["eval_dataset"])

@@ -20,6 +20,8 @@ from leaklint.libraries.tables import cells, files
 
 
 class Network(Booster):
+    composable = False
+
     def _prepared(self, run: Run, data: Data) -> Data:
         """Layers that were adapted to some rows apply what they learned inside the model."""
         for layer in (

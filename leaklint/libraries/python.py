@@ -125,7 +125,9 @@ def _key_marks(call: Call, value: Value) -> Marks:
     """What an ordering goes by: the elements, or what `key=` makes of them."""
     key = call.get(None, "key")
     if isinstance(key, Function | Partial):
-        return call.run.call(key, join(value.children()) if value.children() else value).marks
+        with call.run.sweeping() as varies:
+            candidate = join(value.children()) if value.children() else Scalar()
+            return call.run.call(key, candidate.marked(varies)).marks
     return key.marks if key else value.marks
 
 

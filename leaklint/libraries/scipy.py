@@ -59,6 +59,8 @@ SCIPY = Library(
 class Regression(Model):
     """A statsmodels model, which is given its rows when it is made."""
 
+    composable = False
+
     def __init__(self, call: Call) -> None:
         super().__init__(call)
         run, first = call.run, call.get(0, "endog", "formula") or Scalar()

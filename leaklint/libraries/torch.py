@@ -29,6 +29,8 @@ class Loss(NamedTuple):
 
 
 class Network(Model):
+    composable = False
+
     def call(self, call: Call) -> Value:
         data = call.data(0, "x", "input_ids")
         if data is None:
@@ -46,7 +48,9 @@ class Network(Model):
 
     def learn(self, call: Call, prediction: Prediction, target: Data | None) -> None:
         if self.train is None or self.train.rows != prediction.features.rows:
-            self.fit(Fit(call, prediction.features, target, self.kind, prediction.subject))
+            self.fit(
+                Fit(call, prediction.features, target, self.label or self.kind, prediction.subject)
+            )
             assert self.train is not None
             self.train.stepwise = True
 

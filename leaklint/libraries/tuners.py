@@ -8,7 +8,7 @@ from leaklint.flow import choices
 from leaklint.flow.call import Call
 from leaklint.flow.facts import Score
 from leaklint.flow.library import Library
-from leaklint.flow.marks import NO_MARKS, Marks, Varies, only
+from leaklint.flow.marks import NO_MARKS, Marks, only
 from leaklint.flow.run import Run
 from leaklint.flow.values import NONE, Const, Scalar, Value
 from leaklint.libraries.common import each, summary
@@ -26,10 +26,8 @@ class Study(Value):
 
     def tune(self, call: Call, attempt: Callable[[Scalar], Value]) -> None:
         run = call.run
-        trial = Varies(run.site)
-        run.loops.append(trial)
-        scores = only(Score, attempt(Scalar(frozenset([trial]))).marks)
-        run.loops.pop().running = False
+        with run.sweeping() as varies:
+            scores = only(Score, attempt(Scalar(varies)).marks)
         self.scores = frozenset(scores)
         if held_out := [score for score in scores if score.held_out]:
             self.choice = choices.record(run, held_out, f"`{call.receiver_words}`")

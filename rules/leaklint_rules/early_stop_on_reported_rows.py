@@ -55,8 +55,8 @@ from leaklint_rules.rewrites import lazily
 def check(trace: Trace) -> Iterator[Finding]:
     for figure in reported_choices(trace, "round"):
         score = figure.score
-        model = wording.quoted(score.train.name, "the model")
-        rows = wording.quoted(score.subject, "the scored rows")
+        model = wording.quoted(score.train.title, "the model")
+        rows = wording.quoted(wording.held_out_name(score.split, score), "the scored rows")
         yield Finding(
             figure.show.site,
             f"this score comes from the same rows that decided when {model} stopped training",

@@ -53,7 +53,7 @@ from collections.abc import Iterator
 from leaklint.api import Finding, Learn, Rule, Severity, Trace, names
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import Evaluation
-from leaklint_rules.queries.learning import leaks
+from leaklint_rules.queries.learning import leaks, of_one_class
 from leaklint_rules.rewrites import lazily
 
 
@@ -65,7 +65,7 @@ def check(trace: Trace) -> Iterator[Finding]:
             f"{wording.step_name(learn)} learns from {wording.whole_table(learn)}, "
             f"including {wording.held_out_part(evaluation)}",
             _help(learn, evaluation),
-            f"{learn.what} is learned here",
+            f"learns {learn.what}",
             leak.related,
             Severity.ERROR if any(_reads_target(x, evaluation) for x in leak.learns) else None,
             evaluation.confidence if learn.certain else "medium",
@@ -75,25 +75,36 @@ def check(trace: Trace) -> Iterator[Finding]:
 
 def _reads_target(learn: Learn, evaluation: Evaluation) -> bool:
     target = evaluation.target_names
+    if learn.target is learn.data:
+        # A matrix of correlations covers the target unless that was left out.
+        table = learn.data
+        return bool(target & table.columns.keys() or (table.complete and target - table.dropped))
     read = names(learn.target.marks) if learn.target else frozenset()
     supervised = learn.target is not None and (bool(read & target) or not read)
-    return supervised or bool((learn.by or frozenset()) & target)
+    return supervised or _is_per_class(learn, evaluation)
 
 
 def _help(learn: Learn, evaluation: Evaluation) -> str:
-    step, model = wording.step_name(learn), wording.model_name(evaluation)
-    training = wording.training_part(evaluation)
-    if learn.step is None and wording.in_folds(evaluation):
-        return (
-            f"Work out {step} inside each fold: move it into a transformer, and cross-validate "
-            f"`make_pipeline(transformer, {model})` on the raw table"
-        )
-    if learn.step is None:
-        return f"Split first, work out {step} from {training} only, and apply it to both parts"
-    pipeline = f"`make_pipeline({learn.name if '...' not in learn.name else 'step'}, {model})`"
-    if wording.in_folds(evaluation):
+    step, folds = wording.step_name(learn), wording.in_folds(evaluation)
+    rows = "each fold's training rows" if folds else wording.training_part(evaluation)
+    first = "" if folds else "Split first, then "
+    if _is_per_class(learn, evaluation):
+        return f"New rows have no label to pick a class by: work out {step} over all of {rows}"
+    if learn.kind != "step":
+        verb = "fit" if learn.step else "work out"
+        advice = f"{first}{verb} {step} on {rows} only, and apply the result to the others"
+        pipeline = wording.pipeline("transformer", evaluation) if folds else None
+        return advice[0].upper() + advice[1:] + (f", as {pipeline} would" if pipeline else "")
+    pipeline = wording.pipeline(learn.name, evaluation)
+    if folds and pipeline:
         return f"Cross-validate {pipeline} on the raw table, so that each fold fits its own"
-    return f"Split first, then fit {step} on {training} only, or fit {pipeline} there"
+    advice = f"{first}fit {step} on {rows} only"
+    return advice[0].upper() + advice[1:] + (f", or fit {pipeline} there" if pipeline else "")
+
+
+def _is_per_class(learn: Learn, evaluation: Evaluation) -> bool:
+    by_group = (learn.by or frozenset()) & evaluation.target_names
+    return learn.kind == "statistic" and bool(by_group or of_one_class(learn, evaluation))
 
 
 RULE = Rule(

@@ -54,16 +54,17 @@ from leaklint_rules.rewrites import lazily
 def check(trace: Trace) -> Iterator[Finding]:
     for leak in leaks(trace, "target"):
         learn, evaluation = leak.learn, leak.evaluation
-        target = wording.quoted(", ".join(sorted(evaluation.target_names)), "the target")
+        named = sorted(name for name in evaluation.target_names if not name.startswith("#"))
+        target = wording.quoted(", ".join(named), "the target")
         encoder = learn.name if learn.step and "..." not in learn.name else "TargetEncoder()"
-        pipeline = f"`make_pipeline({encoder}, {wording.model_name(evaluation)})`"
-        if wording.in_folds(evaluation):
+        pipeline = wording.pipeline(encoder, evaluation)
+        if wording.in_folds(evaluation) and pipeline:
             advice = f"Encode inside each fold: cross-validate {pipeline} on the raw categories"
         else:
             advice = (
                 f"Split first, and learn {wording.step_name(learn)} from "
-                f"{wording.training_part(evaluation)} only, as {pipeline} does"
-            )
+                f"{wording.training_part(evaluation)} only"
+            ) + (f", as {pipeline} does" if pipeline else "")
         out_of_fold = learn.cross_fitted or any(s.cut.kind == "folds" for s in learn.rows.sides)
         yield Finding(
             learn.site,

@@ -74,7 +74,7 @@ def check(trace: Trace) -> Iterator[Finding]:
             f"{remedy}, so that no label of `{wording.model_name(evaluation)}` comes from the "
             "held-out period",
             "training labels reach across this split",
-            ((lead.site, "the target looks ahead here"), *evaluation.related[1:]),
+            ((lead.site, "the target looks ahead here"), *evaluation.beside_split),
             confidence=evaluation.confidence,
             evidence=(evaluation, horizon),
         )

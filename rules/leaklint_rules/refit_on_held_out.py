@@ -66,7 +66,7 @@ def check(trace: Trace) -> Iterator[Finding]:
             learn.site,
             f"{step} learns from {subject}, the rows that the model is then scored on",
             advice,
-            f"{learn.what} is learned from the held-out rows here",
+            f"learns {learn.what} from the held-out rows",
             leak.related,
             confidence=evaluation.confidence if learn.certain else "medium",
             evidence=leak,

@@ -55,7 +55,7 @@ def check(trace: Trace) -> Iterator[Finding]:
     found = [
         (resample, evaluation)
         for evaluation in evaluations(trace)
-        for resample in only(Resample, evaluation.held_out.history)
+        for resample in _resamples(evaluation)
         if evaluation.spans(resample.data.rows) and _changes_the_score(resample, evaluation)
     ]
     for resample, evaluation in first_of_each(found, lambda pair: pair[0].site.statement):
@@ -66,13 +66,13 @@ def check(trace: Trace) -> Iterator[Finding]:
         else:
             message = f"{name} changes the class mix of {wording.held_out_part(evaluation)}"
         if wording.in_folds(evaluation):
-            sampler = resample.name if resample.step else "sampler"
+            by_hand = "RandomOverSampler" if resample.grows else "RandomUnderSampler"
             advice = (
-                f"Resample {table} inside each fold, with imbalanced-learn's "
-                f"`make_pipeline({sampler}, {wording.model_name(evaluation)})`"
+                f"Resample inside each fold: make `{resample.name if resample.step else by_hand}` "
+                f"a step before `{wording.model_name(evaluation)}` in imbalanced-learn's `Pipeline`"
             )
         else:
-            advice = f"Split {table} first, then resample {wording.training_part(evaluation)} only"
+            advice = f"Split first, then apply {name} to {wording.training_part(evaluation)} only"
         yield Finding(
             resample.site,
             message,
@@ -83,6 +83,14 @@ def check(trace: Trace) -> Iterator[Finding]:
             evaluation.confidence,
             (resample, tuple(e for r, e in found if r.site.node is resample.site.node)),
         )
+
+
+def _resamples(evaluation: Evaluation) -> list[Resample]:
+    """Labels that were copied tell of copied features, where those were not followed."""
+    target = evaluation.target
+    return only(Resample, evaluation.held_out.history) or only(
+        Resample, target.history if target else ()
+    )
 
 
 def _changes_the_score(resample: Resample, evaluation: Evaluation) -> bool:

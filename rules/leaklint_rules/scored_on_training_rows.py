@@ -43,20 +43,21 @@ Two hand-made ranges whose bounds are not known are not taken to overlap.
 
 from collections.abc import Iterator
 
-from leaklint.api import Finding, Rule, Score, Severity, Split, Timing, Trace, only
+from leaklint.api import Finding, Rule, Score, Severity, Side, Split, Timing, Trace, Train, only
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import first_of_each
 
 
 def check(trace: Trace) -> Iterator[Finding]:
+    tested = {score.train for score in trace.all(Score) if score.held_out}
     found = [
         (score, split)
         for score in trace.all(Score)
         if score.certain and score.kind != "monitored" and not score.held_out
-        if (split := _set_aside_by(score))
+        if (split := _set_aside_by(score) or _refitted_on(score, tested))
     ]
     for score, split in first_of_each(found, lambda pair: pair[0].train.site.node):
-        model = wording.quoted(score.train.name, "the model")
+        model = wording.quoted(score.train.title, "the model")
         part = wording.quoted(score.subject, "the held-out part")
         yield Finding(
             score.site,
@@ -68,6 +69,15 @@ def check(trace: Trace) -> Iterator[Finding]:
                 (score.train.site, "the model is fitted here"),
             ),
         )
+
+
+def _refitted_on(score: Score, tested: set[Train]) -> Split | None:
+    """A model that has only ever met the held-out side of the latest split."""
+    splits = only(Split, score.features.history)
+    if not splits or score.train in tested or score.train.rows != score.rows:
+        return None
+    last = splits[-1]
+    return last if last.splitter and Side(last.cut, 1) in score.rows.sides else None
 
 
 def _set_aside_by(score: Score) -> Split | None:

@@ -67,41 +67,35 @@ def check(trace: Trace) -> Iterator[Finding]:
         found, lambda f: (f[0].made_at or f[0].site).node
     ):
         name = wording.splitter_name(split)
-        shuffle = [
-            (r.site, "the rows are shuffled here")
-            for r in only(Reorder, split.data.history)
-            if r.how == "shuffled"
-        ]
-        if shuffle:
+        shuffles = [r.site for r in only(Reorder, split.data.history) if r.how == "shuffled"]
+        if shuffles:
             message = f"time-ordered rows are shuffled before {name}, so the future is trained on"
         elif split.shuffled:
             message = f"{name} shuffles time-ordered rows, so later rows train for earlier ones"
         else:
             message = f"{name} trains on later rows to score earlier ones"
         order = f"by `{evidence.column}`" if evidence.column else "by time"
-        remedy = (
-            "use `TimeSeriesSplit`" if split.cut.kind == "folds" else "split with `shuffle=False`"
-        )
-        table = wording.quoted(
-            evaluation.score.subject if evaluation.score and wording.in_folds(evaluation) else "",
-            "the rows",
-        )
-        made = (
-            [(split.made_at, "the splitter is made here")]
-            if split.made_at and split.made_at.statement is not split.site.statement
-            else []
-        )
         yield Finding(
             split.site,
             message,
-            f"Keep {table} sorted {order} and {remedy}, so that "
+            f"Keep the rows sorted {order} and {_remedy(split)}, so that "
             f"`{wording.model_name(evaluation)}` is scored on later rows only",
             "the split ignores time",
-            (*made, *shuffle, *evidence.related, *evaluation.related[1:]),
-            Severity.ERROR if evidence.firm and (split.shuffled or shuffle) else None,
+            (
+                *((site, "the rows are shuffled here") for site in shuffles),
+                *evidence.related,
+                *evaluation.beside_split,
+            ),
+            Severity.ERROR if evidence.firm and (split.shuffled or shuffles) else None,
             evaluation.confidence if evidence.firm else "medium",
             (evaluation, evidence),
         )
+
+
+def _remedy(split: Split) -> str:
+    if split.cut.kind == "folds":
+        return "use `TimeSeriesSplit`"
+    return "pass `shuffle=False`" if split.splitter == "train_test_split" else "hold out the last"
 
 
 def _ignores_time(split: Split, evaluation: Evaluation) -> bool:

@@ -66,6 +66,12 @@ def check(trace: Trace) -> Iterator[Finding]:
     ]
     for site, column, origin, evaluation in first_of_each(found, lambda f: (f[1], f[2].name)):
         target = f"`{origin.name}`"
+        score = evaluation.score
+        fitted = (
+            [(score.train.site, "the model is fitted here")]
+            if score and score.train.site.node is not score.site.node
+            else []
+        )
         itself = column == origin.name
         yield Finding(
             site,
@@ -74,7 +80,9 @@ def check(trace: Trace) -> Iterator[Finding]:
             else f"the feature `{column}` is made from the target {target}",
             f"Leave `{column}` out of the features of `{wording.model_name(evaluation)}`",
             "the target enters the features here",
-            tuple(place for place in evaluation.related if place[0].node is not site.node),
+            tuple(
+                place for place in (*fitted, *evaluation.related) if place[0].node is not site.node
+            ),
             confidence=evaluation.confidence,
         )
 
@@ -87,7 +95,7 @@ def _target_origin(evaluation: Evaluation) -> Origin | None:
     places = {(origin.name, origin.first, origin.last) for origin in origins}
     if len(places) != 1 or origins[0].first != origins[0].last:
         return None
-    return origins[0] if origins[0].name[0] not in (ANY, "#") else None
+    return origins[0] if not origins[0].name.startswith((ANY, "#")) else None
 
 
 def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str]]:
@@ -117,7 +125,7 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str
                 stores = [stored for stored in only(Stored, marks) if stored.column != target.name]
                 column = stores[-1].column if stores else name
                 yield (
-                    (stores[-1].site if stores else fitted),
+                    (stores[-1].site if stores else features.chosen_at or fitted),
                     column.partition(f"{ANY}#")[0].replace(ANY, "...") or "...",
                 )
                 break

@@ -51,21 +51,23 @@ from leaklint_rules.rewrites import lazily
 
 def check(trace: Trace) -> Iterator[Finding]:
     for figure in reported_choices(trace, "setting"):
-        model = f"`{figure.score.train.name or figure.score.train.estimator}`"
-        if figure.choose and figure.choose.search:
-            search = figure.name.strip("`")
+        search = figure.choose.search if figure.choose else None
+        if search:
+            name = search.label or "search"
+            message = f"this score comes from the same rows that `{name}` was tuned on"
             advice = (
-                f"Report `cross_val_score({search}, ...)`, which repeats the search inside each "
-                f"fold, or score {figure.name} on rows that it never saw"
+                f"Report `cross_val_score({name}, ...)`, which repeats the search inside each "
+                f"fold, or score `{name}` on rows that it never saw"
             )
         else:
+            message = "this score comes from the same rows that picked the winner"
             advice = (
-                f"Choose the setting of {model} on validation rows cut from the training part, "
-                "and score the winner once on rows that played no part in the choice"
+                "Pick the winner on validation rows cut from the training part, then score "
+                f"`{figure.score.train.title}` once on rows that played no part in the choice"
             )
         yield Finding(
             figure.show.site,
-            f"this score comes from the same rows that {figure.name} used to pick the winner",
+            message,
             advice,
             "the winner's score is reported here",
             figure.related,

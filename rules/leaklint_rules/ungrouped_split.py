@@ -2,7 +2,7 @@
 
 The code shows that one entity has several rows, and a split that ignores this scatters them. It is
 an error when `groups=` is given to a splitter that ignores it, or when the table has a column from
-`group-columns`. It is a warning when features come from a `groupby` on a patient's or user's id.
+`group-columns`. It is a warning when the code does a `groupby` on a patient's or user's id.
 
 ## Why it matters
 
@@ -45,16 +45,15 @@ from collections.abc import Iterator
 from leaklint.api import (
     Finding,
     Grouping,
-    Learn,
     Rule,
     Severity,
     Site,
     Split,
-    Timing,
     Trace,
     column_names,
     names,
     only,
+    shares,
 )
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
@@ -80,7 +79,7 @@ def check(trace: Trace) -> Iterator[Finding]:
             f"Use `{remedy}` with {entity} as `groups=`. This assumes that "
             f"`{wording.model_name(evaluation)}` will meet new entities",
             "the split ignores the groups",
-            (*([(site, "an entity has several rows")] if site else ()), *evaluation.related[1:]),
+            (*([(site, "an entity has several rows")] if site else ()), *evaluation.beside_split),
             None if firm else Severity.WARNING,
             evaluation.confidence if firm else "medium",
             (evaluation, column),
@@ -105,17 +104,11 @@ def _entity(
     seen = {name for s in sources if s.description != "an aggregate" for name in s.seen} - single
     if configured := seen & trace.hints.group_columns:
         return min(configured), True, None
-    for site, keys in _grouped_features(evaluation):
-        if key := min(filter(column_names.is_person_id, keys & seen), default=None):
-            return key, False, site
+    for grouping in trace.all(Grouping):
+        key = min(filter(column_names.is_person_id, grouping.keys & seen), default=None)
+        if key and shares(grouping.rows, held_out.rows):
+            return key, False, grouping.site
     return None
-
-
-def _grouped_features(evaluation: Evaluation) -> Iterator[tuple[Site, frozenset[str]]]:
-    marks, sources = evaluation.marks, evaluation.held_out.rows.sources
-    yield from ((x.site, x.by) for x in only(Learn, marks) if x.by and x.rows.sources & sources)
-    yield from ((timing.site, timing.by) for timing in only(Timing, marks))
-    yield from ((grouping.site, grouping.keys) for grouping in only(Grouping, marks))
 
 
 RULE = Rule(

@@ -68,7 +68,7 @@ def check(trace: Trace) -> Iterator[Finding]:
             f"{_REMEDIES[split.splitter or '']}, so that `{model}` meets the same class mix in "
             "each part",
             "the classes are not balanced across this split",
-            evaluation.related[1:],
+            evaluation.beside_split,
         )
 
 

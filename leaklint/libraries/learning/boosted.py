@@ -81,7 +81,7 @@ class Booster(Model):
             fit = fit.on(splitting.side_of(split, fit.features, 0))
         super().fit(fit)
         assert self.train is not None
-        subject = call.words(None, *WATCHED) or "the validation rows"
+        subject = call.words(None, *WATCHED)
         scores = [scoring.score(run, self.train, data, subject, "monitored") for data in watched]
         self.watched, self.stopped = [score for score in scores if score.held_out][-1:], NO_MARKS
         for score in scores:

@@ -263,6 +263,8 @@ class Step(Estimator):
 
 
 class Model(Estimator):
+    composable = True
+
     def __init__(self, call: Call) -> None:
         super().__init__(call)
         self.train: Train | None = None
@@ -280,7 +282,7 @@ class Model(Estimator):
         train = Train(
             run.site, self, self.kind, fit.name, features, fit.target, self.params, settings
         )
-        train.classifier = self.classifier
+        train.classifier, train.composable = self.classifier, self.composable
         train.deterministic = self.kind in DETERMINISTIC or self.param("random_state") is not None
         train.stepwise = fit.call.name == "partial_fit"
         train.as_step = Learn(run.site, "model", features, fit.name, fit.subject, "the model", self)

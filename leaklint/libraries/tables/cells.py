@@ -10,13 +10,13 @@ from leaklint.flow.call import Call
 from leaklint.flow.callables import Function, Partial, Reference
 from leaklint.flow.containers import Mapping, Seq, strings
 from leaklint.flow.data import Data
-from leaklint.flow.facts import Learn
+from leaklint.flow.facts import Learn, Score
 from leaklint.flow.library import Handler
-from leaklint.flow.marks import Flag, Marks, detached, without
+from leaklint.flow.marks import Flag, Marks, Varies, detached, has, without
 from leaklint.flow.operators import is_table
 from leaklint.flow.rows import Side
 from leaklint.flow.run import Run
-from leaklint.flow.values import NONE, Const, Scalar, Table, Value, key_of
+from leaklint.flow.values import NONE, Const, Scalar, Table, Unknown, Value, key_of
 from leaklint.libraries.tables import time
 from leaklint.libraries.tables.statistics import learn
 from leaklint.libraries.tables.storing import MISSING, incoming, with_column
@@ -92,9 +92,8 @@ def function(call: Call) -> Value:
     values = [_as_array(value) for value in call.values]
     tables = [value for value in values if is_table(value)]
     if not tables:
-        unknown = next((value for value in values if isinstance(value, Table)), None)
-        if unknown and len(values) == 1:
-            return unknown
+        if values and isinstance(values[0], Unknown) and not has(Score, call.marks):
+            return values[0].derived(call.marks, key=hash((call.name, call.key)))
         return Scalar(call.marks, hash((call.name, call.key)))
     result = tables[0]
     for other in values:
@@ -161,11 +160,15 @@ def apply(call: Call) -> Value:
     extra = call.get(None, "args")
     keywords = {k: v for k, v in call.kwargs.items() if k not in _APPLY_OPTIONS}
     single = data.single or not (by_column or (call.name == "transform" and data.series))
-    argument = Table(data._replace(single=single))
+    turn = Varies(run.site)
+    argument = Table(data.one_at_a_time(turn) if single else data)
     result = run.call(mapper, argument, *(extra.children() if extra else ()), **keywords)
+    turn.running = False
     if isinstance(result, Table) and result.known:
         if result.data.rows.sources == data.rows.sources and not (by_row and result.data.series):
-            changed = result.data.on(data.rows)._replace(single=data.single, positions=False)
+            changed = result.data.on(data.rows)._replace(
+                single=data.single, turn=data.turn, positions=False
+            )
             return Table(changed._replace(certain=data.certain, exact=data.exact))
         marks = result.marks if by_row else detached(result.marks)
     elif by_column:

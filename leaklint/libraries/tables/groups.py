@@ -84,9 +84,7 @@ class Grouped(Value):
         if call.name in ONE_EACH:
             return Table(one_row_each(call.run, self.data, self.by))
         if call.name == "cumcount":
-            return Table(
-                self.data.vector(frozenset([Grouping(call.run.site, self.data.rows, self.by)]))
-            )
+            return Table(self.data.vector(NO_MARKS))
         if call.name in IN_ORDER:
             return _ungrouped(call.run.send(self.one_group, call.name, call=call))
         match call.name:

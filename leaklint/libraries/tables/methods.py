@@ -74,7 +74,7 @@ def _set_attribute(call: Call) -> Value:
 
 
 def _each_row(data: Data) -> Table:
-    return Table(data._replace(single=True, test=None))
+    return Table(data.one_at_a_time())
 
 
 def _iterate(call: Call) -> Value:

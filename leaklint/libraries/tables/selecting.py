@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+
 from leaklint.flow.containers import OtherColumn, Seq, strings
 from leaklint.flow.data import Data
 from leaklint.flow.facts import Choose, Learn, Prediction, Reorder, Score, Split, Timing
@@ -14,6 +16,7 @@ from leaklint.flow.marks import (
     detached,
     has,
     keep,
+    names,
     only,
     shifted,
     without,
@@ -68,6 +71,8 @@ def at_positions(run: Run, data: Data, index: Data) -> Data:
         side.cut.taken.add(side.number)
     orders = [o for o in only(Reorder, index.history) if o not in data.history]
     result = data.on(rows, without((Timing, Reorder), index.history))
+    if index.single:
+        result = result.one_at_a_time(index.turn)
     return result.reordered(orders[-1]) if orders else result
 
 
@@ -78,7 +83,20 @@ def one_row(data: Data, key: Scalar) -> Data:
         row = data.each(lambda marks: shifted(marks, offset, offset)) if offset else data
     else:
         row = data.each(lambda marks: shifted(marks, -2, -1))
-    return row._replace(single=True)
+    return row.one_at_a_time(_turn_of(key))
+
+
+def _turn_of(key: Value) -> Varies | None:
+    return next((loop for loop in only(Varies, key.marks) if loop.running), None)
+
+
+def _window(run: Run, data: Data, start: Scalar) -> Data:
+    """Rows before a cut that were only taken along to fill the first windows are no samples."""
+    for side in data.rows.sides:
+        if side.number and (after := run.looked_back.get(side.cut)):
+            data = data.on(after.rows, after.history)
+    timing = frozenset([Timing(run.site, "window")])
+    return data.each(lambda marks: shifted(marks, -2, -1) | timing).one_at_a_time(_turn_of(start))
 
 
 def _slice_rows(run: Run, data: Data, key: Slice) -> Data:
@@ -91,10 +109,7 @@ def _slice_rows(run: Run, data: Data, key: Slice) -> Data:
     if data.single:
         return data
     if isinstance(start, Scalar) and isinstance(stop, Scalar) and start.slides and stop.slides:
-        if start.strides:
-            return data._replace(single=True)
-        window = frozenset([Timing(run.site, "window")])
-        return data.each(lambda marks: shifted(marks, -2, -1) | window)._replace(single=True)
+        return data.one_at_a_time(_turn_of(start)) if start.strides else _window(run, data, start)
     if parts := _joined_parts(data.rows, start, stop):
         return data.on(parts)
     parent = data.rows.sides
@@ -105,7 +120,19 @@ def _slice_rows(run: Run, data: Data, key: Slice) -> Data:
         for bound, n in ((start, 1), (stop, 0))
         if bound
     ]
+    if isinstance(start, Scalar) and start.minuend:
+        run.looked_back[sides[0].cut] = _slice_rows(
+            run, data, Slice(_plain_bound(start.minuend), stop, None)
+        )
     return take(run, data, *sides)
+
+
+def _plain_bound(bound: Value) -> Value:
+    """The same bound, without its own history of subtractions."""
+    plain = copy.copy(bound)
+    if isinstance(plain, Scalar):
+        plain.minuend = None
+    return plain
 
 
 def _reversed(run: Run, data: Data) -> Data:
@@ -161,22 +188,34 @@ def pick_columns(run: Run, data: Data, key: Value) -> Data:
     if isinstance(key, Const) and isinstance(key.value, int):
         return by_position(data, key.value)
     if isinstance(key, Slice):
-        return data if key.whole else data.blurred().plus(chosen_by)
+        return data if key.whole else _column_range(data, key.stop).plus(chosen_by)
     if names_one_column(key):
         assert isinstance(key, Scalar)
         name = key.text if key.text is not None else symbol(key)
         known = key.text is not None or name in data.columns
         column = data.column(name) if known else data.some_column()._replace(name=name)
         return column.plus(keep((Learn, Choose), chosen_by))
-    names, closed = strings(key)
+    listed, closed = strings(key)
     if isinstance(key, Seq) and isinstance(key.more, OtherColumn):
         return _listed_and_others(data, key, key.more).plus(without(Varies, chosen_by))
-    if isinstance(key, Seq) and names and len(names) == len(key.children()):
-        return data.select(names)._replace(exact=closed and data.exact).plus(chosen_by)
+    if isinstance(key, Seq) and listed and len(listed) == len(key.children()):
+        return data.select(listed)._replace(exact=closed and data.exact).plus(chosen_by)
     if isinstance(key, Seq) and len(key.items) == 1 and not key.more:
         return pick_columns(run, data, key.items[0]).as_table()
-    data.rows.source.seen.update(names)
+    data.rows.source.seen.update(listed)
     return data.blurred().plus(chosen_by)
+
+
+def _column_range(data: Data, stop: Value | None) -> Data:
+    """New columns go at the end, so a range that stops among the old ones leaves them out."""
+    added = [name for name, marks in data.columns.items() if name not in names(marks)]
+    end = _constant(stop) if stop else None
+    old = data.rows.source.seen.difference(added, data.dropped)
+    if end in added:
+        added = added[added.index(str(end)) + 1 :]
+    elif not (isinstance(end, str) or (isinstance(end, int) and 0 < end <= len(old))):
+        added = []
+    return (data if data.rest is None else data.drop(added)).blurred()
 
 
 def _listed_and_others(data: Data, key: Seq, others: OtherColumn) -> Data:
@@ -191,6 +230,9 @@ def _listed_and_others(data: Data, key: Seq, others: OtherColumn) -> Data:
 
 def by_position(data: Data, position: int) -> Data:
     name = f"#{position}"
+    if data.rest is None and len(data.columns) == 1:
+        return data.column(next(iter(data.columns)))
+    layout = ", ".join(data.columns if data.rest is None else sorted(data.dropped))
     if data.rest is None and -len(data.columns) <= position < len(data.columns):
         data = data.select([list(data.columns)[position]])
     if name in data.columns or data.series:
@@ -198,7 +240,9 @@ def by_position(data: Data, position: int) -> Data:
     marks = detached(
         data.marks if has((Prediction, Score), data.rest or NO_MARKS) else _plain(data)
     )
-    return data.vector(marks | {Origin(data.rows.source, name)}, name)
+    # The first columns of two selections from one table are not the same column.
+    origin = Origin(data.rows.source, f"{name} ({layout})" if layout else name)
+    return data.vector(marks | {origin}, name)
 
 
 def _plain(data: Data) -> Marks:
@@ -213,7 +257,7 @@ def subscript(run: Run, data: Data, key: Value, *, rows_first: bool) -> Value:
             return Table(data)
         slices = [k for k in (first, *others) if isinstance(k, Slice)]
         patch = sum(isinstance(k.start, Scalar) and k.start.slides for k in slices) > 1
-        data = data._replace(single=True) if patch else pick_rows(run, data, first)
+        data = data.one_at_a_time(_turn_of(first)) if patch else pick_rows(run, data, first)
         columns = [k for k in others if not (isinstance(k, Const) and k.value in (None, Ellipsis))]
         return Table(pick_columns(run, data, columns[-1]) if columns else data)
     if data.series and not data.single and isinstance(key, Const):
@@ -221,7 +265,8 @@ def subscript(run: Run, data: Data, key: Value, *, rows_first: bool) -> Value:
     if rows_first or _picks_rows(data, key):
         picked = pick_rows(run, data, key)
         return Table(picked.plus(keep((Choose, Score), key.marks)))
-    return Table(pick_columns(run, data, key))
+    picked = pick_columns(run, data, key)
+    return Table(picked if picked.series else picked._replace(chosen_at=run.site))
 
 
 def _picks_rows(data: Data, key: Value) -> bool:

@@ -11,6 +11,7 @@ from leaklint.flow.containers import Mapping, OtherColumn, Seq, strings
 from leaklint.flow.data import Data, side_by_side, stacked
 from leaklint.flow.facts import Choose, Learn, Prediction, Reorder, Resample, Score, Timing
 from leaklint.flow.marks import ANY, NO_MARKS, Origin, detached, has, keep, only, without
+from leaklint.flow.marks import names as source_names
 from leaklint.flow.operators import is_table
 from leaklint.flow.rows import Side, Source, shares
 from leaklint.flow.run import Run
@@ -56,6 +57,8 @@ def rename(call: Call) -> Data:
         spec = Mapping([(spec, call.args[1])])
     if data.series:
         return data._replace(name=spec.text) if isinstance(spec, Scalar) else data
+    if isinstance(spec, Scalar) and spec.text and _is_aggregate(data):
+        return relabel(data, Seq([*map(Const, list(data.columns)[:-1]), spec]))
     if not isinstance(spec, Mapping):
         return data._replace(complete=False)
     renamed: dict[str, str] = {}
@@ -92,7 +95,7 @@ def without_columns(run: Run, data: Data, columns: Value) -> Data:
     data = data.drop(names)
     if not closed:
         data = data.blurred()
-    return data.plus(run.applied(chosen_by))
+    return data.plus(run.applied(chosen_by))._replace(chosen_at=run.site)
 
 
 def pop(call: Call) -> Value:
@@ -212,14 +215,26 @@ def joined(run: Run, values: list[Value], *, beside: bool) -> Value:
     return Table(side_by_side(parts).plus(detached(loose)))
 
 
+def _is_altered_copy(part: Data, earlier: list[Data]) -> bool:
+    """Augmentation. Only arrays count: two frames may differ by a filter that was not followed."""
+    if part.frame or part.single or part.positions or has((Prediction, Score, Timing), part.marks):
+        return False
+    same = (other for other in earlier if other.rows == part.rows and other.certain)
+    return any(
+        source_names(other.marks) == source_names(part.marks) and not other.frame for other in same
+    )
+
+
 def _copies(run: Run, parts: list[Data]) -> list[Resample]:
-    """The rows with one value in a column, put under a table that has them already."""
+    """Rows that are put under a table that has them already."""
     for number, part in enumerate(parts[:8]):
         of_a_class = any(
             s.cut.kind == "equality" and s.cut.bound is not None for s in part.rows.sides
         )
         others = (other for other in parts[:number] if other.certain and other.marks == part.marks)
-        if of_a_class and any(shares(other.rows, part.rows) for other in others):
+        if _is_altered_copy(part, parts[:number]) or (
+            of_a_class and any(shares(other.rows, part.rows) for other in others)
+        ):
             name = run.words(run.node) if isinstance(run.node, ast.expr) else ""
             return [run.trace.add(Resample(run.site, part, name, "", True))]
     return []

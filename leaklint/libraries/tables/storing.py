@@ -6,7 +6,7 @@ import math
 
 from leaklint.flow.containers import Seq, strings
 from leaklint.flow.data import Data
-from leaklint.flow.facts import Prediction, Score, Split, Stored, Timing
+from leaklint.flow.facts import Learn, Prediction, Score, Split, Stored, Timing
 from leaklint.flow.marks import (
     NO_MARKS,
     Flag,
@@ -15,6 +15,7 @@ from leaklint.flow.marks import (
     Origin,
     Varies,
     detached,
+    has,
     keep,
     without,
 )
@@ -31,7 +32,7 @@ def blank(run: Run, rows: Rows | None = None, *, frame: bool) -> Data:
 
 
 def is_blank(data: Data) -> bool:
-    return not data.columns and not data.rest
+    return not (data.columns or data.rest or data.positions)
 
 
 def incoming(run: Run, data: Data, value: Value) -> Marks:
@@ -96,7 +97,8 @@ def _under_mask(run: Run, data: Data, rows: Value, value: Value) -> Value:
         if not (folds and isinstance(value, Scalar)):
             return value
         marks |= {FoldNumber(folds[0], keep(Split, index.history))}
-    elif index.name != MISSING:
+    elif index.name != MISSING and not has(Learn, marks):
+        # Where a statistic is written to some rows, that statistic is the thing to report.
         marks |= incoming(run, data, rows)
     return Table(data.vector(marks))
 

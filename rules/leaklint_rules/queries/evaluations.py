@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -76,6 +77,15 @@ class Evaluation:
         return shares(rows, self.held_out.rows) and shares(rows, self.training.rows)
 
     @property
+    def beside_split(self) -> tuple[tuple[Site, str], ...]:
+        """The related places for a finding that points at the split itself."""
+        split = self.split
+        made = split.made_at if split else None
+        if split and made and made.statement is not split.site.statement:
+            return ((made, "the splitter is made here"), *self.related[1:])
+        return self.related[1:]
+
+    @property
     def related(self) -> tuple[tuple[Site, str], ...]:
         places = []
         if self.split:
@@ -95,10 +105,15 @@ def evaluations(trace: Trace) -> list[Evaluation]:
 
 def _evaluations(trace: Trace) -> list[Evaluation]:
     scores = [score for score in trace.all(Score) if score.held_out]
+    tests: defaultdict[Train, list[Score]] = defaultdict(list)
+    for score in scores:
+        if score.kind != "monitored":
+            tests[score.train].append(score)
     found = [
         Evaluation(score.train.features, score.features, score.train.target, score.split, score)
         for score in scores
         if trace.shown(score) or not _only_steers(score)
+        if not (score.kind == "monitored" and _tested_elsewhere(score, tests))
     ]
     # Scores that the user asked for make better evidence than those in a training log.
     found.sort(key=lambda e: e.score is not None and e.score.kind == "monitored")
@@ -108,6 +123,11 @@ def _evaluations(trace: Trace) -> list[Evaluation]:
 def _identity(evaluation: Evaluation) -> Hashable:
     training, held_out = evaluation.training, evaluation.held_out
     return training.rows, held_out.rows, held_out.history, evaluation.marks, evaluation.target_names
+
+
+def _tested_elsewhere(watched: Score, tests: dict[Train, list[Score]]) -> bool:
+    """A training log is a model's result only where the model has no test of its own."""
+    return any(not shares(test.rows, watched.rows) for test in tests.get(watched.train, ()))
 
 
 def _only_steers(score: Score) -> bool:

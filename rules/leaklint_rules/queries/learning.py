@@ -49,7 +49,7 @@ class Leak:
         others = {
             other.site.node: other for other in self.learns if other.site.node is not lead.node
         }
-        places = [(other.site, f"{other.what} is learned here") for other in others.values()]
+        places = [(other.site, f"learns {other.what}") for other in others.values()]
         applied = self.learn.applied
         if applied and applied.statement not in {learn.site.statement for learn in self.learns}:
             places.append((applied, "it is applied here"))
@@ -146,11 +146,15 @@ def _target_statistics(evaluation: Evaluation) -> tuple[set[Learn], set[Learn]]:
     return encodings - helpers, helpers - alone
 
 
-def _counts_one_class(learn: Learn, evaluation: Evaluation) -> bool:
+def of_one_class(learn: Learn, evaluation: Evaluation) -> bool:
+    """Whether the rows that were learned from were picked by their target."""
     narrowed = {side.cut for side in learn.rows.sides - evaluation.training.rows.sides}
     filters = (split for split in only(Split, learn.data.history) if split.cut in narrowed)
-    by_class = any(names(split.settings) & evaluation.target_names for split in filters)
-    return by_class and learn.by is not None and learn.what == "a count"
+    return any(names(split.settings) & evaluation.target_names for split in filters)
+
+
+def _counts_one_class(learn: Learn, evaluation: Evaluation) -> bool:
+    return learn.by is not None and learn.what == "a count" and of_one_class(learn, evaluation)
 
 
 def _is_per_group(learn: Learn, evaluation: Evaluation) -> bool:

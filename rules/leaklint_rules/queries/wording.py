@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from leaklint.api import Learn, Split
+from leaklint.api import Learn, Score, Split
 from leaklint_rules.queries.evaluations import Evaluation
 
 
@@ -31,16 +31,29 @@ def training_part(evaluation: Evaluation) -> str:
     return quoted(_part(evaluation.split, 0), "the training rows")
 
 
+def held_out_name(split: Split | None, score: Score | None) -> str:
+    """A batch's name inside a loop would say less than none."""
+    batched = score is not None and score.train.stepwise
+    return _part(split, 1) or (score.subject if score and not batched else "")
+
+
 def held_out_part(evaluation: Evaluation) -> str:
     if in_folds(evaluation):
         return "each fold's held-out rows"
-    name = _part(evaluation.split, 1) or (evaluation.score.subject if evaluation.score else "")
+    name = held_out_name(evaluation.split, evaluation.score)
     return f"the rows held out as {quoted(name, '')}" if quoted(name, "") else "the held-out rows"
 
 
 def model_name(evaluation: Evaluation) -> str:
-    name = evaluation.score.train.name if evaluation.score else ""
+    name = evaluation.score.train.title if evaluation.score else ""
     return name if name and "..." not in name else "model"
+
+
+def pipeline(step: str, evaluation: Evaluation) -> str | None:
+    """The pipeline that would be right, if the model can go in one."""
+    if evaluation.score and not evaluation.score.train.composable:
+        return None
+    return f"`make_pipeline({'step' if '...' in step else step}, {model_name(evaluation)})`"
 
 
 def step_name(learn: Learn) -> str:
