@@ -18,13 +18,13 @@ from leaklint.rewrite.calls import (
     spreads,
     strings,
 )
+from leaklint.rewrite.containers import Indexing, indexing
 from leaklint.rewrite.declined import Declined
 from leaklint.rewrite.patch import Patch, attempt, build_fix
 from leaklint.rewrite.program import Mention, Program, Statement
 from leaklint.rewrite.values import (
     column_names,
     constant,
-    indexing,
     is_one_table,
     parts,
     picks_columns,
@@ -35,6 +35,7 @@ __all__ = [
     "Composite",
     "Declined",
     "Estimator",
+    "Indexing",
     "Mention",
     "Patch",
     "Program",

@@ -67,9 +67,9 @@ class Imports:
         for wanted, suffix in ((dotted, ""), (module, f".{attribute}")):
             if found := self._bound(wanted, at):
                 return found + suffix
-        if module.startswith("sklearn.") and any(
-            self._program.mentions(old) for old in _BEFORE_MODEL_SELECTION
-        ):
+        imported = any(meaning == dotted for s in self._existing for _, _, meaning in _aliases(s))
+        old = any(_module(statement) in _BEFORE_MODEL_SELECTION for statement in self._existing)
+        if old and module.startswith("sklearn.") and not imported:
             raise Declined("the file is written for a scikit-learn that is too old for it")
         if self._first is None or at.number < self._first.number:
             self._first = at

@@ -12,6 +12,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from leaklint.flow.data import Data
+from leaklint.flow.marks import NO_MARKS
+from leaklint.flow.values import Table, Value
 from leaklint.rewrite.calls import keyword, last_name, literal
 from leaklint.rewrite.declined import Declined
 from leaklint.rewrite.scopes import Mention as Mention
@@ -247,12 +249,22 @@ class Program:
         """What the analysis found in a name, each time that it was read here."""
         return self.trace.held.get(node, []) if isinstance(node, ast.Name) else []
 
+    def tables(self, node: ast.AST | None) -> list[Data]:
+        """Whatever a name held that has rows, be it a list or a value that became a table later."""
+        found = []
+        for value in self.values(node):
+            if isinstance(value, Data):
+                found.append(value)
+            elif isinstance(value, Value) and (data := _late_table(value)):
+                found.append(data)
+        return found
+
     def table(self, node: ast.AST | None) -> Data | None:
         """The table in a name, if it has the same rows each time."""
-        values = self.values(node)
-        tables = [value for value in values if isinstance(value, Data)]
+        values, tables = self.values(node), self.tables(node)
+        plain = all(isinstance(value, Data | Table) for value in values)
         alike = len(tables) == len(values) and len({table.rows for table in tables}) == 1
-        return tables[-1] if alike else None
+        return tables[-1] if plain and alike else None
 
     def mentions(self, word: str) -> bool:
         """Whether some text occurs anywhere in the code."""
@@ -283,3 +295,10 @@ class Program:
 def _is_foreign(binding: Mention) -> bool:
     """Whether a binding that stands in another scope is made through `global` or `nonlocal`."""
     return not isinstance(binding.node, ast.arg)
+
+
+def _late_table(value: Value) -> Data | None:
+    if not isinstance(value, Table):
+        return value.as_data()
+    # Its columns are those at the end of the file, so only its rows say something of that load.
+    return Data(value.data.rows, {}, NO_MARKS, exact=False) if value.known else None

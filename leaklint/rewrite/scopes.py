@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -96,6 +97,8 @@ class Walk:
             self.statements.append(statement)
             self.places[node] = statement
             self._header(node, statement, frozenset())
+            if isinstance(node, ast.Pass):
+                self._magic(node, statement)
             if isinstance(node, _DEFINITIONS):
                 self._block(node.body, cell, self._enter(statement, node), (), ())
             else:
@@ -105,6 +108,13 @@ class Walk:
                     own = arms if always else (*arms, id(inner))
                     self._block(inner, cell, scope, own, (*loops, statement) if repeats else loops)
             statement.last = len(self.statements) - 1
+
+    def _magic(self, node: ast.Pass, statement: Statement) -> None:
+        """A magic without Python in it, such as `%store X`, may still read any name it spells."""
+        for word in set(re.findall(r"[^\W\d]\w*", statement.cell.code(node))) - {"pass"}:
+            name = ast.copy_location(ast.Name(word, ast.Load()), node)
+            self.parents[name], self.places[name] = node, statement
+            self.loads.append(Mention(word, name, statement))
 
     def _enter(
         self, statement: Statement, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef

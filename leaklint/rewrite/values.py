@@ -7,20 +7,13 @@ from collections.abc import Iterator
 from typing import Literal
 
 from leaklint.flow import containers
-from leaklint.flow.data import Data
 from leaklint.flow.values import Const, Either, Value
 from leaklint.libraries.learning.composite import Columns, Composite
 from leaklint.libraries.learning.estimator import Estimator
 from leaklint.libraries.learning.samples import Samples
-from leaklint.rewrite.calls import last_name, literal, strings
-from leaklint.rewrite.imports import origin
+from leaklint.rewrite.calls import literal, strings
 from leaklint.rewrite.program import Program
 
-Indexing = Literal["iloc", "brackets"]
-
-_NOT_PANDAS = ("polars", "pyspark", "dask", "datasets import")
-_GIVE_LISTS = ("list", "tolist", "to_list", "texts_to_sequences", "sorted")
-_GIVE_ARRAYS = ("hstack", "vstack", "column_stack", "concatenate", "stack", "where", "dot")
 _POSITIONAL = ("cat_features", "categorical_feature", "monoton", "interaction", "feature_types")
 
 
@@ -40,27 +33,6 @@ def column_names(program: Program, node: ast.expr) -> list[str] | None:
         case []:
             return strings(node)
     return None
-
-
-def indexing(program: Program, node: ast.expr, data: Data | None) -> Indexing | None:
-    """How rows are picked by position from `node`, which holds `data`, if that is sure."""
-    made = program.resolve(node)
-    name = last_name(made)
-    maker = origin(program, made.func) if isinstance(made, ast.Call) else ""
-    if data is None or name in _GIVE_LISTS or isinstance(made, ast.List | ast.ListComp):
-        return None
-    if name in ("transform", "fit_transform") and data.frame is None:
-        labelled = ("set_output", "transform_output", "category_encoders", "feature_engine")
-        return None if any(map(program.mentions, labelled)) else "brackets"
-    if maker.startswith("sklearn.preprocessing.") or (
-        maker.startswith(("numpy.", "scipy.sparse.")) and name in _GIVE_ARRAYS
-    ):
-        return "brackets" if maker != "scipy.sparse." + name else None
-    if data.frame is False:
-        return "brackets"
-    if maker.startswith("scipy.") or name == "reshape" or any(map(program.mentions, _NOT_PANDAS)):
-        return None
-    return "iloc" if data.frame else None
 
 
 def parts(estimator: object) -> Iterator[Estimator]:

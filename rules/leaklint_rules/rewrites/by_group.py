@@ -28,7 +28,10 @@ def _split_by_group(patch: Patch, evaluation: Evaluation, column: str) -> None:
         return
     if split.splitter is None or split.cut.kind != "folds":
         raise Declined("the rows are split by code that takes no groups")
-    for other in {other.site.node: other for other in folds.sharing(patch, split)}.values():
+    others = folds.sharing(patch, split)
+    if len({(o.site.node, o.data.rows) for o in others}) > len({o.site.node for o in others}):
+        raise Declined("the folds are nested, or made for several tables, by one call")
+    for other in {other.site.node: other for other in others}.values():
         call = other.site.node
         if other.groups is None and isinstance(call, ast.Call):
             if other.data.rows != split.data.rows:
@@ -36,8 +39,6 @@ def _split_by_group(patch: Patch, evaluation: Evaluation, column: str) -> None:
             if last_name(call) not in (*VALIDATORS, "split", "fit"):
                 raise Declined("the same splitter also serves code that takes no groups")
             patch.set_keywords(call, {"groups": _groups(patch, other, column)})
-        if other.site.node is not split.site.node and last_name(call) == "fit":
-            patch.doubt("the same splitter also serves a search, which may be nested")
     made = split.made_at.node if split.made_at else None
     if isinstance(made, ast.Call) and split.splitter.endswith("ShuffleSplit"):
         kept = [patch.code(given) for given in made.keywords if given.arg != "n_splits"]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
+from dataclasses import replace
 from functools import partial
 
 from leaklint.api import Finding, Fix, Lead, Origin, Reorder, Split, Trace, only
 from leaklint.rewrite import Declined, Patch, build_fix, last_name, literal
-from leaklint_rules.queries.evaluations import Evaluation, evaluations
+from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.queries.timing import time_evidence
 from leaklint_rules.rewrites import folds, time_order
 from leaklint_rules.rewrites.in_fold_loop import fold_names
@@ -25,9 +26,8 @@ def rewrite(trace: Trace, finding: Finding) -> Fix:
 def _gap(patch: Patch, evaluation: Evaluation) -> int:
     marks = evaluation.target.marks if evaluation.target else frozenset()
     leads = only(Lead, marks)
-    if not all(lead.steps for lead in leads):
-        patch.doubt("the target looks ahead by a number of steps that is not known")
-    gap = max((origin.last for origin in only(Origin, marks)), default=0) - 1 if leads else 0
+    gap = max((origin.last for origin in only(Origin, marks)), default=0) - 1
+    gap = gap if leads and all(lead.steps for lead in leads) else 0
     if gap > 0 and time_order.is_panel(evaluation):
         patch.doubt("a gap counts rows, and a date has many here: split on the unique dates")
     return max(gap, 0)
@@ -43,7 +43,7 @@ def _split_by_time(patch: Patch, evaluation: Evaluation) -> None:
     others = folds.sharing(patch, split)
     if any((o.data.rows, o.data.history) != (split.data.rows, split.data.history) for o in others):
         raise Declined("the same splitter also serves other rows")
-    if outer := _shuffled_by(patch, split):
+    if outer := _shuffled_by(split, evaluation):
         _split_by_time(patch, outer)
     elif not time_order.is_in_order(split, evaluation):
         evidence = time_evidence(patch.trace, evaluation)
@@ -62,11 +62,12 @@ def _split_by_time(patch: Patch, evaluation: Evaluation) -> None:
         folds.swap(patch, split, "TimeSeriesSplit", [f"gap={gap}"] if gap else [])
 
 
-def _shuffled_by(patch: Patch, split: Split) -> Evaluation | None:
+def _shuffled_by(split: Split, evaluation: Evaluation) -> Evaluation | None:
     """The hold-out whose shuffling left these rows out of order."""
     shuffles = {order.site.node for order in only(Reorder, split.data.history)}
-    found = (e for e in evaluations(patch.trace) if e.split and e.split.site.node in shuffles)
-    return next((e for e in found if e.split and e.split.order < split.order), None)
+    earlier = (s for s in only(Split, split.data.history) if s.site.node in shuffles)
+    outer = next((s for s in earlier if s.order < split.order), None)
+    return replace(evaluation, split=outer) if outer else None
 
 
 def _check_every_row(patch: Patch, split: Split) -> None:

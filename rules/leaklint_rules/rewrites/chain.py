@@ -309,8 +309,16 @@ def _keeps(features: Data, name: str) -> bool:
 
 
 def _is_of_target(stage: Stage, use: Use) -> bool:
-    read = {name for fact in stage.facts for name in names(fact.data.marks)}
-    return use.labels is not None and bool(read) and read == names(use.labels.marks)
+    return all(_same_column(fact.data, use.labels) for fact in stage.facts) and bool(stage.facts)
+
+
+def _same_column(a: Data, b: Data | None) -> bool:
+    """Whether two columns come from the same source columns or, without any, have one name."""
+    return (
+        b is not None
+        and names(a.marks) == names(b.marks)
+        and (bool(names(a.marks)) or a.name == b.name)
+    )
 
 
 def check_labels(chain: Chain, use: Use) -> None:
@@ -323,7 +331,7 @@ def check_labels(chain: Chain, use: Use) -> None:
             raise Declined("the step needs labels, and none are split along with the table")
         for fact in stage.facts:
             read = fact.target if isinstance(fact, Learn) else None
-            if read and names(read.marks) != names(use.labels.marks):
+            if read and not _same_column(read, use.labels):
                 raise Declined("the step is fitted on other labels than the model")
         if stage.kind == "sampler":
             name = use.target.id if isinstance(use.target, ast.Name) else ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from leaklint.api import Data, Learn
+from leaklint.api import Data, Learn, column_names
 from leaklint.rewrite import (
     Declined,
     Patch,
@@ -25,6 +25,8 @@ _UNSEEN = "a group that only the held-out rows have would be left without a valu
 
 
 def narrow_groups(patch: Patch, learn: Learn, call: ast.Call, view: View) -> None:
+    if entity := min(filter(column_names.is_person_id, learn.by or ()), default=None):
+        raise Declined(f"a split that keeps each `{entity}` on one side is the better remedy")
     if counted := method_call(call, "value_counts"):
         _counts(patch, learn, call, counted[0], view)
     else:

@@ -46,11 +46,20 @@ def move(patch: Patch, chain: Chain, folded: Sequence[Folded], *, keep: bool = F
     freed = {node for each in mended.values() for node in each.freed}
     readers = [*unwinding.blocking(chain, uses), *chain.step_readers()]
     keep = keep or any(reader.node not in freed for reader in readers)
+    if keep and chain.sampler and any(_hands_back_rows(patch, each) for each in folded):
+        raise Declined("other code lines the resampled rows up with the folds or the predictions")
     raw = (unwinding.bypass if keep else unwinding.remove)(patch, chain, uses)
     if raw.comments:
         first = patch.program.statement(folded[0].model)
         patch.insert_before(first, *raw.comments, above_comments=False)
     wrap(patch, chain, folded, raw, mended)
+
+
+def _hands_back_rows(patch: Patch, folded: Folded) -> bool:
+    cv = argument(folded.search.made if folded.search else folded.use.call, None, "cv")
+    made = patch.program.resolve(cv) if cv else None
+    listed = made is not None and any(last_name(node) == "split" for node in ast.walk(made))
+    return listed or last_name(folded.use.call) == "cross_val_predict"
 
 
 def prepare(patch: Patch, chain: Chain, folded: Sequence[Folded]) -> dict[ast.expr, Mended]:

@@ -167,7 +167,10 @@ def _folded(program: Program, site: Site, evaluation: Evaluation) -> Folded:
     at = program.statement(call)
     if isinstance(table, ast.Name):
         at = program.reached_from(site, table.id)
-    use = Use(call, table, target, at, evaluation.held_out, evaluation.target, evaluation)
+    split = evaluation.split
+    # The scored features are those after a pipeline's own steps; the split has them as given.
+    given = split.data if split and split.data.marks else evaluation.held_out
+    use = Use(call, table, target, at, given, evaluation.target, evaluation)
     return Folded(use, model, search)
 
 

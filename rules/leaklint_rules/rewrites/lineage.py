@@ -46,7 +46,8 @@ def spine(program: Program, roots: Iterable[ast.expr]) -> dict[Mention, list[ast
 
 
 def holds_table(program: Program, name: ast.Name) -> bool:
-    return any(isinstance(value, Data | Table) for value in program.values(name))
+    unknown = any(isinstance(value, Table) for value in program.values(name))
+    return unknown or bool(program.tables(name))
 
 
 def _making(program: Program, binding: Mention) -> ast.expr | None:
@@ -74,7 +75,7 @@ def changed_elsewhere(program: Program, data: Data, start: Statement, end: State
     for call in program.trace.remember(_all_in_place):
         at = program.statement(call)
         if start.number <= at.number < end.number or at.scope is not end.scope:
-            tables = (v for v in program.values(root_name(call)) if isinstance(v, Data))
+            tables = program.tables(root_name(call))
             if any(table.rows.sources & data.rows.sources for table in tables):
                 return True
     return False

@@ -11,6 +11,7 @@ from leaklint.rewrite import (
     Patch,
     argument,
     last_name,
+    literal,
     method_call,
     spreads,
 )
@@ -91,10 +92,15 @@ def _statistic(patch: Patch, learn: Learn, call: ast.Call, view: View) -> None:
     name, data = last_name(call), learn.data
     subject: ast.expr | None = None
     if patch.origin(call.func).startswith("numpy."):
-        subject = argument(call, 0, "a") if name.removeprefix("nan") in _FUNCTIONS else None
+        by_column = name in ("cov", "corrcoef") and literal(argument(call, None, "rowvar")) in (
+            False,
+            0,
+        )
+        known = name.removeprefix("nan") in _FUNCTIONS or (by_column and len(call.args) == 1)
+        subject = argument(call, 0, "a") if known else None
     elif found := method_call(call, *_REDUCTIONS):
         subject = found[0]
-        data = data._replace(frame=True) if name in _ONLY_IN_PANDAS else data
+        data = data._replace(frame=True) if name in _ONLY_IN_PANDAS and data.frame is None else data
     if subject is None:
         raise Declined(
             "the held-out rows may hold values that it has not seen in the training rows"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from leaklint.api import Data, Score
+from leaklint.api import Score, only
 from leaklint.rewrite import (
     Declined,
     Patch,
@@ -58,7 +58,7 @@ def _loop(program: Program, scores: tuple[Score, ...]) -> Statement:
     alone = all(other.site.node is score.site.node for other in scores)
     if not (loop and alone and isinstance(loop.node, ast.For) and fitted.loops == graded.loops):
         raise Declined(_NOT_A_SWEEP)
-    if score.kind != "plain" or score.curve or not score.split or score.split.cut.kind == "folds":
+    if score.kind != "plain" or score.curve or (score.split and score.split.cut.kind == "folds"):
         raise Declined("the loop scores on folds or a curve, which cannot be nested")
     jumps = (ast.Break, ast.Continue, ast.Return)
     if loop.node.orelse or any(isinstance(node, jumps) for node in ast.walk(loop.node)):
@@ -75,8 +75,8 @@ def _names(
     outside = {
         name: data
         for name in program.free_names(loop.node)
-        for data in program.values(name)
-        if isinstance(data, Data)
+        for data in program.tables(name)
+        if not only(Score, data.marks)
         if not any(
             loop.holds(b.statement) for b in program.bindings(name.id, program.statement(name))
         )
@@ -116,7 +116,7 @@ def _check_leftovers(program: Program, loop: Statement, kept: set[str]) -> None:
             stored = last_name(program.parent(name)) == "append" or (
                 isinstance(statement.node, ast.Assign) and statement.node.value is name
             )
-            if stored and any(isinstance(value, Data) for value in program.values(name)):
+            if stored and any(not only(Score, data.marks) for data in program.tables(name)):
                 raise Declined(f"the loop keeps `{name.id}`, which would be about other rows")
 
 

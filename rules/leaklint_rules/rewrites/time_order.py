@@ -137,8 +137,7 @@ def _obstacle(
         if statement.scope is not at.scope:
             continue
         for name in program.loads_in(statement):
-            held = [value for value in program.values(name) if isinstance(value, Data)]
-            if not any(other.rows.sources & data.rows.sources for other in held):
+            if not any(other.rows.sources & data.rows.sources for other in program.tables(name)):
                 continue
             if _picks_by_number(program, name) and name.id == table.id:
                 return f"rows of `{table.id}` are later picked by number"

@@ -1,0 +1,163 @@
+"""LL201, LL202 and LL204."""
+
+import pytest
+from rewriting import SCORE, SPLIT, XY, fixed, reason
+
+DATES = 'df["date"] = pd.to_datetime(df["date"])\n'
+SORTED = DATES + 'df = df.sort_values("date")\n'
+AHEAD = 'X, y = df[["spend"]], df["spend"].shift(-10).fillna(0)\n'
+RIDGE = SCORE.replace("LogisticRegression", "Ridge")
+SHUFFLED = """\
+folds = KFold(n_splits=4, shuffle=True, random_state=0)
+result = cross_val_score(Ridge(), X, y, cv=folds).mean()
+print(result)
+"""
+PER_PATIENT = 'df["spend"] = df.groupby("patient_id")["spend"].transform("mean")\n'
+
+
+def test_a_hold_out_is_sorted_and_cut_without_shuffle_or_strata():
+    split = SPLIT.replace("random_state", "stratify=y, random_state")
+    done = fixed("LL201", DATES, XY, split, SCORE)
+    dates = done.after["df"]["date"]
+    assert done.has("train_test_split(X, y, shuffle=False)")
+    assert dates[done.after["y_train"].index].max() < dates[done.after["y_test"].index].min()
+    assert done.after["y_test"].equals(done.after["df"]["churn"][150:])
+
+
+def test_the_sort_comes_before_the_date_is_dropped():
+    done = fixed("LL201", DATES, 'df.drop(columns="date", inplace=True)\n', XY, SPLIT, SCORE)
+    assert done.code.index("sort_values") < done.code.index("df.drop")
+
+
+def test_dates_that_a_helper_parses_and_drops_are_sorted_as_dates():
+    done = fixed(
+        "LL201",
+        """
+        def prepare(table):
+            table["date"] = pd.to_datetime(table["date"])
+            table["month"] = table["date"].dt.month
+            return table.drop(columns="date")
+
+        df = prepare(df)
+        X, y = df[["month", "spend"]], df["churn"]
+        """,
+        SPLIT,
+        SCORE,
+    )
+    assert done.after["X"]["month"].is_monotonic_increasing
+
+
+def test_folds_become_temporal_and_the_old_import_goes():
+    done = fixed("LL201", SORTED, XY, SHUFFLED)
+    assert done.has("folds = TimeSeriesSplit(n_splits=4)")
+    assert "KFold" not in done.code and done.code.count("sort_values") == 1
+
+
+def test_counted_folds_get_the_gap_that_the_target_needs():
+    done = fixed("LL201", SORTED, AHEAD, "print(cross_val_score(Ridge(), X, y, cv=3))\n")
+    assert done.has("cv=TimeSeriesSplit(n_splits=3, gap=9)")
+
+
+def test_a_gap_is_added_to_temporal_folds():
+    folds = "from sklearn.model_selection import TimeSeriesSplit\nfolds = TimeSeriesSplit(3)\n"
+    done = fixed("LL204", SORTED, AHEAD, folds, SHUFFLED.partition("\n")[2])
+    assert done.after["folds"].gap == 9
+
+
+@pytest.mark.parametrize(
+    "split",
+    [
+        SPLIT.replace("random_state=0", "shuffle=False"),
+        "X_train, X_test, y_train, y_test = X[:150], X[150:], y[:150], y[150:]\n",
+    ],
+)
+def test_a_gap_shortens_the_training_part(split):
+    after = fixed("LL204", SORTED, AHEAD, split, RIDGE).after
+    assert (len(after["X_train"]), len(after["y_train"]), len(after["y_test"])) == (141, 141, 50)
+
+
+DECLINED = {
+    "`cross_val_predict` would raise": (
+        SORTED + XY + "from sklearn.model_selection import cross_val_predict\n",
+        "print(accuracy_score(y, cross_val_predict(LogisticRegression(), X, y)))\n",
+    ),
+    "no out-of-fold prediction": (
+        SORTED + XY,
+        """
+        guesses = np.zeros(len(y))
+        for a, b in KFold().split(X):
+            guesses[b] = LogisticRegression().fit(X.iloc[a], y.iloc[a]).predict(X.iloc[b])
+        print(accuracy_score(y, guesses))
+        """,
+    ),
+    "no longer line up": (
+        'y = df["churn"]\n',
+        DATES.replace(")", ", dayfirst=True)"),
+        'X = df[["spend"]]\n',
+        SPLIT,
+        SCORE,
+    ),
+    "picked by number": (
+        DATES.replace(")", ", dayfirst=True)"),
+        XY,
+        SPLIT,
+        SCORE,
+        "print(df.loc[7])\n",
+    ),
+    "several tables": (
+        DATES,
+        'X, y = pd.concat([df, pd.read_csv("more.csv")])[["spend"]], df["churn"]\n',
+        SPLIT,
+        SCORE,
+    ),
+    "keep groups apart": (
+        SORTED + XY + "from sklearn.model_selection import GroupKFold\n",
+        'print(cross_val_score(Ridge(), X, y, groups=df["city"], cv=GroupKFold()))\n',
+    ),
+    "a gap counts rows": (
+        SORTED + 'X, y = df[["spend"]], df.groupby("city")["spend"].shift(-10)\n',
+        SHUFFLED,
+    ),
+    "also serves other rows": (
+        SORTED + XY + SHUFFLED + 'other = pd.read_csv("other.csv")\n',
+        'print(cross_val_score(Ridge(), other[["a"]], other["b"], cv=folds))\n',
+    ),
+}
+
+
+@pytest.mark.parametrize("why", DECLINED)
+def test_declines_to_split_by_time(why):
+    assert why in reason("LL201", *DECLINED[why])
+
+
+@pytest.mark.parametrize(
+    ("model", "cv", "kind"),
+    [("LogisticRegression()", "4", "StratifiedGroupKFold"), ("Ridge()", "KFold(4)", "GroupKFold")],
+)
+def test_folds_that_ignored_their_groups(model, cv, kind):
+    folds = f'result = cross_val_score({model}, X, y, groups=df["patient_id"], cv={cv})\n'
+    done = fixed("LL202", XY, folds, "print(result)\n")
+    assert done.has(f"cv={kind}(") and len(done.after["result"]) == 4
+
+
+def test_group_folds_are_given_the_groups():
+    done = fixed("LL202", PER_PATIENT, XY, SHUFFLED)
+    assert done.has("GroupKFold(n_splits=4)", 'groups=df["patient_id"]')
+
+
+def test_a_hold_out_keeps_each_patient_on_one_side():
+    after = fixed("LL202", PER_PATIENT, XY, SPLIT, SCORE).after
+    train, test = (set(after["df"]["patient_id"][after[n].index]) for n in ("y_train", "y_test"))
+    assert test and not train & test
+
+
+@pytest.mark.parametrize(
+    ("why", "code"),
+    [
+        ("is at hand", 'df = df.drop(columns="patient_id")\n' + XY + SHUFFLED),
+        ("same rows", XY.replace("]],", "]].dropna(),") + SHUFFLED),
+        ("would count groups", XY + SPLIT.replace("random_state=0", "test_size=40") + SCORE),
+    ],
+)
+def test_declines_to_split_by_group(why, code):
+    assert why in reason("LL202", PER_PATIENT, code)

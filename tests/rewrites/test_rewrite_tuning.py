@@ -1,0 +1,151 @@
+"""LL301 and LL302."""
+
+import pytest
+from rewriting import SPLIT, XY, fixed, reason
+
+SEARCH = 'search = GridSearchCV(LogisticRegression(), {"C": [0.1, 1]}, cv=3)\n'
+BEST = "result = search.best_score_\nprint(result, search.best_params_)\n"
+SWEEP = """\
+best, best_depth = 0, None
+for depth in range(1, 6):
+    tree = DecisionTreeClassifier(max_depth=depth, random_state=0)
+    tree.fit(X_train, y_train)
+    score = tree.score(X_test, y_test)
+    if score > best:
+        best, best_depth = score, depth
+print(best, best_depth)
+"""
+STOPPED = """\
+model = lgb.LGBMClassifier(n_estimators=20, verbose=-1, n_jobs=1)
+model.fit(X_train, y_train, eval_set=[(X_test, y_test)], callbacks=[lgb.early_stopping(3)])
+result = model.score(X_test, y_test)
+print(result)
+"""
+NATIVE = """\
+train_set = lgb.Dataset(X_train, y_train)
+valid_set = lgb.Dataset(X_test, label=y_test)
+settings = {"verbose": -1, "num_threads": 1}
+model = lgb.train(settings, train_set, valid_sets=[valid_set], callbacks=[lgb.early_stopping(3)])
+result = accuracy_score(y_test, model.predict(X_test) > 0.5)
+print(result)
+"""
+
+
+def test_the_best_score_becomes_a_nested_one_on_the_same_kind_of_folds():
+    done = fixed("LL301", XY, SEARCH, "search.fit(X, y)\n", BEST)
+    assert done.has("nested_scores = cross_val_score(search, X, y, cv=3)")
+    assert done.after["result"] == done.after["nested_scores"].mean()
+    assert done.after["search"].best_params_ == done.before["search"].best_params_
+
+
+def test_a_search_that_is_fitted_in_line():
+    done = fixed("LL301", XY, SEARCH, "print(search.fit(X, y).best_score_)\n")
+    assert len(done.after["nested_scores"]) == 3 and hasattr(done.after["search"], "best_params_")
+
+
+def test_inner_group_folds_get_their_groups():
+    done = fixed(
+        "LL301",
+        XY + "from sklearn.model_selection import GroupKFold\n",
+        SEARCH.replace("cv=3", "cv=GroupKFold(3)"),
+        'search.fit(X, y, groups=df["patient_id"])\n',
+        BEST,
+    )
+    assert done.has('params={"groups": df["patient_id"]}')
+
+
+@pytest.mark.parametrize(
+    "winner", ["search.best_estimator_", "LogisticRegression(**search.best_params_)"]
+)
+def test_the_search_is_validated_in_place_of_its_winner(winner):
+    scored = f"best = {winner}\nprint(cross_val_score(best, X, y).mean())\n"
+    done = fixed("LL301", XY, SEARCH, "search.fit(X, y)\n", scored)
+    assert done.has("cross_val_score(search, X, y)") and "best" not in done.after
+
+
+def test_a_sweep_chooses_on_validation_rows_and_scores_the_winner_once():
+    after = fixed("LL301", XY, SPLIT, SWEEP).after
+    assert after["tree"].max_depth == after["best_depth"]
+    assert after["best"] == after["tree"].score(after["X_test"], after["y_test"])
+    assert not set(after["y_val"].index) & set(after["y_test"].index)
+
+
+def test_a_sweep_into_a_list():
+    after = fixed(
+        "LL301",
+        XY,
+        SPLIT,
+        """
+        scores = []
+        for k in range(1, 9):
+            model = KNeighborsClassifier(k).fit(X_train, y_train)
+            scores.append(model.score(X_test, y_test))
+        result = max(scores)
+        print(result)
+        """,
+    ).after
+    assert after["scores"][after["best_k"] - 1] == max(after["scores"])
+    assert after["result"] == after["model"].score(after["X_test"], after["y_test"])
+
+
+NOT_NESTED = {
+    "list of folds": (
+        SEARCH.replace("cv=3", "cv=list(KFold().split(X))"),
+        "search.fit(X, y)\n",
+        BEST,
+    ),
+    "no one refitted model": (SEARCH.replace("cv=3", "refit=False"), "search.fit(X, y)\n", BEST),
+    "fit parameters": (SEARCH, 'search.fit(X, y, sample_weight=df["units"])\n', BEST),
+    "scored as a test": (SPLIT, SEARCH, "search.fit(X, y)\nprint(search.score(X_test, y_test))\n"),
+    "neighbours": (
+        SPLIT,
+        SWEEP.replace("range(1, 6)", "range(1, 140)").replace(
+            "DecisionTreeClassifier(max_depth=depth, random_state=0)", "KNeighborsClassifier(depth)"
+        ),
+    ),
+    "is also used": (SPLIT, SWEEP, "tree.predict(X)\n"),
+    "plain loop": (SPLIT, SWEEP.replace("print(", "    else:\n        break\nprint(")),
+}
+
+
+@pytest.mark.parametrize("why", NOT_NESTED)
+def test_declines_to_nest(why):
+    assert why in reason("LL301", XY, *NOT_NESTED[why])
+
+
+@pytest.mark.parametrize("training", [STOPPED, NATIVE])
+def test_training_stops_on_rows_of_its_own(training):
+    after = fixed("LL302", XY, SPLIT, training).after
+    assert set(after["y_stop"].index) | set(after["y_fit"].index) == set(after["y_train"].index)
+
+
+def test_each_fold_gets_its_own_validation_part():
+    done = fixed(
+        "LL302",
+        XY,
+        """
+        from xgboost import XGBClassifier
+        for a, b in KFold(3, shuffle=True).split(X):
+            model = XGBClassifier(n_estimators=9, early_stopping_rounds=2, n_jobs=1)
+            model.fit(X.iloc[a], y.iloc[a], eval_set=[(X.iloc[b], y.iloc[b])])
+            print(model.score(X.iloc[b], y.iloc[b]))
+        """,
+    )
+    assert set(done.after["y_stop"].index) < set(done.after["a"])
+
+
+def test_rows_in_order_stop_on_their_last_ones():
+    after = fixed("LL302", XY, SPLIT.replace("random_state=0", "shuffle=False"), STOPPED).after
+    assert list(after["y_stop"].index) == list(range(120, 150))
+
+
+NOT_CUT = {
+    "weights": STOPPED.replace("eval_set", 'sample_weight=X_train["income"], eval_set'),
+    "also used outside": NATIVE + "other = lgb.train(settings, train_set)\n",
+    "validation score itself": STOPPED.replace("score(X_test, y_test)", "best_score_"),
+}
+
+
+@pytest.mark.parametrize("why", NOT_CUT)
+def test_declines_to_cut_a_validation_part(why):
+    assert why in reason("LL302", XY, SPLIT, NOT_CUT[why])
