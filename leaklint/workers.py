@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import gc
 import multiprocessing
 import signal
 import sys
@@ -110,3 +111,5 @@ def _serve(tasks: Sequence[Task], pipe: Connection, inherited: list[Connection])
     with suppress(EOFError, OSError):
         while True:
             pipe.send(check(tasks[pipe.recv()]))
+            # A trace is full of cycles. They are cheapest to free while they are still fresh.
+            gc.collect(0)

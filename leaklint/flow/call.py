@@ -64,7 +64,8 @@ class Call:
 
     @property
     def values(self) -> list[Value]:
-        return [*self.args, *self.kwargs.values(), *([self.spread] if self.spread else ())]
+        values = [*self.args, *self.kwargs.values()]
+        return [*values, self.spread] if self.spread else values
 
     @property
     def marks(self) -> Marks:

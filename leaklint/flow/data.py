@@ -109,12 +109,15 @@ class Data(NamedTuple):
         if similar:
             return NO_MARKS.union(*similar)
         rest = self.rest or NO_MARKS
-        named = [m._replace(name=name) for m in rest if type(m) is Origin and m.name == ANY]
+        named = [
+            Origin(m.source, name, *m[2:]) for m in rest if type(m) is Origin and m.name == ANY
+        ]
         return without(Origin, rest).union(named or [Origin(self.rows.source, name)])
 
     def column(self, name: str) -> Data:
         self.rows.source.seen.add(name)
-        return self.vector(self.marks_of(name), name)._replace(exact=True)
+        column = self.vector(self.marks_of(name), name)
+        return column if column.exact else column._replace(exact=True)
 
     def some_column(self) -> Data:
         """A column whose name is not known."""
@@ -148,7 +151,7 @@ class Data(NamedTuple):
             marks |= self.columns.get(name, NO_MARKS)
         table = self.as_table()
         history = self.history | keep(Timing, marks)
-        return table._replace(columns={**table.columns, name: marks}, history=history)
+        return table._with({**table.columns, name: marks}, table.rest, history)
 
     def as_table(self) -> Data:
         if not self.series:
@@ -159,12 +162,17 @@ class Data(NamedTuple):
         return self._replace(columns=columns, rest=None, series=False, name=None, test=None)
 
     def each(self, change: Callable[[Marks], Marks]) -> Data:
-        return self._replace(
-            columns={name: change(marks) for name, marks in self.columns.items()},
-            rest=None if self.rest is None else change(self.rest),
-            test=None,
-            positions=False,
+        columns = {name: change(marks) for name, marks in self.columns.items()}
+        changed = self._with(
+            columns, None if self.rest is None else change(self.rest), self.history
         )
+        return (
+            changed._replace(test=None, positions=False) if self.test or self.positions else changed
+        )
+
+    def _with(self, columns: Mapping[str, Marks], rest: Marks | None, history: Marks) -> Data:
+        """What `_replace` does, several times faster."""
+        return tuple.__new__(Data, (self.rows, columns, rest, history, *self[4:]))
 
     def plus(self, marks: Marks) -> Data:
         """The same table after `marks` flowed into every column."""

@@ -6,7 +6,7 @@ import ast
 import builtins
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 from leaklint.flow import choices, operators
 from leaklint.flow.call import Call
@@ -38,7 +38,6 @@ BUILTIN_NAMES = frozenset([*vars(builtins), "display", "get_ipython", "xrange", 
 class Expressions(Run):
     """One method for each kind of node, named after it."""
 
-    _evaluators: ClassVar[dict[type, Callable[[Any, Any], Value]]] = {}
     yielded: Seq | None = None
 
     @abstractmethod
@@ -51,11 +50,7 @@ class Expressions(Run):
         """Run `body` for the elements of `node`, until it returns False."""
 
     def evaluate(self, node: ast.expr) -> Value:
-        evaluator = self._evaluators.get(type(node))
-        if evaluator is None:
-            evaluator = getattr(Expressions, f"_{type(node).__name__}", Expressions._other)
-            self._evaluators[type(node)] = evaluator
-        return evaluator(self, node)
+        return _EVALUATORS.get(type(node), Expressions._other)(self, node)
 
     def _other(self, node: ast.expr) -> Value:
         return Scalar()
@@ -121,7 +116,13 @@ class Expressions(Run):
         return function.call(self._arguments(node, name, None))
 
     def _arguments(self, node: ast.Call, name: str, receiver: Value | None) -> Call:
-        call = Call(self, name, self._spread(node.args, 2).children(), {}, receiver, node)
+        args: list[Value] = []
+        for arg in node.args:
+            if type(arg) is ast.Starred:
+                args += self._spread([arg], 2).children()
+            else:
+                args.append(self.evaluate(arg))
+        call = Call(self, name, args, {}, receiver, node)
         for keyword in node.keywords:
             value = self.evaluate(keyword.value)
             if keyword.arg:
@@ -305,6 +306,13 @@ class Expressions(Run):
             level(0, None)
         finally:
             self.scope = outer
+
+
+_EVALUATORS: dict[type, Callable[[Expressions, Any], Value]] = {
+    kind: method
+    for kind in ast.expr.__subclasses__()
+    if (method := getattr(Expressions, f"_{kind.__name__}", None))
+}
 
 
 def _takes_an_end(key: Value) -> bool:

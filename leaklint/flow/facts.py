@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from leaklint.flow.marks import NO_MARKS, Marks, Varies
@@ -152,11 +153,11 @@ class Score(Fact):
     def rows(self) -> Rows:
         return self.features.rows
 
-    @property
+    @cached_property
     def held_out(self) -> bool:
         return not shares(self.train.rows, self.rows)
 
-    @property
+    @cached_property
     def split(self) -> Split | None:
         """The split that keeps the scored rows from the training rows."""
         trained = {side for block in self.train.rows.blocks for side in block.sides}

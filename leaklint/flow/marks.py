@@ -69,26 +69,32 @@ Kind = TypeVar("Kind")
 
 def only(kind: type[Kind], marks: Iterable[Hashable]) -> list[Kind]:
     """The marks of one kind; facts come in the order in which they were recorded."""
-    found = [mark for mark in marks if isinstance(mark, kind)]
+    found = [mark for mark in marks if isinstance(mark, kind)] if marks else []
     if len(found) > 1:
         found.sort(key=lambda mark: getattr(mark, "order", 0))
     return found
 
 
 def has(kind: type | tuple[type, ...], marks: Marks) -> bool:
-    return any(isinstance(mark, kind) for mark in marks)
+    # A plain loop, because this is the interpreter's commonest call and a generator is slower.
+    for mark in marks:  # noqa: SIM110
+        if isinstance(mark, kind):
+            return True
+    return False
 
 
 def keep(kind: type | tuple[type, ...], marks: Marks) -> Marks:
-    return frozenset([mark for mark in marks if isinstance(mark, kind)])
+    return frozenset([m for m in marks if isinstance(m, kind)]) if has(kind, marks) else NO_MARKS
 
 
 def without(kind: type | tuple[type, ...], marks: Marks) -> Marks:
-    return frozenset([mark for mark in marks if not isinstance(mark, kind)])
+    return frozenset([m for m in marks if not isinstance(m, kind)]) if has(kind, marks) else marks
 
 
 def detached(marks: Marks) -> Marks:
     """The marks of a value that no longer sits in the row it came from."""
+    if not marks:
+        return marks
     return frozenset(
         [m for m in marks if not (type(m) is Flag or (type(m) is Origin and m.via is None))]
     )
@@ -104,7 +110,7 @@ def shifted(marks: Marks, first: int, last: int) -> Marks:
     if len(marks) > MAX_SHIFTED:
         marks = detached(marks)
     return frozenset(
-        m._replace(first=m.first + first, last=m.last + last) if type(m) is Origin else m
+        Origin(m.source, m.name, m.first + first, m.last + last, m.via) if type(m) is Origin else m
         for m in marks
     )
 

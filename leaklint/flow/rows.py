@@ -102,6 +102,8 @@ class Rows:
     @property
     def sides(self) -> frozenset[Side]:
         """The sides that all of these rows lie on."""
+        if len(self.blocks) == 1:
+            return self.blocks[0].sides
         return frozenset.intersection(*(block.sides for block in self.blocks))
 
     def on(self, *sides: Side) -> Rows:
@@ -159,10 +161,15 @@ def same_rows(features: Rows, labels: Rows) -> None:
 
 
 def overlap(a: Rows, b: Rows) -> Overlap:
-    answers = {_blocks_overlap(x, y) for x in a.blocks for y in b.blocks}
-    if Overlap.YES in answers:
-        return Overlap.YES
-    return Overlap.UNKNOWN if Overlap.UNKNOWN in answers else Overlap.NO
+    answer = Overlap.NO
+    for x in a.blocks:
+        for y in b.blocks:
+            found = _blocks_overlap(x, y)
+            if found is Overlap.YES:
+                return found
+            if found is Overlap.UNKNOWN:
+                answer = found
+    return answer
 
 
 def shares(a: Rows, b: Rows) -> bool:
@@ -173,6 +180,8 @@ def shares(a: Rows, b: Rows) -> bool:
 def _blocks_overlap(a: Block, b: Block) -> Overlap:
     if a.source.root is not b.source.root:
         return Overlap.NO
+    if a.sides <= b.sides or b.sides <= a.sides:
+        return Overlap.YES
     pairs = [(x, y) for x in a.sides - b.sides for y in b.sides - a.sides]
     if any(excludes(x, y) for x, y in pairs):
         return Overlap.NO

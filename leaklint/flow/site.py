@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from leaklint.diagnostic import Location
 from leaklint.source.document import Cell
 
 
-@dataclass(frozen=True, slots=True)
-class Site:
+class Site(NamedTuple):
     """A node, the statement that holds it, and the call through which it was reached."""
 
     cell: Cell

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import Any, ClassVar
+from typing import Any
 
 from leaklint.flow import choices, operators
 from leaklint.flow.callables import Class, Function, Reference
@@ -31,7 +31,6 @@ class Exit(Enum):
 class Statements(Expressions):
     """One method for each kind of node, named after it. Each says how it left its block."""
 
-    _executors: ClassVar[dict[type, Callable[[Any, Any], Exit | None]]] = {}
     returned: list[Value]
     defined: list[Function | Class]
     unrolled = 1
@@ -43,11 +42,7 @@ class Statements(Expressions):
         for node in body:
             self.statement = self.node = node
             self.steps += 1
-            executor = self._executors.get(type(node))
-            if executor is None:
-                executor = getattr(Statements, f"_{type(node).__name__}", Statements._skip)
-                self._executors[type(node)] = executor
-            if left := executor(self, node):
+            if left := _EXECUTORS.get(type(node), Statements._skip)(self, node):
                 return left
         return None
 
@@ -321,6 +316,13 @@ class Statements(Expressions):
                 self.repeats -= 1
         self.unrolled = unrolled
         self.loops.pop().running = False
+
+
+_EXECUTORS: dict[type, Callable[[Statements, Any], Exit | None]] = {
+    kind: method
+    for kind in ast.stmt.__subclasses__()
+    if (method := getattr(Statements, f"_{kind.__name__}", None))
+}
 
 
 def _in_turn(element: Value, loop: Varies) -> Value:

@@ -184,6 +184,8 @@ def names_one_column(key: Value) -> bool:
 
 
 def pick_columns(run: Run, data: Data, key: Value) -> Data:
+    if type(key) is Const and key.text is not None and not key.own:
+        return data.column(key.text)
     chosen_by = run.applied(keep((Learn, Choose, Varies), key.marks))
     if isinstance(key, Const) and isinstance(key.value, int):
         return by_position(data, key.value)
