@@ -25,6 +25,7 @@ from leaklint.rewrite.program import Mention, Program, Statement
 from leaklint.rewrite.values import (
     column_names,
     constant,
+    is_dict,
     is_one_table,
     parts,
     picks_columns,
@@ -48,6 +49,7 @@ __all__ = [
     "column_of",
     "constant",
     "indexing",
+    "is_dict",
     "is_one_table",
     "keyword",
     "last_name",

@@ -37,7 +37,7 @@ def indexing(program: Program, node: ast.expr, data: Data | None) -> Indexing | 
 
 
 class _Reader:
-    """`guess` stands in where the table comes from a parameter or from one of the file's helpers."""
+    """`guess` stands in where the table comes from a parameter or from a helper."""
 
     def __init__(self, program: Program, guess: Indexing | None) -> None:
         self.program, self.guess = program, guess

@@ -36,6 +36,9 @@ class Program:
         self._walk = Walk(trace.document)
         self.statements = self._walk.statements
         self.names = self._walk.names
+        self._free: dict[ast.AST, list[ast.Name]] = {}
+        self._mutating: dict[ast.AST, bool] = {}
+        self._mentioned: dict[str, bool] = {}
 
     def statement(self, node: ast.AST) -> Statement:
         if node not in self._walk.places:
@@ -170,6 +173,11 @@ class Program:
 
     def mutates(self, node: ast.AST, depth: int = 0) -> bool:
         """Whether the value that `node` loads is changed in place there."""
+        if node not in self._mutating:
+            self._mutating[node] = self._mutates(node, depth)
+        return self._mutating[node]
+
+    def _mutates(self, node: ast.AST, depth: int) -> bool:
         for parent in self.ancestors(node):
             match parent:
                 case ast.Subscript(value=inner) | ast.Attribute(value=inner) if inner is node:
@@ -209,7 +217,11 @@ class Program:
         )
 
     def free_names(self, root: ast.AST) -> list[ast.Name]:
-        return [n for n in ast.walk(root) if isinstance(n, ast.Name) and n in self._loaded]
+        """The names that `root` reads, but for a lambda's or a comprehension's own."""
+        if root not in self._free:
+            names = (node for node in ast.walk(root) if isinstance(node, ast.Name))
+            self._free[root] = [name for name in names if name in self._loaded]
+        return self._free[root]
 
     def means_the_same(
         self, node: ast.expr, at: Statement, without: Collection[Statement] = ()
@@ -268,7 +280,9 @@ class Program:
 
     def mentions(self, word: str) -> bool:
         """Whether some text occurs anywhere in the code."""
-        return any(word in cell.text for cell in self.trace.document.cells)
+        if word not in self._mentioned:
+            self._mentioned[word] = any(word in cell.text for cell in self.trace.document.cells)
+        return self._mentioned[word]
 
     @cached_property
     def _loads_by_statement(self) -> dict[Statement, list[ast.Name]]:

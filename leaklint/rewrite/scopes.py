@@ -12,6 +12,14 @@ from leaklint.source.document import Cell, Document
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
+_BINDERS = frozenset(
+    {ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp}
+    | {ast.alias, ast.Global, ast.Nonlocal, ast.ExceptHandler, ast.MatchAs}
+)
+_INNER = (
+    *(ast.expr, ast.keyword, ast.alias, ast.comprehension, ast.arguments, ast.withitem),
+    *(ast.ExceptHandler, ast.match_case, ast.pattern),
+)
 
 
 @dataclass(eq=False)
@@ -133,15 +141,28 @@ class Walk:
 
     def _header(self, node: ast.AST, statement: Statement, hidden: frozenset[str]) -> None:
         """Everything in a statement but the statements inside it."""
-        if type(node) is ast.Name:
-            self._name(node, statement, hidden)
-            return
+        if type(node) in _BINDERS:
+            hidden = hidden.union(self._binder(node, statement))
+        for name in node._fields:
+            value = getattr(node, name, None)
+            for child in value if type(value) is list else (value,):
+                if not isinstance(child, _INNER):
+                    continue
+                self.parents[child] = node
+                self.places[child] = statement
+                if type(child) is ast.Name:
+                    self._name(child, statement, hidden)
+                elif type(child) is not ast.Constant:
+                    self._header(child, statement, hidden)
+
+    def _binder(self, node: ast.AST, statement: Statement) -> list[str]:
+        """Note what a node binds. Returns the names that it hides from the code inside it."""
         match node:
             case ast.Lambda():
-                hidden = hidden.union(parameter.arg for parameter in _parameters(node.args))
+                return [parameter.arg for parameter in _parameters(node.args)]
             case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
                 targets = (part for loop in node.generators for part in ast.walk(loop.target))
-                hidden = hidden.union(part.id for part in targets if isinstance(part, ast.Name))
+                return [part.id for part in targets if isinstance(part, ast.Name)]
             case ast.alias():
                 name = node.asname or node.name.partition(".")[0]
                 self._bind(name, node, statement, statement.scope)
@@ -149,11 +170,7 @@ class Walk:
                 statement.scope.declared.update(node.names)
             case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
                 self._bind(name, node, statement, statement.scope)
-        for child in ast.iter_child_nodes(node):
-            if not isinstance(child, ast.stmt | ast.expr_context):
-                self.parents[child] = node
-                self.places[child] = statement
-                self._header(child, statement, hidden)
+        return []
 
     def _name(self, node: ast.Name, statement: Statement, hidden: frozenset[str]) -> None:
         self.names.add(node.id)

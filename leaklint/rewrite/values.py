@@ -63,3 +63,8 @@ def is_one_table(program: Program, node: ast.expr) -> bool:
     several = isinstance(program.resolve(node), ast.List | ast.Tuple | ast.Dict)
     packed = (isinstance(value, containers.Mapping | Samples) for value in program.values(node))
     return not (several or any(packed))
+
+
+def is_dict(program: Program, node: ast.expr) -> bool:
+    values = program.values(node)
+    return bool(values) and all(isinstance(value, containers.Mapping) for value in values)

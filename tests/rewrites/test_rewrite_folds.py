@@ -132,6 +132,25 @@ def test_a_final_refit_keeps_its_filled_table():
     assert np.allclose(done.after["final"].coef_, done.before["final"].coef_)
 
 
+def test_a_final_refit_keeps_its_encoded_table():
+    done = fixed(
+        "LL102",
+        'df["rate"] = df["city"].map(df.groupby("city")["churn"].mean())\n',
+        'Z = df[["rate", "spend"]]\ny = df["churn"]\n',
+        FOLDS,
+        "final = LogisticRegression().fit(Z, y)\n",
+    )
+    assert done.after["Z_raw"]["rate"].equals(done.after["df"]["city"])
+    assert np.allclose(done.after["final"].coef_, done.before["final"].coef_)
+
+
+def test_pipelines_share_one_column_transformer():
+    fill = 'df["age"] = df["age"].fillna(df["age"].mean())\nZ, y = df[["age"]], df["churn"]\n'
+    done = fixed("LL101", fill, FOLDS, FOLDS.replace("LogisticRegression", "KNeighborsClassifier"))
+    assert done.code.count("make_column_transformer(") == 1
+    assert done.has("make_pipeline(preprocessing, KNeighborsClassifier())")
+
+
 def test_a_refit_and_a_prediction_keep_the_fitted_scaler():
     done = fixed(
         "LL101",

@@ -134,6 +134,7 @@ def test_rows_joined_with_an_unlabelled_file():
     [
         'df["city"].map(df["city"].value_counts())',
         'df.groupby("city")["income"].transform("mean")',
+        'df["city"].map(df.groupby("city")["income"].median())',
         'df.groupby("city")["age"].transform(lambda ages: ages.fillna(ages.median())).fillna(0)',
         '(df["income"] - df["income"].mean()) / df["income"].std()',
     ],
@@ -256,6 +257,10 @@ DECLINED = {
     "beyond the training rows": (
         'df["age"] = np.log(df["spend"] - df["spend"].min() + 0.001)\n',
         AGES + SPLIT,
+    ),
+    "`size` is not known yet": (
+        XY + "X = StandardScaler().fit_transform(X)\nsize = 3\nsize = int(len(X) * 0.8)\n",
+        "X_train, X_test, y_train, y_test = X[:size], X[size:], y[:size], y[size:]\n",
     ),
     "labels_": (
         "from sklearn.cluster import KMeans\n" + XY,

@@ -47,6 +47,24 @@ def test_dates_that_a_helper_parses_and_drops_are_sorted_as_dates():
     assert done.after["X"]["month"].is_monotonic_increasing
 
 
+@pytest.mark.parametrize(
+    "shuffle",
+    ["X, y = shuffle(X, y)", "df = df.sample(frac=1).reset_index(drop=True)\n" + XY.strip()],
+)
+def test_a_shuffle_before_temporal_folds_no_longer_reaches_them(shuffle):
+    imports = (
+        "from sklearn.model_selection import TimeSeriesSplit\nfrom sklearn.utils import shuffle\n"
+    )
+    folds = "print(cross_val_score(Ridge(), X, y, cv=TimeSeriesSplit(3)))\n"
+    after = fixed("LL201", imports, SORTED, XY, shuffle + "\n", folds).after
+    assert after["df"]["date"][after["X"].index].is_monotonic_increasing
+
+
+def test_an_index_of_the_users_own_is_kept_through_the_sort():
+    done = fixed("LL201", 'df = df.set_index("note")\n', DATES, XY, SPLIT, SCORE)
+    assert done.after["X_test"].index.name == "note"
+
+
 def test_folds_become_temporal_and_the_old_import_goes():
     done = fixed("LL201", SORTED, XY, SHUFFLED)
     assert done.has("folds = TimeSeriesSplit(n_splits=4)")
@@ -108,6 +126,13 @@ DECLINED = {
         DATES,
         'X, y = pd.concat([df, pd.read_csv("more.csv")])[["spend"]], df["churn"]\n',
         SPLIT,
+        SCORE,
+    ),
+    "only the later rows have": (
+        DATES,
+        XY,
+        SPLIT,
+        "X_train, X_test = pd.get_dummies(X_train), pd.get_dummies(X_test)\n",
         SCORE,
     ),
     "keep groups apart": (

@@ -113,7 +113,10 @@ def test_declines_to_nest(why):
     assert why in reason("LL301", XY, *NOT_NESTED[why])
 
 
-@pytest.mark.parametrize("training", [STOPPED, NATIVE])
+@pytest.mark.parametrize(
+    "training",
+    [STOPPED, NATIVE, STOPPED.replace("eval_set", "sample_weight=y_train + 1, eval_set")],
+)
 def test_training_stops_on_rows_of_its_own(training):
     after = fixed("LL302", XY, SPLIT, training).after
     assert set(after["y_stop"].index) | set(after["y_fit"].index) == set(after["y_train"].index)
@@ -134,13 +137,20 @@ def test_each_fold_gets_its_own_validation_part():
     assert set(done.after["y_stop"].index) < set(done.after["a"])
 
 
+def test_two_fits_on_the_same_rows_share_a_validation_part():
+    done = fixed("LL302", XY, SPLIT, STOPPED, STOPPED.replace("model", "second"))
+    assert done.code.count("train_test_split(X_train") == 1
+    assert done.code.count("eval_set=[(X_stop, y_stop)]") == 2
+
+
 def test_rows_in_order_stop_on_their_last_ones():
     after = fixed("LL302", XY, SPLIT.replace("random_state=0", "shuffle=False"), STOPPED).after
     assert list(after["y_stop"].index) == list(range(120, 150))
 
 
 NOT_CUT = {
-    "weights": STOPPED.replace("eval_set", 'sample_weight=X_train["income"], eval_set'),
+    "lines up with rows": 'weights = X_train["income"]\n'
+    + STOPPED.replace("eval_set", "sample_weight=weights, eval_set"),
     "also used outside": NATIVE + "other = lgb.train(settings, train_set)\n",
     "validation score itself": STOPPED.replace("score(X_test, y_test)", "best_score_"),
 }

@@ -66,22 +66,24 @@ def _check(patch: Patch, chain: Chain, use: Use) -> None:
 
 
 def _applied_again(patch: Patch, chain: Chain, uses: Sequence[Use]) -> list[str]:
-    """A line that makes the transformed table anew, if only code after the split wants it."""
-    program, stage = patch.program, chain.stages[0]
-    simple = len(uses) == len(chain.stages) == len(chain.outputs) == 1 and not stage.columns
+    """The statement that makes the transformed table anew, if only later code wants it."""
+    program, stage, at = patch.program, chain.stages[0], uses[0].at
+    learning = [other for other in chain.stages if other.kind not in ("frame", "dense", "array")]
+    simple = len(uses) == len(learning) == len(chain.outputs) == 1 and not stage.columns
     if not (simple and stage.kind == "step" and isinstance(stage.step, ast.Name)):
         return []
-    at = uses[0].at
     readers = unwinding.blocking(chain, uses)
     if at.loops or not all(at.precedes(reader.statement) for reader in readers):
         return []
-    stored = {binding.name for binding in program.bound_by(at)}
-    name = chain.outputs[0].name
-    if not isinstance(stage.source, ast.Name) or stored & {name, stage.source.id}:
+    made = chain.outputs[0]
+    value, stored = program.assigned(made), {binding.name for binding in program.bound_by(at)}
+    if not (value and program.means_the_same(value, at, chain.statements)):
         return []
-    if not program.means_the_same(stage.source, at, chain.statements):
+    if stored & {made.name, *(name.id for name in program.free_names(value))}:
         return []
-    return [f"{name} = {stage.step.id}.transform({stage.source.id})"]
+    assert isinstance(stage.node, ast.expr)
+    applied = f"{stage.step.id}.transform({patch.code(stage.source)})"
+    return [f"{made.name} = {patch.code(value, {stage.node: applied})}"]
 
 
 def parts_of(use: Use) -> Parts:

@@ -6,8 +6,8 @@ import ast
 from dataclasses import replace
 from functools import partial
 
-from leaklint.api import Finding, Fix, Lead, Origin, Reorder, Split, Trace, only
-from leaklint.rewrite import Declined, Patch, build_fix, last_name, literal
+from leaklint.api import Finding, Fix, Lead, Learn, Origin, Reorder, Side, Split, Trace, only
+from leaklint.rewrite import Declined, Estimator, Patch, build_fix, last_name, literal
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.queries.timing import time_evidence
 from leaklint_rules.rewrites import folds, time_order
@@ -45,11 +45,14 @@ def _split_by_time(patch: Patch, evaluation: Evaluation) -> None:
         raise Declined("the same splitter also serves other rows")
     if outer := _shuffled_by(split, evaluation):
         _split_by_time(patch, outer)
-    elif not time_order.is_in_order(split, evaluation):
+    elif not (
+        time_order.is_in_order(split, evaluation) or time_order.unshuffle(patch, split, evaluation)
+    ):
         evidence = time_evidence(patch.trace, evaluation)
         time_order.sort(patch, split, given, evidence.column if evidence else None)
     call = split.site.node
     assert isinstance(call, ast.Call)
+    _check_categories(patch, split)
     if split.splitter == "train_test_split":
         patch.set_keywords(call, {"random_state": None, "stratify": None, "shuffle": "False"})
         if gap:
@@ -70,6 +73,15 @@ def _shuffled_by(split: Split, evaluation: Evaluation) -> Evaluation | None:
     return replace(evaluation, split=outer) if outer else None
 
 
+def _check_categories(patch: Patch, split: Split) -> None:
+    """A later period often has categories, such as a new year, that an earlier one lacks."""
+    sides = {Side(split.cut, 0), Side(split.cut, 1)}
+    for learn in patch.trace.all(Learn):
+        tolerant = isinstance(learn.step, Estimator) and "handle_unknown" in learn.step.params
+        if learn.kind == "categories" and learn.rows.sides & sides and not tolerant:
+            patch.doubt(f"`{learn.name}` may meet a category that only the later rows have")
+
+
 def _check_every_row(patch: Patch, split: Split) -> None:
     """Folds by time never hold out the earliest rows, so nothing may count on that."""
     reason = "the earliest rows would get no out-of-fold prediction"
@@ -82,9 +94,11 @@ def _check_every_row(patch: Patch, split: Split) -> None:
     if found is None:
         raise Declined("the folds are made apart from the loop that uses them")
     for node in ast.walk(loop):
-        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
-            if found[1] in (name.id for name in patch.program.free_names(node.slice)):
-                raise Declined(reason)
+        stored = (
+            node.slice if isinstance(node, ast.Subscript) and type(node.ctx) is ast.Store else None
+        )
+        if stored and found[1] in (name.id for name in patch.program.free_names(stored)):
+            raise Declined(reason)
 
 
 def _trim_parts(patch: Patch, split: Split, gap: int) -> None:

@@ -78,10 +78,9 @@ def _overwriting(program: Program, place: ast.expr, value: ast.expr) -> Stage | 
         source = reshaped[0]
     if isinstance(source, ast.Attribute) and source.attr == "values":
         source = source.value
-    if isinstance(source, ast.Subscript) and isinstance(source.slice, ast.List):
-        listed = source.slice.elts
-        if isinstance(place, ast.Subscript) and len(listed) == 1:
-            if same_code(place.value, source.value) and same_code(place.slice, listed[0]):
+    match source, place:
+        case ast.Subscript(table, ast.List(elts=[key])), ast.Subscript(owner, stored):
+            if same_code(owner, table) and same_code(stored, key):
                 return stage
     # An encoder that is given one column, not a table, hands back what a column transformer can't.
     lone = stage.kind == "step" and column_of(stage.source) is not None

@@ -20,10 +20,10 @@ from leaklint.rewrite import (
     spreads,
 )
 from leaklint_rules.queries.tuning import Reported
-from leaklint_rules.rewrites.inner_split import inner_split
+from leaklint_rules.rewrites.inner_split import validation_part
 
 _WATCHED = ("eval_set", "valid_sets", "evals", "validation_data")
-_CONTAINERS = ("Dataset", "DMatrix", "QuantileDMatrix", "Pool")
+_CONTAINERS = ("Dataset", "DMatrix", "QuantileDMatrix", "Pool", "flow")
 _PER_ROW = (
     *("sample_weight", "eval_sample_weight", "sample_weight_eval_set", "weight", "init_score"),
     *("base_margin", "baseline", "group", "eval_group", "qid", "group_id", "steps_per_epoch"),
@@ -70,17 +70,42 @@ def _cut_validation(patch: Patch, figure: Reported) -> None:
         raise Declined("the fit watches more than one set of held-out rows")
     if start.scope is not at.scope:
         raise Declined("the rows are packed in another function than the fit")
-    names = x_fit, x_stop, y_fit, y_stop = patch.fresh_group("X_fit", "X_stop", "y_fit", "y_stop")
-    patch.insert_before(
-        start,
-        "# Training stops on a part of its own rows, so that the held-out rows only grade it.",
-        inner_split(patch, figure.score, (training.features, training.labels), names, start),
+    why = "Training stops on a part of its own rows, so that the held-out rows only grade it."
+    given = (training.features, training.labels)
+    names = x_fit, x_stop, y_fit, y_stop = validation_part(
+        patch, figure.score, given, start, "stop", why
     )
     for rows in {training, *own}:
         patch.replace(rows.features, x_fit)
         patch.replace(rows.labels, y_fit)
     patch.replace(others[0].features, x_stop)
     patch.replace(others[0].labels, y_stop)
+    olds = (training.features, others[0].features, training.labels, others[0].labels)
+    renamed = {
+        old.id: new for old, new in zip(olds, names, strict=True) if isinstance(old, ast.Name)
+    }
+    for each in (call, *(rows.holder for rows in (training, *listed) if rows.holder)):
+        _follow_rows(patch, each, renamed)
+
+
+def _follow_rows(patch: Patch, call: ast.Call, renamed: dict[str, str]) -> None:
+    """Weights and step counts that are worked out from the rows are given the new parts."""
+    program = patch.program
+    for given in call.keywords:
+        if given.arg not in _PER_ROW:
+            continue
+        loads = program.free_names(given.value)
+        own = [name for name in loads if name.id in renamed]
+        tables = (name for name in loads if name not in own and program.table(name))
+        if not own or any(not _is_lookup(program, name) for name in tables):
+            raise Declined(f"`{given.arg}` lines up with rows that would be cut")
+        for name in own:
+            patch.replace(name, renamed[name.id])
+
+
+def _is_lookup(program: Program, name: ast.Name) -> bool:
+    call = program.parent(name)
+    return isinstance(call, ast.Call) and last_name(call) == "map"
 
 
 def _home(program: Program, rows: Rows) -> Statement:
@@ -102,7 +127,7 @@ def _packed(program: Program, node: ast.expr | None) -> Rows | None:
     made = program.resolve(node) if node else None
     if not (isinstance(made, ast.Call) and last_name(made) in _CONTAINERS):
         return None
-    features, labels = argument(made, 0, "data"), argument(made, 1, "label")
+    features, labels = argument(made, 0, "data", "x"), argument(made, 1, "label", "y")
     return Rows(features, labels, made) if features and labels else None
 
 
@@ -129,11 +154,11 @@ def _watched(program: Program, node: ast.expr) -> list[Rows]:
 
 
 def _check(patch: Patch, call: ast.Call, everything: list[Rows]) -> None:
-    """Decline unless the rows are packed for this fit alone, and nothing else lines up with them."""
+    """Decline unless the rows are packed for this fit alone."""
     program = patch.program
     calls = [call, *(rows.holder for rows in everything if rows.holder)]
-    if any(keyword(each, *_PER_ROW) or spreads(each) for each in calls):
-        raise Declined("the fit has weights, groups or step counts that depend on its rows")
+    if any(map(spreads, calls)):
+        raise Declined("the arguments of the fit are not written out")
     statements = {_home(program, rows) for rows in everything} | {program.statement(call)}
     lists = {
         program.statement(program.resolve(k.value)) for k in call.keywords if k.arg in _WATCHED

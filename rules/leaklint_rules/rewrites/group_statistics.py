@@ -9,6 +9,7 @@ from leaklint.api import Data, Learn, column_names
 from leaklint.rewrite import (
     Declined,
     Patch,
+    Program,
     argument,
     last_name,
     literal,
@@ -30,7 +31,7 @@ def narrow_groups(patch: Patch, learn: Learn, call: ast.Call, view: View) -> Non
     if counted := method_call(call, "value_counts"):
         _counts(patch, learn, call, counted[0], view)
     else:
-        _transform(patch, learn, call, view)
+        _per_group(patch, call, view)
 
 
 def _counts(patch: Patch, learn: Learn, call: ast.Call, column: ast.expr, view: View) -> None:
@@ -53,21 +54,19 @@ def _counts(patch: Patch, learn: Learn, call: ast.Call, column: ast.expr, view: 
     patch.replace(column, view(column, learn.data._replace(frame=True)))
 
 
-def _transform(patch: Patch, learn: Learn, call: ast.Call, view: View) -> None:
-    """`df.groupby(key)[column].transform(...)`, of a statistic or of a fill with one."""
+def _per_group(patch: Patch, call: ast.Call, view: View) -> None:
+    """A statistic of `df.groupby(key)[column]` that goes straight back to the rows."""
     program = patch.program
-    outer = (method_call(node, "transform") for node in (call, *program.ancestors(call)))
-    selected, whole = next(filter(None, outer), (None, call))
+    selected, whole, method, fills = _spread_back(program, call)
     if not isinstance(selected, ast.Subscript | ast.Attribute):
         raise Declined(_UNSEEN)
-    grouped, function = method_call(selected.value, "groupby"), argument(whole, 0, "func")
+    grouped = method_call(selected.value, "groupby")
     name = selected.attr if isinstance(selected, ast.Attribute) else literal(selected.slice)
     key = literal(argument(grouped[1], 0, "by")) if grouped else None
-    method, fills = literal(function), False
-    if isinstance(function, ast.Lambda) and (stage := fill(program, function.body)):
-        own = same_code(stage.source, ast.Name(function.args.args[0].arg))
-        method, fills = stage.statistic if own else None, True
     if not (grouped and isinstance(grouped[0], ast.Name) and isinstance(key, str)):
+        raise Declined(_UNSEEN)
+    mapped = method_call(whole, "map")
+    if mapped and not same_code(mapped[0], ast.Attribute(grouped[0], key)):
         raise Declined(_UNSEEN)
     data = program.table(grouped[0])
     if not (data and isinstance(name, str) and method in ("mean", "median", "count")):
@@ -83,7 +82,27 @@ def _transform(patch: Patch, learn: Learn, call: ast.Call, view: View) -> None:
     if method != "count":
         fallback = patch.fresh(f"overall_{method}")
         lines.append(f"{fallback} = {rows}{column}.{method}()")
-    patch.insert_before(at, *lines, above_comments=False)
     # Mapping a categorical column would give categories, which cannot be filled.
     text = f"{table}[{key}].map({learned}).astype(float).fillna({fallback})"
+    if fills or not patch.fits(whole, text):
+        name = patch.fresh("by_group")
+        lines, text = [*lines, f"{name} = {text}"], name
+    patch.insert_before(at, *lines, above_comments=False)
     patch.replace(whole, f"{table}{column}.fillna({text})" if fills else text)
+
+
+def _spread_back(program: Program, call: ast.Call) -> tuple[ast.expr, ast.Call, object, bool]:
+    """The grouped column, the `map` or `transform`, the statistic, and whether it only fills."""
+    if (mapped := method_call(program.parent(call), "map")) and mapped[1].args == [call]:
+        reduced = method_call(call, last_name(call))
+        if reduced and not (call.args or call.keywords):
+            return reduced[0], mapped[1], last_name(call), False
+    outer = (method_call(node, "transform") for node in (call, *program.ancestors(call)))
+    found = next(filter(None, outer), None)
+    if found is None:
+        raise Declined(_UNSEEN)
+    function = argument(found[1], 0, "func")
+    if isinstance(function, ast.Lambda) and (stage := fill(program, function.body)):
+        own = [parameter.arg for parameter in function.args.args] == [last_name(stage.source)]
+        return *found, stage.statistic if own else None, True
+    return *found, literal(function), False

@@ -78,13 +78,31 @@ def wrap(
     mended: Mapping[ast.expr, Mended],
 ) -> None:
     name = patch.fresh("pipeline")
-    for model, each in {each.model: each for each in folded}.items():
-        steps = _steps(patch, chain, each, raw)
+    distinct = {each.model: each for each in folded}
+    shared = _share_long_steps(patch, chain, list(distinct.values()), raw)
+    for model, each in distinct.items():
+        steps = [(word, shared.get(text, text)) for word, text in _steps(patch, chain, each, raw)]
         library = "imblearn" if chain.sampler else "sklearn"
         nested = model in mended and mended[model].nested
         existing = None if nested else _own_pipeline(patch, chain, model)
         if not (existing and _extend(patch, existing, steps, library)):
             _enclose(patch, each, steps, library, name)
+
+
+def _share_long_steps(
+    patch: Patch, chain: Chain, folded: Sequence[Folded], raw: unwinding.Raw
+) -> dict[str, str]:
+    """Name a column transformer that several pipelines would spell out. Gives the name by text."""
+    first, *others = sorted(
+        (patch.program.statement(each.model) for each in folded), key=lambda s: s.number
+    )
+    if not (others and all(first.precedes(other) for other in others)):
+        return {}
+    texts = [text for word, text in _steps(patch, chain, folded[0], raw) if word == "columns"]
+    names = {text: patch.fresh("preprocessing") for text in texts}
+    for text, name in names.items():
+        patch.insert_before(first, f"{name} = {text}", above_comments=False)
+    return names
 
 
 def _check(patch: Patch, chain: Chain, folded: Folded) -> None:
@@ -164,15 +182,16 @@ def _by_column(
         # One imputer or encoder can serve several columns, since it treats each by itself.
         shared = stage.step is None and listed.startswith("[")
         columns.setdefault(step if shared else stage, (step, []))[1].append(listed)
-    pairs = [
-        f"({step}, {lists[0] if len(lists) == 1 else '[' + ', '.join(t[1:-1] for t in lists) + ']'})"
-        for step, lists in columns.values()
-    ]
+    pairs = [f"({step}, {_joined(lists)})" for step, lists in columns.values()]
     settings = [f"remainder={patch.quoted('passthrough')}"]
     settings += ["verbose_feature_names_out=False"] if labelled else []
     output = f".set_output(transform={patch.quoted('pandas')})" if labelled else ""
     maker = patch.imported("sklearn.compose.make_column_transformer", at)
     return patch.call(maker, [*pairs, *settings], at, output, margin=4)
+
+
+def _joined(lists: Sequence[str]) -> str:
+    return lists[0] if len(lists) == 1 else f"[{', '.join(text[1:-1] for text in lists)}]"
 
 
 def _enclose(

@@ -5,14 +5,51 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from leaklint.api import Score, Timing, only
+from leaklint.api import Score, Split, Timing, only
 from leaklint.rewrite import Declined, Patch, Statement, is_one_table
 
 
-def inner_split(
-    patch: Patch, score: Score, training: Sequence[ast.expr], names: Sequence[str], at: Statement
-) -> str:
-    """The statement that parts `training` in the way that the rows of `score` were held out."""
+def validation_part(
+    patch: Patch, score: Score, training: Sequence[ast.expr], at: Statement, word: str, why: str
+) -> list[str]:
+    """Part `training` before `at`, and give the names of the parts as `train_test_split` does.
+
+    An earlier statement that cuts the same rows in the same way is used again.
+    """
+    given = _arguments(patch, score, training, at)
+    if found := _already_cut(patch, given, at):
+        return found
+    names = patch.fresh_group("X_fit", f"X_{word}", "y_fit", f"y_{word}")
+    maker = patch.imported("sklearn.model_selection.train_test_split", at)
+    patch.insert_before(at, f"# {why}", patch.call(f"{', '.join(names)} = {maker}", given, at))
+    return names
+
+
+def _already_cut(patch: Patch, given: Sequence[str], at: Statement) -> list[str]:
+    program = patch.program
+    for split in patch.trace.all(Split):
+        call = split.site.node
+        if split.splitter != "train_test_split" or split.site.cell.path != at.cell.path:
+            continue
+        assert isinstance(call, ast.Call)
+        start = program.statement(call)
+        if not start.precedes(at) or hasattr(start.node, "embedded"):
+            continue
+        written = [*map(patch.code, call.args), *map(patch.code, call.keywords)]
+        bound = program.bound_by(start)
+        fresh = all(
+            program.binding(b.name, at) is b and not program.changes(b.name, start, at)
+            for b in bound
+        )
+        if written == given and len(bound) == 4 and fresh and program.means_the_same(call, at):
+            return [binding.name for binding in bound]
+    return []
+
+
+def _arguments(
+    patch: Patch, score: Score, training: Sequence[ast.expr], at: Statement
+) -> list[str]:
+    """The new part is cut in the way that the rows of `score` were held out."""
     program, split = patch.program, score.split
     for node in training:
         made = program.resolve(node)
@@ -31,6 +68,4 @@ def inner_split(
     settings.append("random_state=0")
     if ordered or (only(Timing, score.train.features.history) and not drawn):
         settings = ["shuffle=False"]
-    maker = patch.imported("sklearn.model_selection.train_test_split", at)
-    given = [features, labels, "test_size=0.2", *settings]
-    return patch.call(f"{', '.join(names)} = {maker}", given, at)
+    return [features, labels, "test_size=0.2", *settings]

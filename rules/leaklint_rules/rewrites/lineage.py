@@ -31,7 +31,7 @@ STACKS = ("concat", "concatenate", "vstack", "append")
 
 
 def spine(program: Program, roots: Iterable[ast.expr]) -> dict[Mention, list[ast.Name]]:
-    """The bindings of the tables that some expressions were made from, with the loads on the way."""
+    """The bindings of the tables that `roots` were made from, with the loads on the way."""
     found: dict[Mention, list[ast.Name]] = {}
     waiting: list[ast.AST] = list(roots)
     while waiting:
@@ -60,14 +60,45 @@ def _making(program: Program, binding: Mention) -> ast.expr | None:
 
 def row_changes(program: Program, table: ast.expr) -> set[ast.Call]:
     """The calls that added, removed or moved rows on the way to `table`."""
-    found = set(_calls(program, table))
+    known = program.trace.remember(_known_changes)
+    parts: set[ast.expr | ast.stmt] = {table}
     for binding, loads in spine(program, [table]).items():
-        if made := _making(program, binding):
-            found.update(_calls(program, made))
+        parts.update(filter(None, [_making(program, binding)]))
+        for at in set(map(program.statement, loads)):
+            changes = program.changes(binding.name, binding.statement, at)
+            parts.update(change.statement.node for change in changes)
+    for part in parts - known.keys():
+        calls = _calls(program, part) if isinstance(part, ast.expr) else _in_place(program, part)
+        known[part] = list(calls)
+    return {call for part in parts for call in known[part]}
+
+
+def _known_changes(trace: Trace) -> dict[ast.AST, list[ast.Call]]:
+    """Filled as the file's statements are looked into, so that each is walked once."""
+    return {}
+
+
+def has_labels(program: Program, table: ast.Name) -> bool:
+    """Whether the code on the way to a table gave it an index of its own."""
+    statements = set()
+    for binding, loads in spine(program, [table]).items():
+        statements.add(binding.statement)
         for load in loads:
-            for change in program.changes(binding.name, binding.statement, program.statement(load)):
-                found.update(_in_place(program, change.statement.node))
-    return found
+            changes = program.changes(binding.name, binding.statement, program.statement(load))
+            statements.update(change.statement for change in changes)
+    calls = [n for s in statements for n in ast.walk(s.node) if isinstance(n, ast.Call)]
+    statements.update(filter(None, map(program.helper, calls)))
+    return any(
+        last_name(node) == "set_index"
+        or (isinstance(node, ast.keyword) and node.arg in ("index_col", "index"))
+        or (
+            isinstance(node, ast.Attribute)
+            and node.attr == "index"
+            and isinstance(node.ctx, ast.Store)
+        )
+        for statement in statements
+        for node in ast.walk(statement.node)
+    )
 
 
 def changed_elsewhere(program: Program, data: Data, start: Statement, end: Statement) -> bool:

@@ -11,6 +11,7 @@ from leaklint.rewrite import (
     Patch,
     Program,
     argument,
+    is_dict,
     keyword,
     last_name,
     literal,
@@ -88,8 +89,8 @@ def adapt(patch: Patch, search: Search, chain: Chain) -> Mended:
         if name == "best_params_" and key and isinstance(literal(key), str):
             patch.insert_within(key, 1, f"{MODEL}__")
         elif name == "best_params_" and isinstance(read, ast.Attribute):
-            bare = f"name.removeprefix({patch.quoted(MODEL + '__')})"
-            patch.replace(read, f"{{{bare}: value for name, value in {patch.code(read)}.items()}}")
+            bare = f"key.removeprefix({patch.quoted(MODEL + '__')})"
+            patch.replace(read, f"{{{bare}: value for key, value in {patch.code(read)}.items()}}")
         elif name == "best_estimator_" and isinstance(read, ast.Attribute) and _repeats(chain):
             patch.append(read, "[-1]")
         else:
@@ -153,9 +154,9 @@ def prefix_grid(patch: Patch, search: Search) -> None:
         own = binding is not None and program.assigned(binding) is grid
         shared = not (binding and own) or len(program.readers(binding)) > 1
     tables = grid.elts if isinstance(grid, ast.List) else [grid]
-    if given and shared and isinstance(grid, ast.Dict | ast.Call) and _keys(grid) is not None:
-        key = f"{patch.quoted(MODEL + '__')} + name"
-        patch.replace(given, f"{{{key}: values for name, values in {patch.code(given)}.items()}}")
+    if given and (shared or _keys(grid) is None) and is_dict(program, given):
+        key = f"{patch.quoted(MODEL + '__')} + key"
+        patch.replace(given, f"{{{key}: values for key, values in {patch.code(given)}.items()}}")
         return
     for table in tables:
         keys = None if shared else _keys(table)

@@ -45,7 +45,7 @@ class Stage:
     """`node` makes a new table from `source`.
 
     `step` is the user's own object. Where there is none, `made` names the class that does the same.
-    `statistic` is the method that a fill calls. `helpers` are statements that serve this stage alone.
+    `statistic` is the method that a fill calls. `helpers` serve this stage alone.
     """
 
     kind: StageKind

@@ -18,7 +18,7 @@ from leaklint.rewrite import (
 )
 from leaklint_rules.queries.tuning import Reported
 from leaklint_rules.rewrites.chain import describe
-from leaklint_rules.rewrites.inner_split import inner_split
+from leaklint_rules.rewrites.inner_split import validation_part
 
 _NOT_A_SWEEP = "the winner is picked by code that is not a plain loop over settings"
 _FEW_NEIGHBOURS = 50
@@ -31,12 +31,8 @@ def choose_on_validation(patch: Patch, figure: Reported) -> None:
     score = figure.choose.scores[0]
     loop = _loop(program, figure.choose.scores)
     fit, held_out = _names(program, loop, score)
-    x_fit, x_val, y_fit, y_val = patch.fresh_group("X_fit", "X_val", "y_fit", "y_val")
-    patch.insert_before(
-        loop,
-        "# The setting is chosen on a part of the training rows; the held-out rows only grade it.",
-        inner_split(patch, score, fit, (x_fit, x_val, y_fit, y_val), loop),
-    )
+    why = "The setting is chosen on a part of the training rows; the held-out rows only grade it."
+    x_fit, x_val, y_fit, y_val = validation_part(patch, score, fit, loop, "val", why)
     given = (*(node.id for node in fit), *held_out)
     renamed = dict(zip(given, (x_fit, y_fit, x_val, y_val), strict=True))
     for name in program.free_names(loop.node):
@@ -72,11 +68,12 @@ def _names(
     """The training features and labels, and the names of the held-out ones."""
     found = method_call(score.train.site.node, "fit")
     given = found[1].args if found and not found[1].keywords else []
+    sources = score.rows.sources | score.train.rows.sources
     outside = {
         name: data
         for name in program.free_names(loop.node)
         for data in program.tables(name)
-        if not only(Score, data.marks)
+        if data.rows.sources & sources and not only(Score, data.marks)
         if not any(
             loop.holds(b.statement) for b in program.bindings(name.id, program.statement(name))
         )
@@ -116,7 +113,7 @@ def _check_leftovers(program: Program, loop: Statement, kept: set[str]) -> None:
             stored = last_name(program.parent(name)) == "append" or (
                 isinstance(statement.node, ast.Assign) and statement.node.value is name
             )
-            if stored and any(not only(Score, data.marks) for data in program.tables(name)):
+            if stored and (data := program.table(name)) and not only(Score, data.marks):
                 raise Declined(f"the loop keeps `{name.id}`, which would be about other rows")
 
 

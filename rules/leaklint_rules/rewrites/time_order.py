@@ -14,6 +14,8 @@ from leaklint.rewrite import (
     argument,
     column_of,
     last_name,
+    literal,
+    method_call,
     strings,
 )
 from leaklint_rules.queries.evaluations import Evaluation
@@ -36,9 +38,34 @@ def is_in_order(split: Split, evaluation: Evaluation) -> bool:
     orders = only(Reorder, split.data.history)
     if orders:
         return orders[-1].how == "ascending" and not _sorts_by_more(orders[-1])
-    # Whoever takes a lag over all rows has them in order already.
+    return _counts_on_order(split, evaluation)
+
+
+def _counts_on_order(split: Split, evaluation: Evaluation) -> bool:
+    """Whoever takes a lag over all rows, or makes folds by time, has them in order already."""
     steps = (s for s in timings(evaluation) if isinstance(s, Lead) or s.kind in _NEED_ORDER)
-    return any(steps) and not is_panel(evaluation)
+    return (split.temporal or any(steps)) and not is_panel(evaluation)
+
+
+def unshuffle(patch: Patch, split: Split, evaluation: Evaluation) -> bool:
+    """Remove a statement that does nothing but shuffle rows which were in order."""
+    program, orders = patch.program, only(Reorder, split.data.history)
+    if not (orders and orders[-1].how == "shuffled" and _counts_on_order(split, evaluation)):
+        return False
+    call, at = orders[-1].site.node, program.statement(orders[-1].site.node)
+    if not (isinstance(call, ast.Call) and isinstance(at.node, ast.Assign)):
+        return False
+    value = method_call(at.node.value, "reset_index")
+    sampled = method_call(call, "sample")
+    given = [sampled[0]] if sampled else call.args
+    same = [binding.name for binding in program.bound_by(at)] == [ast.unparse(n) for n in given]
+    whole = literal(argument(call, None, "frac")) == 1 if sampled else last_name(call) == "shuffle"
+    before = [only(Reorder, data.history) for node in given for data in program.tables(node)]
+    sorted_before = all(o.how == "ascending" and not _sorts_by_more(o) for os in before for o in os)
+    if not (same and whole and sorted_before and (value[0] if value else at.node.value) is call):
+        return False
+    patch.remove(at)
+    return True
 
 
 _NEED_ORDER = ("lag", "window", "resampled")
@@ -110,8 +137,7 @@ def _sorting(
     elif patch.program.mentions("strftime"):
         return None
     # Row numbers as an index are renumbered, so that tables made later still line up with them.
-    labelled = any(map(patch.program.mentions, ("index_col", "set_index")))
-    settings += [] if labelled else ["ignore_index=True"]
+    settings += [] if lineage.has_labels(patch.program, table) else ["ignore_index=True"]
     return f"{table.id} = {table.id}.sort_values({', '.join(settings)})"
 
 
@@ -133,14 +159,16 @@ def _obstacle(
     cuts = {side.cut.kind for side in split.data.rows.sides - data.rows.sides}
     if orders or cuts & {"position", "random", "folds", "sample"}:
         return "the rows are shuffled or cut by position again before the split"
+    end = program.statement(split.site.node)
     for statement in program.statements[at.number :]:
         if statement.scope is not at.scope:
             continue
         for name in program.loads_in(statement):
             if not any(other.rows.sources & data.rows.sources for other in program.tables(name)):
                 continue
-            if _picks_by_number(program, name) and name.id == table.id:
-                return f"rows of `{table.id}` are later picked by number"
+            on_the_way = name.id == table.id or statement.number < end.number
+            if on_the_way and _picks_by_number(program, name):
+                return f"rows of `{name.id}` are later picked by number"
             earlier = any(
                 b.statement.number < at.number for b in program.bindings(name.id, statement)
             )

@@ -293,7 +293,8 @@ def _define_earlier(patch: Patch, bound: ast.expr, table: ast.Name, anchor: Stat
     if not isinstance(bound, ast.Name) or program.parent(made) is not definition.node:
         raise unknown
     loads = program.loads(bound.id, anchor)
-    if any(anchor.number <= load.statement.number <= definition.number for load in loads):
+    used = any(anchor.number <= load.statement.number <= definition.number for load in loads)
+    if used or program.bindings(bound.id, anchor) != program.bindings(bound.id, definition):
         raise unknown
     counted: dict[ast.expr, str] = {}
     for name in program.free_names(made):

@@ -11,6 +11,7 @@ from leaklint.rewrite import (
     Declined,
     Mention,
     Patch,
+    Program,
     Statement,
     keyword,
     last_name,
@@ -158,52 +159,42 @@ def bypass(patch: Patch, chain: Chain, uses: Sequence[Use]) -> Raw:
 
 def _bypass_columns(patch: Patch, chain: Chain, uses: Sequence[Use]) -> Raw:
     """Set the raw columns aside, and put them back into a copy of the table for the uses."""
-    program, link = patch.program, chain.on_columns[0]
-    table, base = (
-        link.stage.source,
-        chain.on_whole[0].stage.source if chain.on_whole else uses[0].table,
-    )
-    start = min(chain.statements, key=lambda statement: statement.number)
-    first = min((use.at for use in uses), key=lambda statement: statement.number)
-    needed = Declined(f"other code needs `{patch.code(table)}` as it is after this step")
-    stages = [other.stage for other in chain.on_columns]
-    names = list(dict.fromkeys(name for stage in stages for name in stage.names or ()))
-    plain = all(s.names and s.kind != "encoding" and same_code(s.source, table) for s in stages)
-    if (
-        chain.sampler
-        or not plain
-        or any(use.at.scope is not program.statement(use.call).scope for use in uses)
-    ):
-        raise needed
-    for binding in link.holders:
-        changes = program.changes(binding.name, start, first)
-        if not all(chain.owns(c) or leaves_alone(program, c.node, names) for c in changes):
-            raise needed
-    place = program.statement(base) if chain.on_whole else first
-    place = next(
-        (
-            s
-            for s in program.statements
-            if s.holds(place) and start.precedes(s) and s.arms == start.arms
-        ),
-        place,
-    )
-    if not all((place.holds(use.at) or place.precedes(use.at)) for use in uses):
-        raise needed
-    if not all(
-        program.means_the_same(node, place)
-        for node in (base, *(() if chain.on_whole else (u.table for u in uses)))
-    ):
-        raise needed
-    listed = f"[{', '.join(map(patch.quoted, names))}]"
+    program, stages = patch.program, [link.stage for link in chain.on_columns]
+    table, start = stages[0].source, chain.statements[0]
+    base = chain.on_whole[0].stage.source if chain.on_whole else uses[0].table
+    # Each column that a stage overwrites, and the one that holds its raw values.
+    origins = {name: s.category or name for s in reversed(stages) for name in s.names or ()}
+    place = _place_for_copy(program, chain, uses, [*origins, *origins.values()])
+    plain = all(stage.names and same_code(stage.source, table) for stage in stages)
+    if chain.sampler or not (place and plain) or len(set(origins.values())) < len(origins):
+        raise Declined(f"other code needs `{patch.code(table)}` as it is after this step")
+    stored, read = (", ".join(map(patch.quoted, names)) for names in (origins, origins.values()))
     root = root_name(base)
     aside, raw = patch.fresh("raw_columns"), patch.fresh(f"{root.id if root else 'X'}_raw")
-    patch.insert_before(start, f"{aside} = {patch.code(table)}[{listed}].copy()")
-    patch.insert_before(
-        place, f"{raw} = {patch.operand(base)}.copy()", f"{raw}[{listed}] = {aside}"
-    )
+    patch.insert_before(start, f"{aside} = {patch.code(table)}[[{read}]].copy()")
+    copy = f"{raw} = {patch.operand(base)}.copy()"
+    patch.insert_before(place, copy, f"{raw}[[{stored}]] = {aside}")
     _pass(patch, uses, raw, None)
     return Raw((), {})
+
+
+def _place_for_copy(
+    program: Program, chain: Chain, uses: Sequence[Use], columns: Sequence[str]
+) -> Statement | None:
+    """A statement before all uses, if nothing but the chain has changed `columns` by then."""
+    start = chain.statements[0]
+    first = min((use.at for use in uses), key=lambda statement: statement.number)
+    tables = [chain.on_whole[0].stage.source] if chain.on_whole else [use.table for use in uses]
+    inner = program.statement(tables[0]) if chain.on_whole else first
+    place = next((s for s in program.statements if s.holds(inner) and s.arms == start.arms), inner)
+    changes = (c for b in chain.links[0].holders for c in program.changes(b.name, start, first))
+    untouched = all(chain.owns(c) or leaves_alone(program, c.node, columns) for c in changes)
+    reached = all(
+        use.at is program.statement(use.call) and (place.holds(use.at) or place.precedes(use.at))
+        for use in uses
+    )
+    alike = all(program.means_the_same(t, place) and same_code(t, tables[0]) for t in tables)
+    return place if untouched and reached and alike and start.precedes(place) else None
 
 
 def _unencode(patch: Patch, chain: Chain, stage: Stage, statement: Statement) -> str:
@@ -241,11 +232,10 @@ def column_list(patch: Patch, stage: Stage, raw: Raw, at: Statement) -> str:
     assert stage.columns
     if stage in raw.renamed:
         return f"[{patch.quoted(raw.renamed[stage])}]"
-    one = isinstance(stage.columns, ast.Constant | ast.Attribute) or is_one_column(patch, stage)
-    usable = patch.program.means_the_same(stage.columns, at) and not one
-    if usable and not isinstance(stage.columns, ast.Tuple):
-        if isinstance(stage.columns, ast.Name | ast.List):
-            return patch.code(stage.columns)
+    listed = isinstance(stage.columns, ast.Name | ast.List) and not is_one_column(patch, stage)
+    tupled = isinstance(patch.program.resolve(stage.columns), ast.Tuple)
+    if listed and not tupled and patch.program.means_the_same(stage.columns, at):
+        return patch.code(stage.columns)
     if stage.names is None:
         raise Declined("it is not known which columns the step works on")
     return f"[{', '.join(map(patch.quoted, stage.names))}]"
