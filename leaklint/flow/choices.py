@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from leaklint.flow.facts import Choose, Ranking, Score
-from leaklint.flow.marks import NO_MARKS, Marks, has, only
+from leaklint.flow.marks import NO_MARKS, Marks, has, keep, names, only
 from leaklint.flow.rows import union
 
 if TYPE_CHECKING:
@@ -29,13 +29,15 @@ def rank(call: Call, marks: Marks) -> Marks:
     """The mark of a sort of values with these marks."""
     if not has(Score, marks):
         return NO_MARKS
-    return frozenset([call.run.trace.add(Ranking(call.run.site, f"`{call.name}`"))])
+    return frozenset(
+        [call.run.trace.add(Ranking(call.run.site, f"`{call.name}`", keep(Score, marks)))]
+    )
 
 
 def winner(run: Run, marks: Marks) -> Marks:
     """The mark of taking one end of something, which is a choice if it was ranked by score."""
     rankings = only(Ranking, marks)
-    return among(run, marks, rankings[-1].name) if rankings else NO_MARKS
+    return among(run, rankings[-1].scores, rankings[-1].name) if rankings else NO_MARKS
 
 
 def among(run: Run, marks: Marks, name: str) -> Marks:
@@ -44,7 +46,7 @@ def among(run: Run, marks: Marks, name: str) -> Marks:
     The best of one model's folds is not a choice: nothing but the rows differs between them.
     """
     scores = [score for score in only(Score, marks) if score.held_out]
-    if not scores:
+    if not scores or len({_task(score) for score in scores}) > 1:
         return NO_MARKS
     by_round = all(score.curve == "rounds" or score.train.stepwise for score in scores)
     swept = {loop for score in scores for loop in score.varies}
@@ -55,6 +57,12 @@ def among(run: Run, marks: Marks, name: str) -> Marks:
     if len({score.train.model.key for score in scores}) > 1:
         return record(run, scores, name)
     return NO_MARKS
+
+
+def _task(score: Score) -> Hashable:
+    """Scores of different targets or data sets are no candidates for one choice."""
+    target = score.train.target
+    return frozenset(score.rows.sources), names(target.marks) if target else None
 
 
 def record(

@@ -8,9 +8,22 @@ from typing import TYPE_CHECKING, Any
 from leaklint.flow import choices
 from leaklint.flow.call import Call
 from leaklint.flow.data import Data, side_by_side, stacked
-from leaklint.flow.facts import Choose, Learn, Ranking, Score, Timing
-from leaklint.flow.marks import NO_MARKS, Marks, Varies, detached, keep, only, without
+from leaklint.flow.facts import Choose, Learn, Prediction, Ranking, Score, Timing
+from leaklint.flow.marks import (
+    ANY,
+    NO_MARKS,
+    Marks,
+    Origin,
+    Varies,
+    detached,
+    has,
+    keep,
+    only,
+    pooled,
+    without,
+)
 from leaklint.flow.rows import Source
+from leaklint.flow.syntax import adds_to_entry
 from leaklint.flow.values import (
     NONE,
     Const,
@@ -161,6 +174,13 @@ class Seq(Container):
         filled = any(isinstance(c, Table) and c.known and c.data.single for c in cells)
         return filled or self._source is not None or self.each_of is not None
 
+    @property
+    def lists_columns(self) -> bool:
+        """Whether each element is a whole column of one table."""
+        columns = [c.data for c in self.children() if isinstance(c, Table) and c.known]
+        aligned = all(c.series and not c.single and c.rows == columns[0].rows for c in columns)
+        return bool(columns) and aligned and not has(Prediction, self.marks)
+
     def _slice(self, run: Run, key: Slice) -> Value:
         if self.holds_rows and not key.whole and (data := self.as_data()):
             return Table(data).item(run, key)
@@ -233,7 +253,7 @@ class Seq(Container):
             case "pop":
                 taken = self.item(run, first or Const(-1))
                 self.items = [item for item in self.items if item is not taken]
-                return taken
+                return taken.marked(choices.winner(run, self.own))
             case "sort":
                 self.own |= choices.rank(call, self.marks) | keep(Learn, self.marks)
                 self.sure = False
@@ -375,7 +395,15 @@ class Mapping(Container):
         return value
 
     def set_item(self, run: Run, key: Value, value: Value) -> None:
-        self.put(key, value)
+        if (
+            isinstance(key, Table)
+            and key.known
+            and key.data.single
+            and adds_to_entry(run.statement)
+        ):
+            self.more = _tally(run, key.data, value)
+        else:
+            self.put(key, value)
 
     def _keys(self) -> Seq:
         keys = Seq((key for key, _ in self.entries.values()), self.other_keys)
@@ -432,6 +460,15 @@ class Mapping(Container):
             both.put(key, join([value, twin[1]]) if twin else value)
         self._busy = False
         return both.marked(self.own)
+
+
+def _tally(run: Run, keys: Data, value: Value) -> Scalar:
+    """`totals[key] += ...` in a loop over rows is a statistic for each key."""
+    what = "a total" if has(Origin, value.marks) else "a count"
+    by = frozenset([keys.name or ANY])
+    rows = keys._replace(single=False)
+    learn = Learn(run.site, "statistic", rows, "", "", what, by=by, certain=keys.certain)
+    return Scalar(pooled(without(Varies, value.marks), run.trace.add(learn)))
 
 
 def pair(*values: Value) -> Seq:

@@ -10,10 +10,12 @@ from leaklint.flow.facts import Prediction, Reorder, Score, Timing
 from leaklint.flow.marks import (
     ANY,
     NO_MARKS,
+    ONE_OF_SEVERAL,
     Flag,
     Marks,
     Origin,
     Varies,
+    bounded,
     detached,
     has,
     keep,
@@ -53,6 +55,8 @@ class Data(NamedTuple):
     """Whether this is an index array, which picks `rows` from any table that lines up with them."""
     inverse: bool = False
     """Whether an index array picks all rows but its own."""
+    transposed: bool = False
+    """Whether the rows that were read now run across."""
     single: bool = False
     """Whether this is one row, or one window, at a time. A statistic of it pools no rows."""
     turn: Varies | None = None
@@ -85,6 +89,7 @@ class Data(NamedTuple):
             series=True,
             name=name,
             frame=self.frame,
+            transposed=self.transposed,
             single=self.single,
             turn=self.turn,
             by=self.by,
@@ -149,7 +154,7 @@ class Data(NamedTuple):
             name, marks = f"{ANY}#more", detached(marks)
         if ANY in name:
             marks |= self.columns.get(name, NO_MARKS)
-        table = self.as_table()
+        table, marks = self.as_table(), bounded(marks)
         history = self.history | keep(Timing, marks)
         return table._with({**table.columns, name: marks}, table.rest, history)
 
@@ -215,9 +220,14 @@ def stacked(parts: Sequence[Data]) -> Data:
         marks = NO_MARKS.union(*(part.marks for part in parts))
         return first._replace(rows=rows, rest=marks, history=history, test=None, certain=certain)
     tables = [part.as_table() for part in parts]
+    listed = [name for table in tables for name in table.columns]
+    if len(rows.sources) == 1:
+        # A column that was taken out of some parts is blank on their rows.
+        lacking = [table.dropped for table in tables if table.rest is not None] or [frozenset()]
+        listed += sorted(frozenset.union(*lacking) - frozenset.intersection(*lacking))
     columns = {
         name: NO_MARKS.union(*(_share(table, name) for table in tables))
-        for name in [*dict.fromkeys(name for t in tables for name in t.columns)][: 2 * MAX_COLUMNS]
+        for name in [*dict.fromkeys(listed)][: 2 * MAX_COLUMNS]
     }
     rests = [table.rest for table in tables if table.rest is not None]
     return tables[0]._replace(
@@ -263,6 +273,7 @@ def side_by_side(parts: Sequence[Data]) -> Data:
 def either(a: Data, b: Data) -> Data:
     """What a name holds after two branches gave it different tables."""
     if a.rows != b.rows:
-        return a._replace(certain=a.certain and a.rows.sources == b.rows.sources, exact=False)
+        certain = a.certain and a.rows.sources == b.rows.sources
+        return a._replace(certain=certain, exact=False, history=a.history | {ONE_OF_SEVERAL})
     both = stacked([a, b])
     return both._replace(exact=both.exact and a.columns.keys() == b.columns.keys())

@@ -128,6 +128,8 @@ class Prediction(Fact):
     train: Train | None
     features: Data
     subject: str
+    staged: bool = False
+    """Whether there is one prediction for each round of training."""
 
 
 @dataclass(eq=False, repr=False)
@@ -187,6 +189,8 @@ class Choose(Fact):
     name: str
     search: Value | None = None
     """The search object as the user made it, if one chose; its clones name it too."""
+    grid: Mapping[str, tuple[object, ...] | None] = field(default_factory=dict)
+    """The settings that a search varied, each with its candidates if those are known."""
     handed_over: bool = False
     """Whether the winner is returned to a caller that is not in sight, and may test it."""
 
@@ -196,6 +200,7 @@ class Ranking(Fact):
     """Scores were sorted. That only becomes a choice when code takes the one at an end."""
 
     name: str
+    scores: Marks
 
 
 @dataclass(eq=False, repr=False)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from leaklint.flow.rows import Cut, Rows, Source
@@ -16,11 +17,14 @@ if TYPE_CHECKING:
 Marks = frozenset[Hashable]
 NO_MARKS: Marks = frozenset()
 
-# Lags of lags of whole tables multiply the origins; past this many marks they are forgotten.
-MAX_SHIFTED = 500
+# Features made from whole tables, again and again, multiply their marks without this limit.
+MAX_MARKS = 400
 
 ANY = "\0"
 """Stands for text that is not known: all of a column's name, or a hole in it."""
+
+ONE_OF_SEVERAL = "one of several"
+"""In the history of a table that has other rows on another branch."""
 
 
 class Origin(NamedTuple):
@@ -100,6 +104,14 @@ def detached(marks: Marks) -> Marks:
     )
 
 
+def bounded(marks: Marks) -> Marks:
+    """Of too many marks, the earliest facts."""
+    if len(marks) <= MAX_MARKS:
+        return marks
+    facts = sorted((m for m in marks if hasattr(m, "order")), key=attrgetter("order"))
+    return frozenset(facts[: MAX_MARKS // 4])
+
+
 def names(marks: Marks) -> frozenset[str]:
     """The named source columns that flowed in row by row."""
     return frozenset([m.name for m in marks if type(m) is Origin and not m.via and m.name != ANY])
@@ -107,8 +119,7 @@ def names(marks: Marks) -> frozenset[str]:
 
 def shifted(marks: Marks, first: int, last: int) -> Marks:
     """The marks of a value that reads the rows from `first` to `last` away from its own."""
-    if len(marks) > MAX_SHIFTED:
-        marks = detached(marks)
+    marks = bounded(marks)
     return frozenset(
         Origin(m.source, m.name, m.first + first, m.last + last, m.via) if type(m) is Origin else m
         for m in marks

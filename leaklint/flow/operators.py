@@ -125,14 +125,14 @@ def _arithmetic(run: Run, op: Operator, left: Value, right: Value) -> Value:
         and (b or op in (ast.Add, ast.Sub, ast.Mult))
     ):
         folded = Const(_FOLD[op](a, b), marks)
-        folded.minuend = left if op is ast.Sub else None
+        folded.difference = (left, right) if op is ast.Sub else None
         return folded
     if marks and has(Spread, marks):
         marks = _check_spread(run, op, left, right, marks)
     result = Scalar(marks, hash((op, key_of(left), key_of(right))))
     if op in (ast.Add, ast.Sub):
         _carry_position(result, op, left, right)
-        result.minuend = left if op is ast.Sub else None
+        result.difference = (left, right) if op is ast.Sub else None
     unknown = next((side for side in (left, right) if isinstance(side, Unknown)), None)
     if unknown and not result.slides and not has(Score, marks):
         return unknown.derived(marks, key=result.key)
@@ -180,13 +180,24 @@ def _elementwise(run: Run, op: Operator, left: Value, right: Value) -> Value:
         and _are_lists(left, right)
     ):
         return Table(stacked([left.data, right.data]))
-    data = combine(run, left, right, compares=op in (ast.Sub, ast.Eq, ast.NotEq))
+    data = combine(run, left, right, compares=op in (ast.Sub, ast.Mult, ast.BitAnd))
+    if op is ast.Sub and is_table(left) and is_table(right):
+        data = data.each(lambda marks: _without_own_share(marks, left.marks, right.marks))
     tests = [side.data.test if isinstance(side, Table) else None for side in (left, right)]
     if op is ast.BitAnd and any(tests):
         data = data._replace(test=tuple(side for test in tests for side in test or ()))
     elif op is ast.BitOr and any(tests):
         data = data._replace(test=(Side(run.cut("condition", (op, *tests)), 1),))
     return Table(data)
+
+
+def _without_own_share(marks: Marks, total: Marks, share: Marks) -> Marks:
+    """A running total less the row's own value holds earlier rows only."""
+    for origin in only(Origin, total):
+        own = origin._replace(first=0)
+        if origin.first < 0 and origin.last == 0 and own in share and own not in total:
+            marks = marks - {origin, own} | {origin._replace(last=-1)}
+    return marks
 
 
 def _are_lists(left: Table, right: Table) -> bool:
@@ -352,6 +363,7 @@ def unary(run: Run, op: Operator, operand: Value) -> Value:
     result = Scalar(operand.marks, hash((op, key_of(operand))))
     if op is ast.USub and isinstance(operand, Scalar):
         result.negative, result.size = not operand.negative, operand.size
+        result.difference = operand.difference
     return result
 
 

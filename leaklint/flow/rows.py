@@ -56,6 +56,7 @@ class Cut:
     kind: CutKind
     axis: Hashable = None
     bound: object = None
+    key: Hashable = None
     taken: set[int] = field(default_factory=set)
     in_turn: bool = False
     """Whether a loop makes this cut for one value of a column after another."""
@@ -194,6 +195,21 @@ def _independent(a: Cut, b: Cut) -> bool:
     return (a.drawn or b.drawn) and (a.axis is None or a.axis != b.axis)
 
 
+def _is_past(earlier: Side, period: Side) -> bool:
+    """`month < 12` against `month == 12`."""
+    if (earlier.cut.kind, earlier.number, period.cut.kind, period.number) != (
+        "threshold",
+        0,
+        "equality",
+        1,
+    ):
+        return False
+    end, value = earlier.cut.bound, period.cut.bound
+    if isinstance(end, int | float) and isinstance(value, int | float):
+        return end <= value
+    return earlier.cut.key == period.cut.key
+
+
 def _cross(a: Side, b: Side) -> bool:
     """Two ranges with known ends overlap, given that they do not exclude each other."""
     bounds = (a.cut.bound, b.cut.bound)
@@ -205,8 +221,10 @@ def excludes(a: Side, b: Side) -> bool:
     """Whether no row can lie on both sides."""
     if a.cut is b.cut:
         return a.number != b.number
-    if a.cut.axis is None or a.cut.axis != b.cut.axis or a.cut.kind != b.cut.kind:
+    if a.cut.axis is None or a.cut.axis != b.cut.axis:
         return False
+    if a.cut.kind != b.cut.kind:
+        return _is_past(a, b) or _is_past(b, a)
     if a.cut.kind == "equality":
         return a.number == b.number == 1 and None not in (a.cut.bound, b.cut.bound)
     if a.number == b.number:

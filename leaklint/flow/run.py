@@ -107,7 +107,7 @@ class Run(ABC):
         if key is None:
             return Cut(kind, axis, bound)
         if (kind, key) not in self._cuts:
-            self._cuts[kind, key] = Cut(kind, axis, bound)
+            self._cuts[kind, key] = Cut(kind, axis, bound, key)
         return self._cuts[kind, key]
 
     def applied(self, marks: Marks) -> Marks:

@@ -35,10 +35,11 @@ def score(
 
 def grade(run: Run, marks: Marks) -> Marks:
     """The marks of a metric whose arguments have `marks`."""
-    predictions = only(Prediction, marks)[-MAX_PREDICTIONS:]
-    scores = [
-        score(run, p.train, p.features, p.subject, "plain", marks) for p in predictions if p.train
-    ]
+    scores = []
+    for found in only(Prediction, marks)[-MAX_PREDICTIONS:]:
+        if found.train:
+            scores.append(score(run, found.train, found.features, found.subject, "plain", marks))
+            scores[-1].curve = "rounds" if found.staged else None
     return frozenset(scores) | keep(Score, marks)
 
 

@@ -15,8 +15,8 @@ from leaklint.flow.facts import Choose, Score
 from leaklint.flow.marks import Marks, Varies, has, keep, only, without
 from leaklint.flow.modules import Imported, Module
 from leaklint.flow.scope import Scope
-from leaklint.flow.syntax import rebound_names, weighs_candidates
-from leaklint.flow.values import NONE, Const, Scalar, Table, Value, join
+from leaklint.flow.syntax import first_time_checks, rebound_names, weighs_candidates
+from leaklint.flow.values import NONE, Const, Scalar, Table, Value, join, key_of
 
 # A loop runs once for each known element while the loops around it multiply to no more than this.
 MAX_UNROLLED = 256
@@ -202,11 +202,16 @@ class Statements(Expressions):
     _TryStar = _Try
 
     def _If(self, node: ast.If) -> Exit | None:
+        for target in first_time_checks(node) if self.repeats else ():
+            if key_of(self.evaluate(target)) == NONE.key:
+                self.assign(target, Scalar())
         test = self.evaluate(node.test)
         if (truth := test.truth()) is not None:
             return self.execute(node.body if truth else node.orelse)
         self.node = node.test
-        return self._branch([node.body, node.orelse], self.test_marks(node.test, test, node.body))
+        return self._branch(
+            [node.body, node.orelse], self.test_marks(node.test, test, [*node.body, *node.orelse])
+        )
 
     def _Match(self, node: ast.Match) -> Exit | None:
         subject = self.evaluate(node.subject)
@@ -253,10 +258,9 @@ class Statements(Expressions):
     def _While(self, node: ast.While) -> Exit | None:
         if self.evaluate(node.test).truth() is False:
             return None
-        self._widen(node.body)
         self.node = node.test
-        loop = Varies(self.site)
-        self.loops.append(loop)
+        self.loops.append(Varies(self.site))
+        self._widen(node.body)
         self.repeats += 1
         self.execute(node.body)
         self.repeats -= 1
@@ -268,7 +272,7 @@ class Statements(Expressions):
         for name, step in rebound_names(body).items():
             old = self.scope.get(name)
             if isinstance(old, Const) and not (old.value is None and step is None):
-                wide = Scalar(old.marks)
+                wide = Scalar(old.marks.union(self.loops[-1:] if step else ()))
                 wide.slides, wide.strides = step is not None, step != "one"
                 self.scope.set(name, wide)
 

@@ -55,3 +55,31 @@ def weighs_candidates(test: ast.expr, body: Sequence[ast.stmt]) -> bool:
         isinstance(node, ast.Assign | ast.AugAssign | ast.Return | ast.Break)
         for node in statements_in(body)
     )
+
+
+def adds_to_entry(statement: ast.stmt) -> bool:
+    """`d[k] += x`, or `d[k] = d.get(k, 0) + x`."""
+    match statement:
+        case ast.AugAssign(op=ast.Add()):
+            return True
+        case ast.Assign(
+            value=ast.BinOp(op=ast.Add(), left=ast.Call(func=ast.Attribute(attr="get")))
+        ):
+            return True
+    return False
+
+
+def first_time_checks(node: ast.If) -> list[ast.expr]:
+    """What `if best is None: best = ...` tests, which is `None` on a loop's first pass only."""
+    tests = node.test.values if isinstance(node.test, ast.BoolOp) else [node.test]
+    checked = [t.left for t in tests if isinstance(t, ast.Compare) and isinstance(t.ops[0], ast.Is)]
+    if not checked:
+        return []
+    assigned = {
+        ast.unparse(target)
+        for line in node.body
+        if isinstance(line, ast.Assign)
+        for whole in line.targets
+        for target in (whole.elts if isinstance(whole, ast.Tuple) else [whole])
+    }
+    return [each for each in checked if ast.unparse(each) in assigned]

@@ -102,7 +102,7 @@ class Scalar(Value):
     `size` the rows that a number counts. A scalar that `slides` is a loop's counter plus `offset`;
     it `strides` if the counter goes up by more than one.
     `negative` and `root` say that it was last negated, or is a square root, and
-    `minuend` what something was last subtracted from.
+    `difference` holds the two sides of the subtraction that gave it.
     """
 
     text: str | None = None
@@ -110,7 +110,7 @@ class Scalar(Value):
     slides = False
     strides = False
     offset: int | None = None
-    minuend: Value | None = None
+    difference: tuple[Value, Value] | None = None
     negative = False
     root = False
 

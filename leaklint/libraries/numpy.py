@@ -10,7 +10,7 @@ from leaklint.flow.containers import Seq, pair
 from leaklint.flow.data import Data
 from leaklint.flow.facts import Prediction, Score, Timing
 from leaklint.flow.library import Library
-from leaklint.flow.marks import NO_MARKS, has, shifted
+from leaklint.flow.marks import NO_MARKS, has, names, shifted
 from leaklint.flow.operators import RANDOM, is_table
 from leaklint.flow.rows import Rows
 from leaklint.flow.run import Run
@@ -31,7 +31,17 @@ def array(call: Call) -> Value:
         if has(Prediction, value.marks) and (tables := list(filter(is_table, value.children()))):
             return Table(call.run.rows_in(tables[0]).vector(value.marks))
     data = value.as_data()
-    return Table(data._replace(frame=False)) if data else value
+    across = isinstance(value, Seq) and value.lists_columns and call.const(1, "axis") not in (1, -1)
+    return (
+        Table(data._replace(frame=False, transposed=across or data.transposed)) if data else value
+    )
+
+
+def _stack_rows(call: Call) -> Value:
+    listed = call.get(0, "tup")
+    lists_columns = isinstance(listed, Seq) and listed.lists_columns
+    distinct = len({names(child.marks) for child in listed.children()}) > 1 if listed else False
+    return array(call) if lists_columns and distinct else shapes.concatenate(call)
 
 
 def counted_rows(value: Value | None) -> Rows | None:
@@ -178,9 +188,11 @@ CALLS = {
     **each("zeros ones empty full zeros_like ones_like empty_like full_like", _empty),
     "arange": Range,
     **each("linspace logspace geomspace", lambda call: Seq((), Scalar())),
-    **each("concatenate vstack hstack column_stack dstack row_stack", shapes.concatenate),
+    **each("concatenate hstack column_stack dstack", shapes.concatenate),
+    **each("vstack row_stack", _stack_rows),
     **each("append reshape unique isnan isin take", as_method()),
     "in1d": as_method("isin"),
+    "transpose": as_method(),
     "roll": as_method("shift"),
     **each("split array_split", _split),
     **each("where nonzero", _where),

@@ -10,6 +10,7 @@ from leaklint.flow.marks import detached, has
 from leaklint.flow.operators import is_table
 from leaklint.flow.values import NONE, Const, Scalar, Table, Value
 from leaklint.libraries.common import each, first_argument, metric, nothing, summary
+from leaklint.libraries.learning.boosted import History
 from leaklint.libraries.tables import cells, files, methods, shapes, statistics, time
 from leaklint.libraries.tables.storing import blank, with_column
 
@@ -19,6 +20,14 @@ def data_frame(call: Call) -> Value:
     if value is None or (isinstance(value, Seq | Mapping) and not list(value.children())):
         index = call.data(1, "index")
         return Table(blank(run, index.rows if index else None, frame=True))
+    if isinstance(value, History):
+        return value
+    if (
+        isinstance(value, Seq)
+        and has(Score, value.marks)
+        and (results := _records(value, call.get(2, "columns")))
+    ):
+        return data_frame(call.with_args(results))
     data = value.as_data()
     if data is None and isinstance(value, Mapping):
         data = run.source("a table built in the code")
@@ -35,6 +44,22 @@ def data_frame(call: Call) -> Value:
     data = shapes.relabel(data, labels) if labels else data.as_table()
     index = call.data(1, "index")
     return Table(time.with_index(run, data, index) if index else data)
+
+
+def _records(rows: Seq, labels: Value | None) -> Mapping | None:
+    """A list of rows as its columns, so that one column's scores are told from another's."""
+    names = strings(labels)[0]
+    columns: dict[str, Value] = {}
+    for row in rows.children():
+        if isinstance(row, Mapping):
+            cells_by_name = row.named
+        elif isinstance(row, Seq) and row.closed and len(row.items) == len(names):
+            cells_by_name = dict(zip(names, row.items, strict=True))
+        else:
+            return None
+        for name, cell in cells_by_name.items():
+            columns[name] = Scalar(cell.marks | columns.get(name, NONE).marks | rows.own)
+    return Mapping((Const(name), column) for name, column in columns.items()) if columns else None
 
 
 def series(call: Call) -> Value:

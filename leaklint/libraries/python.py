@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import copy
 import posixpath
 import re
@@ -76,8 +77,10 @@ def _default_dict(call: Call) -> Value:
 
 def _zip(call: Call) -> Value:
     columns = [value.elements(call.run) for value in call.args]
-    if len(columns) == 1 and isinstance(columns[0].more, Seq) and not columns[0].known:
-        return Seq([Seq((), item) for item in columns[0].more.children()])
+    starred = call.node is not None and any(isinstance(a, ast.Starred) for a in call.node.args)
+    if starred and len(columns) == 1 and columns[0].known:
+        # `zip(*rows)`: the one row that stands for all of them gives a list for each field.
+        return Seq(Seq((), field) for field in columns[0].known)
     closed = [len(known) for known, more in columns if more is None]
     if closed:
         rows = (
@@ -243,12 +246,27 @@ def _deep_copy(call: Call) -> Value:
 
 
 def _counter(call: Call) -> Value:
-    data = call.data(0)
+    value = first_argument(call)
+    data = (
+        value.as_data()
+        if is_table(value) or (isinstance(value, Seq) and value.holds_rows)
+        else None
+    )
     return (
-        statistics.value_counts(call.as_method(Table(data)))
-        if data and is_table(call.args[0])
+        statistics.value_counts(call.as_method(Table(data.vector(data.marks, data.name))))
+        if data
         else _dict(call)
     )
+
+
+def _set_attribute(call: Call) -> Value:
+    if isinstance(name := call.const(1), str) and len(call.args) == 3:
+        call.args[0].set_attribute(call.run, name, call.args[2])
+    return NONE
+
+
+def _combinations(call: Call) -> Value:
+    return Seq((), _filter(call.with_args(NONE, first_argument(call))))
 
 
 def _parse_date(call: Call) -> Value:
@@ -279,6 +297,7 @@ BUILTINS = Library(
         **each("any all format", summary),
         **each("isinstance hasattr type callable id input get_ipython", nothing),
         "getattr": _get_attribute,
+        "setattr": _set_attribute,
         "super": _super,
     },
     scalar_methods={
@@ -293,7 +312,8 @@ _STANDARD: dict[str, Handler] = {
     "partial": lambda call: Partial(first_argument(call), call.args[1:], call.kwargs),
     **each("OrderedDict SimpleNamespace Namespace", _dict),
     "defaultdict": _default_dict,
-    "Counter": _counter,
+    **each("Counter FreqDist", _counter),
+    **each("combinations permutations", _combinations),
     "product": _product,
     **each("pickle.load json.load joblib.load dill.load", files.reader(frame=None)),
     **each("pickle.dump json.dump joblib.dump dill.dump", files.dump),
@@ -327,7 +347,18 @@ STANDARD = Library(
             "re",
             "time",
         ),
-        *("joblib", "dill", "dateutil", "tqdm", "IPython", "rich", "logging", "warnings", "gc"),
+        *(
+            "joblib",
+            "nltk",
+            "dill",
+            "dateutil",
+            "tqdm",
+            "IPython",
+            "rich",
+            "logging",
+            "warnings",
+            "gc",
+        ),
     ),
     calls=_STANDARD,
     fallback=lambda dotted: cells.function if dotted.startswith(("math.", "re.")) else None,

@@ -7,7 +7,7 @@ from leaklint.flow.facts import Inference, Prediction, Score
 from leaklint.flow.library import Library
 from leaklint.flow.marks import has, only
 from leaklint.flow.values import Scalar, Table, Value
-from leaklint.libraries import numpy, sklearn
+from leaklint.libraries import numpy, sklearn, tuners
 from leaklint.libraries.common import each, metric, nothing
 from leaklint.libraries.learning.estimator import Fit, Model
 from leaklint.libraries.tables import cells, files, shapes, statistics
@@ -46,6 +46,7 @@ SCIPY = Library(
             "mannwhitneyu ks_2samp",
             _association,
         ),
+        **each("minimize minimize_scalar differential_evolution", tuners.minimize),
         **each("interval ppf", _interval),
         **each("hstack vstack", shapes.concatenate),
         **each("csr_matrix csc_matrix coo_matrix csr_array", numpy.array),

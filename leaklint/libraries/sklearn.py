@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from leaklint.flow import scoring
 from leaklint.flow.call import Call
+from leaklint.flow.callables import Native
 from leaklint.flow.containers import Mapping, Seq, pair
 from leaklint.flow.facts import Score
 from leaklint.flow.library import Handler, Library
@@ -186,7 +187,10 @@ LIBRARY = Library(
         **each("roc_curve precision_recall_curve det_curve", _curve),
         "auc": _area,
         **each("from_estimator plot_confusion_matrix plot_roc_curve", validation.score_estimator),
-        **each("make_scorer get_scorer make_column_selector set_config", nothing),
+        **each(
+            "make_scorer get_scorer check_scoring", lambda call: Native(validation.score_estimator)
+        ),
+        **each("make_column_selector set_config", nothing),
         **each("Pipeline make_pipeline", composite.Pipeline),
         **each(
             "ColumnTransformer make_column_transformer FeatureUnion make_union", composite.Columns

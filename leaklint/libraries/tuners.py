@@ -57,15 +57,15 @@ class Study(Value):
         return NONE
 
 
-def _minimize(call: Call) -> Study:
+def minimize(call: Call) -> Study:
     run, study = call.run, Study(call)
-    objective = call.get(0, "fn", "func") or NONE
+    objective = call.get(0, "fn", "func", "fun") or NONE
     study.tune(call, lambda trial: run.call(objective, trial))
     return study
 
 
 def _fmin(call: Call) -> Value:
-    study, trials = _minimize(call), call.get(None, "trials")
+    study, trials = minimize(call), call.get(None, "trials")
     if isinstance(trials, Study):
         trials.scores, trials.choice = study.scores, study.choice
     return Scalar(study.choice)
@@ -83,7 +83,7 @@ OTHERS = Library(
     calls={
         "fmin": _fmin,
         **each("Trials SparkTrials BayesianOptimization", Study),
-        **each("gp_minimize forest_minimize gbrt_minimize dummy_minimize", _minimize),
+        **each("gp_minimize forest_minimize gbrt_minimize dummy_minimize", minimize),
         "space_eval": summary,
     },
 )

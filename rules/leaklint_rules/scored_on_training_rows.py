@@ -43,7 +43,19 @@ Two hand-made ranges whose bounds are not known are not taken to overlap.
 
 from collections.abc import Iterator
 
-from leaklint.api import Finding, Rule, Score, Severity, Side, Split, Timing, Trace, Train, only
+from leaklint.api import (
+    ONE_OF_SEVERAL,
+    Finding,
+    Rule,
+    Score,
+    Severity,
+    Side,
+    Split,
+    Timing,
+    Trace,
+    Train,
+    only,
+)
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import first_of_each
 
@@ -54,6 +66,7 @@ def check(trace: Trace) -> Iterator[Finding]:
         (score, split)
         for score in trace.all(Score)
         if score.certain and score.kind != "monitored" and not score.held_out
+        if ONE_OF_SEVERAL not in score.features.history | score.train.features.history
         if (split := _set_aside_by(score) or _refitted_on(score, tested))
     ]
     for score, split in first_of_each(found, lambda pair: pair[0].train.site.node):

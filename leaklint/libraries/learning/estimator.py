@@ -13,7 +13,7 @@ from leaklint.flow.containers import Mapping, Seq, pair, strings
 from leaklint.flow.data import Data
 from leaklint.flow.facts import Choose, Learn, LearnKind, Prediction, Resample, ScoreKind, Train
 from leaklint.flow.library import Handler
-from leaklint.flow.marks import NO_MARKS, Marks, Varies, keep, pooled
+from leaklint.flow.marks import NO_MARKS, Marks, Varies, keep, only, pooled
 from leaklint.flow.rows import same_rows
 from leaklint.flow.run import Run
 from leaklint.flow.values import Const, Scalar, Table, Value, key_of
@@ -28,6 +28,7 @@ PREDICTS = (
         "predict_on_batch",
         "score_samples",
         "staged_predict",
+        "staged_predict_proba",
         "inplace_predict",
     ),
 )
@@ -81,6 +82,9 @@ class Estimator(Value):
         """A constant argument, or `None`."""
         found = (self.params.get(name) for name in names)
         return next((value.value for value in found if isinstance(value, Const)), None)
+
+    def truth(self) -> bool:
+        return True
 
     def marked(self, marks: Marks) -> Value:
         """`best = model` in a sweep: the same fit, now known to be the chosen one."""
@@ -173,7 +177,12 @@ class Estimator(Value):
             shaped_by = keep(
                 (Choose, Varies), NO_MARKS.union(*(v.marks for v in call.kwargs.values()))
             )
-            return Table(self.predict(run, fit.features, fit.subject).plus(shaped_by))
+            predicted = self.predict(run, fit.features, fit.subject).plus(shaped_by)
+            if not call.name.startswith("staged_"):
+                return Table(predicted)
+            for prediction in only(Prediction, predicted.marks):
+                prediction.staged = True
+            return Seq((), Table(predicted))
         return Scalar(self.score(run, fit.features, fit.subject))
 
 

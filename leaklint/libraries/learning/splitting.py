@@ -145,7 +145,7 @@ def hold_out(
         stratified=stratify is not None,
         opaque=shuffle is UNKNOWN or call.spread is not None,
         keeps_groups=data.positions and data.by is not None,
-        settings=seed.marks if seed else NO_MARKS,
+        settings=seed.marks if seed else frozenset(loop for loop in run.loops if loop.counts),
     )
     return run.trace.add(split)
 

@@ -6,9 +6,10 @@ from typing import Self
 
 from leaklint.flow import choices
 from leaklint.flow.call import Call
+from leaklint.flow.callables import Native
 from leaklint.flow.containers import Mapping, Seq
 from leaklint.flow.data import Data
-from leaklint.flow.facts import Score, ScoreKind
+from leaklint.flow.facts import Choose, Score, ScoreKind
 from leaklint.flow.marks import NO_MARKS, Marks, only
 from leaklint.flow.run import Run
 from leaklint.flow.values import Const, Scalar, Table, Value, text_of
@@ -74,7 +75,7 @@ class Search(Estimator):
         self.inner = as_estimator(call.run, call.get(0, "estimator"))
         self.classifier = self.inner.classifier
         self.cv = call.get(None, "cv")
-        self.single = _one_candidate(call.get(1, "param_grid", "param_distributions"))
+        self.grid = call.get(1, "param_grid", "param_distributions", "search_spaces")
         self.origin: Value = self
         self.best: Estimator = self.inner
         self.scores = self.choice = NO_MARKS
@@ -88,8 +89,10 @@ class Search(Estimator):
         self.scores = fold_scores(self.inner, fit, self.cv, "search")
         scores = only(Score, self.scores)
         self.choice = NO_MARKS
-        if scores and not self.single:
+        if scores and not _one_candidate(self.grid):
             self.choice = choices.record(fit.run, scores, f"`{fit.name}`", search=self.origin)
+        for choose in only(Choose, self.choice):
+            choose.grid = _candidates(self.grid)
         self.best = self.inner.clone()
         self.best.own |= self.choice | self.own
         self.best.fit(fit)
@@ -108,12 +111,24 @@ class Search(Estimator):
             return self.best
         if name in SEARCH_SCORES:
             return Scalar(self.scores | self.choice)
+        if name == "scorer_":
+            return Native(score_estimator)
         return self.params.get(name) or Scalar(self.choice)
 
 
 SEARCH_SCORES = frozenset(
     ["best_score_", "cv_results_", "grid_scores_", "best_loss", "rankings", "leaderboard"]
 )
+
+
+def _candidates(grid: Value | None) -> dict[str, tuple[object, ...] | None]:
+    found: dict[str, tuple[object, ...] | None] = {}
+    for name, listed in grid.named.items() if isinstance(grid, Mapping) else ():
+        values = tuple(item.value for item in listed.children() if isinstance(item, Const))
+        known = isinstance(listed, Seq) and len(values) == len(listed.children())
+        if not known or len(values) > 1:
+            found[name.rpartition("__")[2]] = values if known else None
+    return found
 
 
 def _one_candidate(grid: Value | None) -> bool:

@@ -72,6 +72,15 @@ def cellwise(call: Call) -> Data:
     return data.plus(_flowing_in(call, data, *call.values))._replace(test=None, positions=False)
 
 
+def where(call: Call) -> Data:
+    """With nothing to put in their place, the other rows are blanked out."""
+    data, mask = call.table.data, call.data(0, "cond")
+    if not (data.series and mask and mask.test and call.get(1, "other") is None):
+        return cellwise(call)
+    blanked = operators.inverted(call.run, mask) if call.name == "where" else mask
+    return data.plus(frozenset([Flag(data.rows.on(*blanked.test or ()), None)]))
+
+
 def fill(call: Call) -> Data:
     if call.const(None, "method", "strategy") in ("bfill", "backfill", "backward"):
         return time.back_fill(call)

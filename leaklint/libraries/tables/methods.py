@@ -15,7 +15,16 @@ from leaklint.flow.rows import Side
 from leaklint.flow.run import Run
 from leaklint.flow.values import NONE, Scalar, Table, Value, copied, text_of
 from leaklint.libraries.common import each, nothing, shows
-from leaklint.libraries.tables import cells, files, groups, selecting, shapes, statistics, time
+from leaklint.libraries.tables import (
+    cells,
+    files,
+    groups,
+    selecting,
+    shapes,
+    statistics,
+    strings_as_code,
+    time,
+)
 from leaklint.libraries.tables.cells import Accessor, View, in_place
 from leaklint.libraries.tables.storing import store, with_column
 
@@ -131,6 +140,10 @@ def _array(run: Run, table: Table) -> Value:
     return Table(table.data._replace(frame=False))
 
 
+def _transposed(data: Data) -> Table:
+    return Table(data if data.series else data._replace(transposed=not data.transposed))
+
+
 def _unique(call: Call) -> Value:
     """The levels of a column, which code can part to split by entity."""
     data = call.table.data
@@ -158,9 +171,15 @@ class Levels(Seq):
         return True
 
 
-def _query(call: Call) -> Data:
-    cut = call.run.cut("condition", call.key)
-    return selecting.take(call.run, call.table.data, Side(cut, 1))
+def _set_value(call: Call) -> Value:
+    if len(call.args) == 3:
+        Indexer(call.table).set_item(call.run, pair(*call.args[:2]), call.args[2])
+    return call.table
+
+
+def _most_common(call: Call) -> Value:
+    entry = Scalar(detached(call.table.marks))
+    return Seq((), pair(entry, entry))
 
 
 def _filter(call: Call) -> Value:
@@ -207,7 +226,7 @@ def _rows_by(call: Call) -> Value:
 
 
 def _aggregate(call: Call) -> Value:
-    return statistics.statistic(call.with_args())
+    return statistics.statistic(call.with_args(axis=call.get(1, "axis") or NONE))
 
 
 def _test(call: Call) -> Value:
@@ -250,7 +269,8 @@ METHODS: dict[str, Handler] = {
     **each("sort_values sort orderBy nlargest nsmallest", in_place(shapes.ranked)),
     "sort_index": in_place(time.sort_index),
     **each("fillna fill_null fill_nan", in_place(cells.fill)),
-    **each("replace clip where mask round abs interpolate ffill", in_place(cells.cellwise)),
+    **each("replace clip round abs interpolate ffill", in_place(cells.cellwise)),
+    **each("where mask", in_place(cells.where)),
     **each("combine_first between", in_place(cells.cellwise)),
     **each("add sub subtract mul multiply div divide truediv pow eq ne dot", cells.with_others),
     **each("isna isnull notna notnull is_null is_not_null isNull isNotNull", cells.is_missing),
@@ -283,10 +303,14 @@ METHODS: dict[str, Handler] = {
     **each("melt pivot stack unstack explode", shapes.new_rows),
     "select_dtypes": lambda call: Table(call.table.data.blurred()),
     "filter": _filter,
-    "query": in_place(_query),
+    "query": in_place(strings_as_code.query),
     **each("take reindex", _rows_by),
     "unique": _unique,
     "pipe": _pipe,
+    "transpose": lambda call: _same(call) if call.values else _transposed(call.table.data),
+    "eval": strings_as_code.evaluate,
+    "set_value": _set_value,
+    "most_common": _most_common,
     "align": lambda call: pair(Table(call.table.data), copied(call.get(0, "other") or NONE)),
     **each("any all", _test),
     "iterrows": _by_rows(lambda data: pair(Scalar(), _each_row(data))),
@@ -302,7 +326,8 @@ METHODS: dict[str, Handler] = {
 ATTRIBUTES: dict[str, Callable[[Run, Table], Value]] = {
     **each("loc iloc at iat ix", lambda run, table: Indexer(table)),
     **each("values A", _array),
-    **each("T style na", lambda run, table: Table(table.data)),
+    **each("style na", lambda run, table: Table(table.data)),
+    "T": lambda run, table: _transposed(table.data),
     "columns": shapes.column_names,
     "index": _index,
     "shape": _shape,

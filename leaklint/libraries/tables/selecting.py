@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import copy
+import ast
 
 from leaklint.flow.containers import OtherColumn, Seq, strings
 from leaklint.flow.data import Data
@@ -21,7 +21,7 @@ from leaklint.flow.marks import (
     shifted,
     without,
 )
-from leaklint.flow.operators import is_table
+from leaklint.flow.operators import is_table, unary
 from leaklint.flow.rows import Rows, Side, union
 from leaklint.flow.run import Run
 from leaklint.flow.values import Const, Scalar, Slice, Table, Value, key_of
@@ -100,7 +100,7 @@ def _window(run: Run, data: Data, start: Scalar) -> Data:
 
 
 def _slice_rows(run: Run, data: Data, key: Slice) -> Data:
-    start, stop = key.start, key.stop
+    start, stop = (_from_the_end(run, data, bound) for bound in (key.start, key.stop))
     if isinstance(start, Const) and not start.value:
         start = None
     if start is None and stop is None:
@@ -120,19 +120,21 @@ def _slice_rows(run: Run, data: Data, key: Slice) -> Data:
         for bound, n in ((start, 1), (stop, 0))
         if bound
     ]
-    if isinstance(start, Scalar) and start.minuend:
+    if isinstance(start, Scalar) and start.difference and not start.negative:
         run.looked_back[sides[0].cut] = _slice_rows(
-            run, data, Slice(_plain_bound(start.minuend), stop, None)
+            run, data, Slice(start.difference[0], stop, None)
         )
     return take(run, data, *sides)
 
 
-def _plain_bound(bound: Value) -> Value:
-    """The same bound, without its own history of subtractions."""
-    plain = copy.copy(bound)
-    if isinstance(plain, Scalar):
-        plain.minuend = None
-    return plain
+def _from_the_end(run: Run, data: Data, bound: Value | None) -> Value | None:
+    """`len(x) - k` is `-k`, and `-(len(x) - n)` is `n`."""
+    if not (isinstance(bound, Scalar) and bound.difference) or data.rows.parts:
+        return bound
+    whole, rest = bound.difference
+    if not (isinstance(whole, Scalar) and whole.size == data.rows):
+        return bound
+    return rest if bound.negative else unary(run, ast.USub, rest)
 
 
 def _reversed(run: Run, data: Data) -> Data:
@@ -196,10 +198,10 @@ def pick_columns(run: Run, data: Data, key: Value) -> Data:
         name = key.text if key.text is not None else symbol(key)
         known = key.text is not None or name in data.columns
         column = data.column(name) if known else data.some_column()._replace(name=name)
-        return column.plus(keep((Learn, Choose), chosen_by))
+        return column.plus(chosen_by)
     listed, closed = strings(key)
     if isinstance(key, Seq) and isinstance(key.more, OtherColumn):
-        return _listed_and_others(data, key, key.more).plus(without(Varies, chosen_by))
+        return _listed_and_others(data, key, key.more).plus(chosen_by)
     if isinstance(key, Seq) and listed and len(listed) == len(key.children()):
         return data.select(listed)._replace(exact=closed and data.exact).plus(chosen_by)
     if isinstance(key, Seq) and len(key.items) == 1 and not key.more:

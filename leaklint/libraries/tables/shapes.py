@@ -12,7 +12,7 @@ from leaklint.flow.data import Data, side_by_side, stacked
 from leaklint.flow.facts import Choose, Learn, Prediction, Reorder, Resample, Score, Timing
 from leaklint.flow.marks import ANY, NO_MARKS, Origin, detached, has, keep, only, without
 from leaklint.flow.marks import names as source_names
-from leaklint.flow.operators import is_table
+from leaklint.flow.operators import is_table, unary
 from leaklint.flow.rows import Side, Source, shares
 from leaklint.flow.run import Run
 from leaklint.flow.values import NONE, Const, Scalar, Slice, Table, Value, key_of
@@ -151,15 +151,8 @@ def head(call: Call) -> Value:
     if has(Score, call.table.marks):
         won = choices.winner(call.run, call.table.marks) if call.const(0, "n") == 1 else NO_MARKS
         return Table(call.table.data.plus(won))
-    if call.name == "tail":
-        start = (
-            Const(-count.value)
-            if isinstance(count, Const) and isinstance(count.value, int)
-            else None
-        )
-        key = Slice(start or Scalar(key=("tail", key_of(count))), None, None)
-    else:
-        key = Slice(None, count, None)
+    last = Slice(unary(call.run, ast.USub, count), None, None)
+    key = last if call.name == "tail" else Slice(None, count, None)
     return Table(selecting.pick_rows(call.run, call.table.data, key))
 
 
@@ -193,9 +186,9 @@ def sample(call: Call) -> Value:
 def ranked(call: Call) -> Data:
     data = call.table.data
     if has(Score, data.marks):
-        return data.plus(
-            choices.pick(call, data.marks) if call.const(0) == 1 else choices.rank(call, data.marks)
-        )
+        by = strings(call.get(1 if call.name.startswith("n") else 0, "by", "columns"))[0]
+        marks = data.marks_of(by[0]) if by else data.marks
+        return data.plus((choices.pick if call.const(0) == 1 else choices.rank)(call, marks))
     return time.sort(call) if call.name not in ("nlargest", "nsmallest") else data
 
 

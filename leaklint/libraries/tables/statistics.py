@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leaklint.flow import choices
+from leaklint.flow import choices, scoring
 from leaklint.flow.call import Call
 from leaklint.flow.containers import Seq, pair, strings
 from leaklint.flow.data import Data
@@ -18,7 +18,7 @@ from leaklint.flow.facts import (
     Timing,
 )
 from leaklint.flow.library import Handler
-from leaklint.flow.marks import ANY, Marks, Origin, detached, has, keep, only, pooled, without
+from leaklint.flow.marks import ANY, Flag, Marks, Origin, detached, has, keep, only, pooled, without
 from leaklint.flow.rows import Rows, Source
 from leaklint.flow.values import Const, Scalar, Table, Value
 from leaklint.libraries.common import each
@@ -35,6 +35,7 @@ WHAT = {
     **each("sum nansum prod", "a total"),
     **each("count size len nunique n_unique value_counts bincount", "a count"),
     **each("corr corrwith cov corrcoef", "a correlation"),
+    **each("svd", "the projection"),
     **each("skew kurt kurtosis describe", "a summary"),
     **each("idxmax idxmin argmax argmin nanargmax nanargmin", "the extreme row"),
 }
@@ -43,6 +44,14 @@ RANKS = frozenset(["sort_values", "sort", "nlargest", "nsmallest"])
 WHICH_IS_BEST = frozenset(
     ["idxmax", "idxmin", "argmax", "argmin", "nanargmax", "nanargmin", "argsort"]
 )
+
+
+def _where_present(data: Data) -> Data:
+    """A statistic of one column learns nothing from rows on which it was blanked out."""
+    for flag in only(Flag, data.marks) if data.series else ():
+        if flag.value is None and (rows := data.rows.without(flag.rows)):
+            data = data._replace(rows=rows)
+    return data
 
 
 def learn(
@@ -54,7 +63,7 @@ def learn(
     kind: LearnKind = "statistic",
     subject: str | None = None,
 ) -> Learn:
-    run = call.run
+    run, data = call.run, _where_present(data)
     name = run.words(call.node) if call.node else call.name
     subject = subject or (call.receiver_words if call.receiver else call.words(0))
     fact = Learn(run.site, kind, data, name, subject, what, by=by or data.by, certain=data.certain)
@@ -175,6 +184,10 @@ def as_function(handler: Handler) -> Handler:
         marks = value.marks
         if has(Score, marks) or not (data := _table_in(value)):
             return scalar_statistic(call.as_method(value))
+        if call.name in ("corrcoef", "cov") and scoring.meets_labels(call.args):
+            return Scalar(scoring.grade(call.run, call.marks))
+        if isinstance(value, Seq) and value.lists_columns and call.const(1, "axis") != 1:
+            return Table(data.vector(data.marks))
         table = Table(data)
         method = call.as_method(table)
         method.kwargs = {k: v for k, v in call.kwargs.items() if v is not value}

@@ -23,7 +23,7 @@ from leaklint.flow.operators import is_table
 from leaklint.flow.rows import Rows, Source
 from leaklint.flow.run import Run
 from leaklint.flow.values import Const, Scalar, Slice, Table, Value
-from leaklint.libraries.tables.selecting import names_one_column, symbol
+from leaklint.libraries.tables.selecting import names_one_column, pick_rows, symbol
 
 
 def blank(run: Run, rows: Rows | None = None, *, frame: bool) -> Data:
@@ -43,13 +43,17 @@ def incoming(run: Run, data: Data, value: Value) -> Marks:
     return run.applied(detached(value.marks))
 
 
+def _is_missing(value: Value) -> bool:
+    constant = value.value if isinstance(value, Const) else 0
+    return constant is None or (isinstance(constant, float) and math.isnan(constant))
+
+
 def with_column(run: Run, data: Data, name: str, value: Value, *, partly: bool = False) -> Data:
     marks = without((Stored, Varies), incoming(run, data, value))
     if partly:
         marks |= without(Flag, data.marks_of(name))
     elif isinstance(value, Const):
-        missing = isinstance(value.value, float) and math.isnan(value.value)
-        marks |= {Flag(data.rows, None if missing else value.value)}
+        marks |= {Flag(data.rows, None if _is_missing(value) else value.value)}
     data.rows.source.seen.add(name)
     return data.assign(name, marks | {Stored(run.site, name)})
 
@@ -92,6 +96,8 @@ def _under_mask(run: Run, data: Data, rows: Value, value: Value) -> Value:
         return value
     index = rows.data
     marks = incoming(run, data, value)
+    if _is_missing(value) and (index.positions or index.test):
+        return Table(data.vector(frozenset([Flag(pick_rows(run, data, rows).rows, None)])))
     if index.positions:
         folds = [side.cut for side in index.rows.sides if side.cut.kind == "folds" and side.number]
         if not (folds and isinstance(value, Scalar)):

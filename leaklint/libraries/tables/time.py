@@ -127,8 +127,7 @@ def difference(call: Call) -> Value:
 
 
 def running(call: Call) -> Value:
-    """A running total. Code commonly takes the row's own share back out, so it counts as past."""
-    return Table(call.table.data.each(lambda marks: shifted(marks, -FAR, -1))._replace(by=None))
+    return Table(call.table.data.each(lambda marks: shifted(marks, -FAR, 0))._replace(by=None))
 
 
 def back_fill(call: Call) -> Data:

@@ -89,7 +89,13 @@ def _all_reached(
 
 def _causes(evaluation: Evaluation) -> Iterator[tuple[Learn, Cause]]:
     learns = [*only(Learn, evaluation.marks), *_models_as_steps(evaluation.marks)]
-    seen = [learn for learn in learns if shares(learn.rows, evaluation.held_out.rows)]
+    seen = [
+        learn
+        for learn in learns
+        if shares(learn.rows, evaluation.held_out.rows)
+        # Down the rows of a table that lies the other way is within each sample.
+        if learn.data.transposed == evaluation.training.transposed
+    ]
     if not seen:
         return
     encodings, helpers = _target_statistics(evaluation)
@@ -111,7 +117,8 @@ def _causes(evaluation: Evaluation) -> Iterator[tuple[Learn, Cause]]:
 def _saw_only_held_out(learn: Learn, evaluation: Evaluation) -> bool:
     """The unscored rows of another source might be the training rows, by a path that was lost."""
     related = learn.rows.sources & evaluation.training.rows.sources
-    return bool(related) or learn.rows.sides >= evaluation.held_out.rows.sides
+    unscored = evaluation.held_out.rows.sides - learn.rows.sides
+    return bool(related) or all(side.cut.bound in (1, -1) for side in unscored)
 
 
 def _models_as_steps(marks: Marks) -> Iterator[Learn]:
@@ -154,7 +161,9 @@ def of_one_class(learn: Learn, evaluation: Evaluation) -> bool:
 
 
 def _counts_one_class(learn: Learn, evaluation: Evaluation) -> bool:
-    return learn.by is not None and learn.what == "a count" and of_one_class(learn, evaluation)
+    if learn.by is None or learn.what != "a count":
+        return False
+    return bool(learn.by & evaluation.target_names) or of_one_class(learn, evaluation)
 
 
 def _is_per_group(learn: Learn, evaluation: Evaluation) -> bool:

@@ -9,13 +9,17 @@ from typing import Literal
 from leaklint.api import (
     Choose,
     Const,
+    Overlap,
+    Prediction,
     Rows,
     Score,
     Show,
     Site,
     Trace,
+    Train,
     Varies,
     only,
+    overlap,
     shares,
 )
 from leaklint_rules.queries.evaluations import first_of_each
@@ -60,15 +64,32 @@ def reported_choices(trace: Trace, kind: Literal["setting", "round"]) -> list[Re
 
 
 def _depends(score: Score, choose: Choose) -> bool:
-    return choose in score.train.settings or choose in score.settings
+    if choose in score.train.settings or choose in score.settings:
+        return True
+    return score.train.order > choose.order and _is_retyped(score.train, choose)
+
+
+def _is_retyped(train: Train, choose: Choose) -> bool:
+    """Whether a model is given, as literals, values that a search chose among."""
+    if not choose.grid or train.estimator != choose.scores[0].train.estimator:
+        return False
+    if train.model.key == choose.scores[0].train.model.key:
+        return False
+    typed = {name: value.value for name, value in train.params.items() if isinstance(value, Const)}
+    given = [(typed[name], options) for name, options in choose.grid.items() if name in typed]
+    from_grid = all(options is None or value in options for value, options in given)
+    return from_grid and 2 * len(given) > len(choose.grid)
 
 
 def _figures(trace: Trace, choose: Choose) -> Iterator[Reported]:
+    # The lowest and the highest score together are a range, not a winner.
+    ends = {other.name for other in trace.all(Choose) if other.scores == choose.scores}
+    ranged = {"`min`", "`max`"} <= ends
     for show in trace.all(Show):
         if show.order < choose.order:
             continue
         for score in only(Score, show.marks):
-            winning = score in choose.scores and choose in show.marks
+            winning = score in choose.scores and choose in show.marks and not ranged
             again = score.kind != "monitored" and _depends(score, choose)
             if winning or (again and _is_a_test(score) and shares(score.rows, choose.rows)):
                 yield Reported(choose.site, choose.name, choose, score, show)
@@ -96,6 +117,8 @@ def untouched(
 def _vouches(score: Score, choose: Choose | None) -> bool:
     if choose is None or _depends(score, choose):
         return True
+    if _trained_candidates(score.rows, choose):
+        return False
     same_task = any(score.train.rows.sources & s.train.rows.sources for s in choose.scores)
     if choose.kind == "setting":
         return same_task
@@ -104,9 +127,27 @@ def _vouches(score: Score, choose: Choose | None) -> bool:
     return same_task and same_kind and score.order > choose.order
 
 
+def _trained_candidates(rows: Rows, choose: Choose) -> bool:
+    """Folds of the training part are no test of a choice that was made on the test part."""
+    return any(shares(rows, score.train.rows) for score in choose.scores)
+
+
+def _predicts_a_test_part(prediction: Prediction, choose: Choose) -> bool:
+    """A metric that is written by hand may not be recognised, so the prediction must do."""
+    train, rows = prediction.train, prediction.features.rows
+    if train is None or prediction.order < choose.order or not rows.sources & choose.rows.sources:
+        return False
+    if choose.kind == "round" and choose not in train.settings:
+        return False
+    apart = overlap(rows, choose.rows) is Overlap.NO and not shares(rows, train.rows)
+    return apart and not _trained_candidates(rows, choose)
+
+
 def _confirmed(trace: Trace, choose: Choose) -> bool:
     """Whether rows that played no part in the choice are scored too."""
     if choose.handed_over or any(untouched(trace, choose.rows, 0, choose)):
+        return True
+    if any(_predicts_a_test_part(prediction, choose) for prediction in trace.all(Prediction)):
         return True
     # Cross-validating such a search scores its whole procedure on untouched rows.
     return choose.search is not None and any(
@@ -133,7 +174,8 @@ def _retyped_winners(trace: Trace, already: set[Score]) -> Iterator[Reported]:
             for loop in only(Varies, value.marks)
             if loop in sweep.varies
         }
-        if not swept or any(untouched(trace, sweep.graded_rows, sweep.order)):
+        others = untouched(trace, sweep.graded_rows, sweep.order)
+        if not swept or any(not shares(other.rows, sweep.train.rows) for other in others):
             continue
         for score in scores:
             show = trace.shown(score)
