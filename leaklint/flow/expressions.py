@@ -8,7 +8,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from leaklint.flow import choices, operators
+from leaklint.flow import choices, comparisons, operators
 from leaklint.flow.call import Call
 from leaklint.flow.callables import Function, FunctionNode, Native, Reference
 from leaklint.flow.containers import Mapping, Seq
@@ -182,7 +182,7 @@ class Expressions(Run):
         operands = [self.evaluate(operand) for operand in (node.left, *node.comparators)]
         self.node = node
         results = [
-            operators.compare(self, type(op), left, right)
+            comparisons.compare(self, type(op), left, right)
             for op, left, right in zip(node.ops, operands, operands[1:], strict=False)
         ]
         return join(results)

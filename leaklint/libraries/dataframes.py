@@ -13,7 +13,7 @@ from leaklint.libraries import expressions, pandas, sklearn
 from leaklint.libraries.common import each, first_argument, metric
 from leaklint.libraries.learning import composite, splitting, validation
 from leaklint.libraries.learning.estimator import Fit, Model, StepKind
-from leaklint.libraries.tables import files, selecting, shapes
+from leaklint.libraries.tables import combining, files, selecting, shapes
 
 _COLUMN_STATISTICS = "mean avg median std stddev var min max sum count"
 
@@ -27,7 +27,7 @@ POLARS = Library(
         ),
         **each("DataFrame LazyFrame from_pandas", pandas.data_frame),
         "Series": lambda call: pandas.series(call.with_args(*call.args[-1:])),
-        "concat": shapes.concatenate,
+        "concat": combining.concatenate,
         **each("col all exclude when", expressions.column),
         "lit": first_argument,
         **each(_COLUMN_STATISTICS, expressions.of_column()),
@@ -180,7 +180,7 @@ HUGGING_FACE = Library(
         "DatasetDict": lambda call: Splits(
             v.entries.values() if isinstance(v := first_argument(call), Mapping) else ()
         ),
-        "concatenate_datasets": lambda call: Dataset(call.run.rows_in(shapes.concatenate(call))),
+        "concatenate_datasets": lambda call: Dataset(call.run.rows_in(combining.concatenate(call))),
         "Trainer": Trainer,
     },
     local=True,

@@ -6,18 +6,19 @@ import itertools
 
 from leaklint.flow import operators
 from leaklint.flow.call import Call
+from leaklint.flow.comparisons import RANDOM
 from leaklint.flow.containers import Seq, pair
 from leaklint.flow.data import Data
 from leaklint.flow.facts import Prediction, Score, Timing
 from leaklint.flow.library import Library
 from leaklint.flow.marks import NO_MARKS, has, names, shifted
-from leaklint.flow.operators import RANDOM, is_table
+from leaklint.flow.operators import is_table
 from leaklint.flow.rows import Rows
 from leaklint.flow.run import Run
 from leaklint.flow.values import NONE, Const, Scalar, Slice, Table, Value
 from leaklint.libraries.common import each, nothing, summary
 from leaklint.libraries.pandas import as_method
-from leaklint.libraries.tables import cells, files, selecting, shapes, statistics
+from leaklint.libraries.tables import cells, combining, files, selecting, shapes, statistics
 from leaklint.libraries.tables.storing import blank
 
 
@@ -41,7 +42,7 @@ def _stack_rows(call: Call) -> Value:
     listed = call.get(0, "tup")
     lists_columns = isinstance(listed, Seq) and listed.lists_columns
     distinct = len({names(child.marks) for child in listed.children()}) > 1 if listed else False
-    return array(call) if lists_columns and distinct else shapes.concatenate(call)
+    return array(call) if lists_columns and distinct else combining.concatenate(call)
 
 
 def counted_rows(value: Value | None) -> Rows | None:
@@ -178,7 +179,7 @@ class Stacker(Value):
         self.beside = beside
 
     def item(self, run: Run, key: Value) -> Value:
-        return shapes.joined(run, list(key.children()) or [key], beside=self.beside)
+        return combining.joined(run, list(key.children()) or [key], beside=self.beside)
 
 
 _STATISTIC = statistics.as_function(statistics.statistic)
@@ -188,7 +189,7 @@ CALLS = {
     **each("zeros ones empty full zeros_like ones_like empty_like full_like", _empty),
     "arange": Range,
     **each("linspace logspace geomspace", lambda call: Seq((), Scalar())),
-    **each("concatenate hstack column_stack dstack", shapes.concatenate),
+    **each("concatenate hstack column_stack dstack", combining.concatenate),
     **each("vstack row_stack", _stack_rows),
     **each("append reshape unique isnan isin take", as_method()),
     "in1d": as_method("isin"),

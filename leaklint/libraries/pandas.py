@@ -11,7 +11,7 @@ from leaklint.flow.operators import is_table
 from leaklint.flow.values import NONE, Const, Scalar, Table, Value
 from leaklint.libraries.common import each, first_argument, metric, nothing, summary
 from leaklint.libraries.learning.boosted import History
-from leaklint.libraries.tables import cells, files, methods, shapes, statistics, time
+from leaklint.libraries.tables import cells, combining, files, methods, shapes, statistics, time
 from leaklint.libraries.tables.storing import blank, with_column
 
 
@@ -125,7 +125,7 @@ LIBRARY = Library(
         ),
         **each("DataFrame from_dict from_records from_spmatrix", data_frame),
         "Series": series,
-        "concat": shapes.concatenate,
+        "concat": combining.concatenate,
         **each("merge merge_asof merge_ordered", as_method("merge")),
         **each("pivot_table melt isna isnull notna notnull unique value_counts", as_method()),
         "factorize": as_method(),

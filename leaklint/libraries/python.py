@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import ast
 import copy
-import posixpath
-import re
 
 from leaklint.flow import choices, operators
 from leaklint.flow.call import Call
@@ -13,7 +11,7 @@ from leaklint.flow.callables import Function, Instance, Native, Partial, Super
 from leaklint.flow.containers import Mapping, Seq, pair
 from leaklint.flow.facts import Choose, Learn, Score
 from leaklint.flow.library import Handler, Library
-from leaklint.flow.marks import ANY, NO_MARKS, Marks, Varies, detached, has, keep, without
+from leaklint.flow.marks import ANY, Marks, Varies, detached, has, keep, without
 from leaklint.flow.operators import is_table
 from leaklint.flow.values import (
     NONE,
@@ -25,13 +23,10 @@ from leaklint.flow.values import (
     join,
     key_of,
     text_of,
-    text_value,
 )
-from leaklint.libraries import numpy
+from leaklint.libraries import numpy, strings
 from leaklint.libraries.common import each, first_argument, nothing, shows, summary
 from leaklint.libraries.tables import cells, files, methods, statistics, time
-
-_FIELD = re.compile(r"\{([^{}:!]*)[^{}]*\}")
 
 
 def _length(call: Call) -> Value:
@@ -171,51 +166,6 @@ def _number(call: Call) -> Value:
     return cells.function(call)
 
 
-def _text(call: Call) -> Value:
-    value = first_argument(call)
-    if is_table(value):
-        return value
-    return text_value(text_of(value), value.marks, hash(("str", key_of(value))))
-
-
-def _format(call: Call) -> Value:
-    assert call.receiver is not None
-    positional = iter(call.args)
-
-    def fill(field: re.Match[str]) -> str:
-        value = call.kwargs.get(field[1]) or (None if field[1] else next(positional, None))
-        return text_of(value) if value else ANY
-
-    text = _FIELD.sub(fill, text_of(call.receiver))
-    return text_value(text, call.receiver.marks | call.marks, hash((text, call.key)))
-
-
-def _text_method(call: Call) -> Value:
-    value = call.receiver
-    assert value is not None
-    words = [arg.text for arg in call.args if isinstance(arg, Const) and arg.text is not None]
-    if isinstance(value, Const) and value.text is not None and len(words) == len(call.args):
-        try:
-            result = getattr(value.text, call.name)(*words)
-        except (TypeError, ValueError):
-            return Scalar()
-        if isinstance(result, list):
-            return Seq(map(Const, result[:200]))
-        return Const(result, value.own) if len(str(result)) < 1000 else Scalar()
-    return Scalar(value.marks | call.marks)
-
-
-def _join_text(call: Call) -> Value:
-    value = first_argument(call)
-    data = value.as_data() if is_table(value) else None
-    return Table(data) if data else Scalar(call.marks)
-
-
-def _path(call: Call) -> Value:
-    text = posixpath.join(*map(text_of, call.args)) if call.args else "."
-    return text_value(text, NO_MARKS, hash(call.key))
-
-
 def _extend_search_path(call: Call) -> Value:
     if call.args and ANY not in (folder := text_of(call.args[-1])):
         call.run.modules.search_path.append(folder)
@@ -293,7 +243,7 @@ BUILTINS = Library(
         "sorted": _sorted,
         "sum": _STATISTIC,
         **each("int float abs round pow bool", _number),
-        **each("str repr", _text),
+        **each("str repr", strings.as_text),
         **each("any all format", summary),
         **each("isinstance hasattr type callable id input get_ipython", nothing),
         "getattr": _get_attribute,
@@ -301,9 +251,11 @@ BUILTINS = Library(
         "super": _super,
     },
     scalar_methods={
-        "format": _format,
-        "join": _join_text,
-        **each("lower upper strip lstrip rstrip split startswith endswith replace", _text_method),
+        "format": strings.format_text,
+        "join": strings.join_text,
+        **each(
+            "lower upper strip lstrip rstrip split startswith endswith replace", strings.text_method
+        ),
     },
 )
 
@@ -321,7 +273,7 @@ _STANDARD: dict[str, Handler] = {
     "math.sqrt": lambda call: operators.square_root(call.marks),
     "random.shuffle": numpy.shuffle_in_place,
     "random.sample": numpy.choice,
-    **each("path.join Path", _path),
+    **each("path.join Path", strings.path),
     **each("sys.path.append sys.path.insert", _extend_search_path),
     **each("strptime fromisoformat fromtimestamp parser.parse", _parse_date),
     **each("datetime.datetime datetime.date timedelta", summary),

@@ -10,7 +10,7 @@ from leaklint.flow.values import Scalar, Table, Value
 from leaklint.libraries import numpy, sklearn, tuners
 from leaklint.libraries.common import each, metric, nothing
 from leaklint.libraries.learning.estimator import Fit, Model
-from leaklint.libraries.tables import cells, files, shapes, statistics
+from leaklint.libraries.tables import cells, combining, files, statistics
 
 
 def _association(call: Call) -> Value:
@@ -48,7 +48,7 @@ SCIPY = Library(
         ),
         **each("minimize minimize_scalar differential_evolution", tuners.minimize),
         **each("interval ppf", _interval),
-        **each("hstack vstack", shapes.concatenate),
+        **each("hstack vstack", combining.concatenate),
         **each("csr_matrix csc_matrix coo_matrix csr_array", numpy.array),
         **each("loadmat load_npz", files.reader(frame=None)),
         **each("norm.fit probplot stats.uniform stats.randint loguniform", nothing),

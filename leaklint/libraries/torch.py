@@ -19,7 +19,7 @@ from leaklint.libraries.keras import Layer
 from leaklint.libraries.learning import splitting
 from leaklint.libraries.learning.estimator import Fit, Model
 from leaklint.libraries.learning.samples import Samples, features_and_target, samples
-from leaklint.libraries.tables import cells, files, selecting, shapes, statistics
+from leaklint.libraries.tables import cells, combining, files, selecting, statistics
 
 
 class Loss(NamedTuple):
@@ -126,7 +126,7 @@ LIBRARY = Library(
         **each("Module nn.Sequential nn.Linear", Network),
         **each("tensor Tensor FloatTensor LongTensor from_numpy as_tensor Variable", numpy.array),
         "stack": numpy.array,
-        **each("cat concat", shapes.concatenate),
+        **each("cat concat", combining.concatenate),
         **each("mean std sum median argmax", statistics.as_function(statistics.statistic)),
         **each("max min", _extreme),
         **{name: numpy.CALLS[name] for name in ("zeros", "ones", "arange", "randperm")},

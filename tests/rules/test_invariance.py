@@ -39,6 +39,7 @@ def test_renaming_variables(path):
     declared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
     names = [node for node in nodes if isinstance(node, ast.Name)]
     bound = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    declared |= {node.attr for node in nodes if isinstance(node, ast.Attribute)}
     own = sorted(bound - parameters - declared - set(vars(builtins)))
     taken = {node.id for node in names} - set(own) | parameters
     free = [name for name in MISLEADING if name not in taken]

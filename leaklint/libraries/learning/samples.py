@@ -78,16 +78,8 @@ def features_and_target(run: Run, value: Value, labels: Value | None) -> tuple[D
         value = _one_sample(value.item(run, counter))
     if isinstance(value, Samples):
         return value.features, value.target
-    if isinstance(value, Seq) and value.is_tuple and labels is None and len(value.items) > 1:
-        value, labels = value.items[0], value.items[1]
-    elif (
-        isinstance(value, Seq)
-        and isinstance(batch := value.more, Seq)
-        and labels is None
-        and batch.is_tuple
-        and len(batch.items) == 2
-    ):
-        value, labels = batch.items
+    if labels is None and (both := _as_pair(value)):
+        value, labels = both
     features = run.rows_in(value)
     target = labels.as_data() if labels and not isinstance(labels, Const) else None
     if (
@@ -99,6 +91,15 @@ def features_and_target(run: Run, value: Value, labels: Value | None) -> tuple[D
         # The features' rows were lost, but the labels still say which rows these are.
         features = features.on(target.rows, target.history)
     return features, target
+
+
+def _as_pair(value: Value) -> tuple[Value, Value] | None:
+    """`(X, y)`, or a generator of such batches."""
+    if isinstance(value, Seq) and not value.is_tuple and value.more:
+        value = value.more
+    if isinstance(value, Seq) and value.is_tuple and len(value.items) > 1:
+        return value.items[0], value.items[1]
+    return None
 
 
 def _one_sample(value: Value) -> Value:

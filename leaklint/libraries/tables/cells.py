@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from leaklint.flow import operators
+from leaklint.flow import comparisons, operators
 from leaklint.flow.call import Call
 from leaklint.flow.callables import Function, Partial, Reference
 from leaklint.flow.containers import Mapping, Seq, strings
@@ -130,7 +130,7 @@ def with_others(call: Call) -> Value:
 def is_missing(call: Call) -> Value:
     data = call.table.data
     missing = call.name in ("isna", "isnull", "isnan", "is_null", "isNull")
-    if flagged := operators.flagged_rows(data, lambda flag: (flag is None) == missing):
+    if flagged := comparisons.flagged_rows(data, lambda flag: (flag is None) == missing):
         return Table(flagged)
     cut = call.run.cut("condition", ("missing", data.name, data.marks))
     mask = data.each(lambda marks: without((Learn, Flag), marks))

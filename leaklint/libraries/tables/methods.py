@@ -17,6 +17,7 @@ from leaklint.flow.values import NONE, Scalar, Table, Value, copied, text_of
 from leaklint.libraries.common import each, nothing, shows
 from leaklint.libraries.tables import (
     cells,
+    combining,
     files,
     groups,
     selecting,
@@ -298,8 +299,8 @@ METHODS: dict[str, Handler] = {
     **each("drop_duplicates dropDuplicates", in_place(shapes.drop_duplicates)),
     **each("head tail limit", shapes.head),
     "sample": shapes.sample,
-    **each("append _append union unionByName vstack", shapes.append),
-    **each("merge join", shapes.merge),
+    **each("append _append union unionByName vstack", combining.append),
+    **each("merge join", combining.merge),
     **each("melt pivot stack unstack explode", shapes.new_rows),
     "select_dtypes": lambda call: Table(call.table.data.blurred()),
     "filter": _filter,

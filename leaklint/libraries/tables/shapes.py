@@ -8,16 +8,15 @@ from leaklint.flow import choices
 from leaklint.flow.call import Call
 from leaklint.flow.callables import Function
 from leaklint.flow.containers import Mapping, OtherColumn, Seq, strings
-from leaklint.flow.data import Data, side_by_side, stacked
+from leaklint.flow.data import Data
 from leaklint.flow.facts import Choose, Learn, Prediction, Reorder, Resample, Score, Timing
 from leaklint.flow.marks import ANY, NO_MARKS, Origin, detached, has, keep, only, without
-from leaklint.flow.marks import names as source_names
-from leaklint.flow.operators import is_table, unary
-from leaklint.flow.rows import Side, Source, shares
+from leaklint.flow.operators import unary
+from leaklint.flow.rows import Side, Source
 from leaklint.flow.run import Run
 from leaklint.flow.values import NONE, Const, Scalar, Slice, Table, Value, key_of
 from leaklint.libraries.tables import groups, selecting, time
-from leaklint.libraries.tables.storing import is_blank, with_column
+from leaklint.libraries.tables.storing import with_column
 
 
 def column_names(run: Run, table: Table) -> Value:
@@ -57,7 +56,7 @@ def rename(call: Call) -> Data:
         spec = Mapping([(spec, call.args[1])])
     if data.series:
         return data._replace(name=spec.text) if isinstance(spec, Scalar) else data
-    if isinstance(spec, Scalar) and spec.text and _is_aggregate(data):
+    if isinstance(spec, Scalar) and spec.text and is_aggregate(data):
         return relabel(data, Seq([*map(Const, list(data.columns)[:-1]), spec]))
     if not isinstance(spec, Mapping):
         return data._replace(complete=False)
@@ -192,107 +191,7 @@ def ranked(call: Call) -> Data:
     return time.sort(call) if call.name not in ("nlargest", "nsmallest") else data
 
 
-def joined(run: Run, values: list[Value], *, beside: bool) -> Value:
-    """Tables under or next to each other."""
-    found = [value.as_data() for value in values]
-    parts = [data for data in found if data and not is_blank(data)]
-    loose = NO_MARKS.union(*(v.marks for v, data in zip(values, found, strict=True) if not data))
-    if not parts:
-        return next((value for value in values if is_table(value)), Scalar(loose))
-    if not beside:
-        parts = [part.on(part.rows.over_all_turns()) for part in parts]
-        whole = stacked(parts)._replace(single=False).plus(detached(loose))
-        return Table(whole.on(whole.rows, _copies(run, parts)))
-    # A list or an array that the analysis lost track of must not decide the rows.
-    parts.sort(key=lambda data: data.rows.source.site is None)
-    return Table(side_by_side(parts).plus(detached(loose)))
-
-
-def _is_altered_copy(part: Data, earlier: list[Data]) -> bool:
-    """Augmentation. Only arrays count: two frames may differ by a filter that was not followed."""
-    if part.frame or part.single or part.positions or has((Prediction, Score, Timing), part.marks):
-        return False
-    same = (other for other in earlier if other.rows == part.rows and other.certain)
-    return any(
-        source_names(other.marks) == source_names(part.marks) and not other.frame for other in same
-    )
-
-
-def _copies(run: Run, parts: list[Data]) -> list[Resample]:
-    """Rows that are put under a table that has them already."""
-    for number, part in enumerate(parts[:8]):
-        of_a_class = any(
-            s.cut.kind == "equality" and s.cut.bound is not None for s in part.rows.sides
-        )
-        others = (other for other in parts[:number] if other.certain and other.marks == part.marks)
-        if _is_altered_copy(part, parts[:number]) or (
-            of_a_class and any(shares(other.rows, part.rows) for other in others)
-        ):
-            name = run.words(run.node) if isinstance(run.node, ast.expr) else ""
-            return [run.trace.add(Resample(run.site, part, name, "", True))]
-    return []
-
-
-def concatenate(call: Call) -> Value:
-    listed = call.get(0, "objs", "arrays", "tup", "tensors", "blocks", "items") or NONE
-    values = list(listed.children()) if not isinstance(listed, Mapping) else listed.contents
-    axis = call.const(1, "axis", "dim")
-    beside = axis in (1, -1, 2, "columns") or call.const(None, "how") == "horizontal"
-    if call.name in ("hstack", "column_stack", "dstack"):
-        tables = [data for value in values if (data := value.as_data())]
-        beside = (
-            not all(t.series and t.rows != tables[0].rows for t in tables[1:]) or len(tables) < 2
-        )
-    return joined(call.run, values or [listed], beside=beside)
-
-
-def append(call: Call) -> Value:
-    other = call.get(0, "other", "values") or NONE
-    others = list(other.children()) if isinstance(other, Seq) and not other.holds_rows else [other]
-    if has(Score, other.marks):
-        return Table(call.table.data.plus(other.marks))
-    return joined(call.run, [call.table, *others], beside=call.const(1, "axis") == 1)
-
-
-def merge(call: Call) -> Value:
-    """The left table keeps its rows and gains the right one's columns."""
-    run, left, right = call.run, call.table.data, call.data(0, "right", "other")
-    if right is None:
-        return Table(left.plus(run.applied(detached(call.marks))))
-    keys = strings(call.get(None, "on", "right_on") or call.get(1))[0]
-    left, right = left.as_table(), right.as_table()
-    if _is_aggregate(left) and not _is_aggregate(right) and call.const(None, "how") != "left":
-        left, right = right, left
-    same = bool(left.rows.sources & right.rows.sources)
-    if same and call.name == "join" and not keys:
-        return Table(side_by_side([left, right]))
-    left.rows.source.seen.update(keys)
-    suffixes = [*strings(call.get(None, "suffixes"))[0], "_x", "_y"]
-    if call.name == "join":
-        suffixes = ["", str(call.const(None, "rsuffix", "suffix", default="_right"))]
-    for name, marks in right.columns.items():
-        pooled = any(origin.via for origin in only(Origin, marks)) or has(Learn, marks)
-        if name in keys or (not keys and not pooled and _has_column(left, name)):
-            continue
-        marks = run.applied(detached(marks) if same else marks)
-        if _has_column(left, name):
-            if suffixes[0]:
-                left = left.assign(name + suffixes[0], left.marks_of(name)).drop([name])
-            name += suffixes[1]
-        left = left.assign(name, marks)
-    if right.rest is not None and (same or _is_aggregate(right)):
-        left = left.assign(ANY + suffixes[1], run.applied(detached(right.rest)))
-    elif right.rest is not None:
-        left = left._replace(rest=(left.rest or NO_MARKS) | right.rest, complete=False)
-    return Table(left)
-
-
-def _has_column(data: Data, name: str) -> bool:
-    in_rest = data.rest is not None and name in data.rows.source.seen and name not in data.dropped
-    return name in data.columns or in_rest
-
-
-def _is_aggregate(data: Data) -> bool:
+def is_aggregate(data: Data) -> bool:
     return data.rows.source.description == "an aggregate"
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from leaklint.flow import operators
+from leaklint.flow import comparisons
 from leaklint.flow.call import Call
 from leaklint.flow.data import Data
 from leaklint.flow.marks import ANY, NO_MARKS, Marks, detached
@@ -44,7 +44,7 @@ def query(call: Call) -> Data:
     if comparison is None or ANY in comparison[3]:
         return selecting.take(run, data, Side(run.cut("condition", call.key), 1))
     column, sign, operand = comparison.groups()
-    mask = operators.compare(
+    mask = comparisons.compare(
         run, _OPERATORS[sign], Table(data.column(column)), _operand(call, operand)
     )
     return selecting.pick_rows(run, data, mask)

@@ -1,0 +1,68 @@
+"""Strings: enough of them to follow column names and paths that the code puts together."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+
+from leaklint.flow.call import Call
+from leaklint.flow.containers import Seq
+from leaklint.flow.marks import ANY, NO_MARKS
+from leaklint.flow.operators import is_table
+from leaklint.flow.values import (
+    Const,
+    Scalar,
+    Table,
+    Value,
+    key_of,
+    text_of,
+    text_value,
+)
+from leaklint.libraries.common import first_argument
+
+_FIELD = re.compile(r"\{([^{}:!]*)[^{}]*\}")
+
+
+def as_text(call: Call) -> Value:
+    value = first_argument(call)
+    if is_table(value):
+        return value
+    return text_value(text_of(value), value.marks, hash(("str", key_of(value))))
+
+
+def format_text(call: Call) -> Value:
+    assert call.receiver is not None
+    positional = iter(call.args)
+
+    def fill(field: re.Match[str]) -> str:
+        value = call.kwargs.get(field[1]) or (None if field[1] else next(positional, None))
+        return text_of(value) if value else ANY
+
+    text = _FIELD.sub(fill, text_of(call.receiver))
+    return text_value(text, call.receiver.marks | call.marks, hash((text, call.key)))
+
+
+def text_method(call: Call) -> Value:
+    value = call.receiver
+    assert value is not None
+    words = [arg.text for arg in call.args if isinstance(arg, Const) and arg.text is not None]
+    if isinstance(value, Const) and value.text is not None and len(words) == len(call.args):
+        try:
+            result = getattr(value.text, call.name)(*words)
+        except (TypeError, ValueError):
+            return Scalar()
+        if isinstance(result, list):
+            return Seq(map(Const, result[:200]))
+        return Const(result, value.own) if len(str(result)) < 1000 else Scalar()
+    return Scalar(value.marks | call.marks)
+
+
+def join_text(call: Call) -> Value:
+    value = first_argument(call)
+    data = value.as_data() if is_table(value) else None
+    return Table(data) if data else Scalar(call.marks)
+
+
+def path(call: Call) -> Value:
+    text = posixpath.join(*map(text_of, call.args)) if call.args else "."
+    return text_value(text, NO_MARKS, hash(call.key))
