@@ -12,16 +12,15 @@ from pathlib import Path
 from leaklint.import_paths import search_roots
 from leaklint.source import Source
 
-# Every finding needs a split or a fit, and every way to write one holds one of these words. The
-# alternatives start with different letters and have no case folding, which keeps the search fast.
-_LEARNING = re.compile(
-    rb"fit(?:_\w+)?[ \t\\]*\(|sklearn|_test_split|split_data|andom_?[sS]plit|Fold\b|ShuffleSplit|"
-    rb"SeriesSplit|cross_val|SearchCV|xgb|lgb|lightgbm|catboost|torch|keras|tensorflow|pyspark|"
-    rb"statsmodels|transformers|evalml|\.backward\(|%run|'run'|\"run\", "
+# Every finding needs a split or a fit, and every way to write one holds one of these words.
+_WORDS = tuple(
+    b"sklearn _test_split split_data random_split randomSplit KFold ShuffleSplit SeriesSplit "
+    b"cross_val SearchCV xgb lgb lightgbm catboost torch keras tensorflow pyspark statsmodels "
+    b"transformers evalml .backward( %run run_line_magic .magic(".split()
 )
-_IMPORT = re.compile(
-    rb"^[ \t]*(?:from[ \t]+([.\w]+)[ \t]+import[ \t]+(\([^)]*\)|.*)|import[ \t]+(.*))", re.MULTILINE
-)
+_FIT = re.compile(rb"fit(?:_\w+)?[ \t\\]*\(")
+_IMPORT = re.compile(rb"import[ \t]+(\([^)]*\)|[^\n;#]*)")
+_FROM = re.compile(rb"from[ \t]+([.\w]+)[ \t]+\Z")
 _NAME = re.compile(rb"[A-Za-z_][\w.]*")
 _ADDED_PATH = re.compile(rb"""sys\.path\.\w+\([^'"\n]*['"]([^'"\n]+)""")
 
@@ -31,14 +30,16 @@ _harmless: set[str] = set()
 
 def may_leak(source: Source) -> bool:
     """False only if neither the file nor any project module that it reaches learns or splits."""
+    if os.path.abspath(source.path) in _harmless:
+        return False
     if source.kind == "notebook":
         text = "\n".join(cell.text for cell in source.cells).encode(errors="replace")
     else:
         text = source.data
-    if _LEARNING.search(text):
+    if _learns(text):
         return True
     home = os.path.abspath(os.path.dirname(source.path))
-    seen: set[str] = set()
+    seen = {os.path.abspath(source.path)}
     waiting = list(_imported_files(text, home))
     while waiting:
         path = waiting.pop()
@@ -48,27 +49,30 @@ def may_leak(source: Source) -> bool:
                 text = Path(path).read_bytes()
             except OSError:
                 continue
-            if _LEARNING.search(text):
+            if _learns(text):
                 return True
             waiting += _imported_files(text, os.path.dirname(path), home)
     _harmless.update(seen)
     return False
 
 
+def _learns(text: bytes) -> bool:
+    # Several plain searches are quicker than one pattern with many branches.
+    return any(word in text for word in _WORDS) or _FIT.search(text) is not None
+
+
 def _imported_files(text: bytes, folder: str, home: str | None = None) -> Iterator[str]:
     added = [os.path.join(folder, os.fsdecode(name)) for name in _ADDED_PATH.findall(text)]
-    for package, members, modules in _IMPORT.findall(text):
-        base = package.decode(errors="replace")
-        listed = [name.decode() for name in _NAME.findall(members or modules)]
+    absolute = tuple(dict.fromkeys([*added, *_roots(folder), *_roots(home or folder)]))
+    for found in _IMPORT.finditer(text):
+        package = _FROM.search(text, max(0, found.start() - 200), found.start())
+        base = package[1].decode() if package else ""
         level = len(base) - len(base.lstrip("."))
-        if level:
-            roots: tuple[str, ...] = (
-                os.path.normpath(os.path.join(folder, *[".."] * (level - 1))),
-            )
-        else:
-            roots = (folder, *added, *_roots(home or folder))
-        for name in listed:
-            dotted = f"{base[level:]}.{name}".strip(".")
+        roots = (
+            (os.path.normpath(os.path.join(folder, *[".."] * (level - 1))),) if level else absolute
+        )
+        for name in _NAME.findall(found[1]) or [b""]:
+            dotted = f"{base[level:]}.{name.decode()}".strip(".")
             if level or dotted.partition(".")[0] not in sys.stdlib_module_names:
                 yield from _files_for(roots, dotted, bool(level))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from leaklint.diagnostic import Location
 from leaklint.flow.facts import Choose, Fact, Learn, Lost, Resample, Score, Show, Split, Train
-from leaklint.flow.marks import names, only
+from leaklint.flow.marks import ANY, names, only
 from leaklint.flow.rows import Cut, Rows, Side, Source
 from leaklint.flow.trace import Trace
 
@@ -41,6 +41,11 @@ def describe(trace: Trace) -> list[tuple[Location | None, str]]:
     for fact in sorted(facts, key=lambda fact: fact.order):
         lines.append((fact.site.location(), words.fact(fact)))
     return list(dict.fromkeys(lines))
+
+
+def _listed(columns: frozenset[str]) -> str:
+    """The column names that are known in full."""
+    return ", ".join(sorted(name for name in columns if ANY not in name))
 
 
 class _Words:
@@ -81,7 +86,7 @@ class _Words:
             case Resample():
                 return f"resample: `{fact.name}` on {self.rows(fact.data.rows)}"
             case Train():
-                target = ", ".join(sorted(names(fact.target.marks))) if fact.target else ""
+                target = _listed(names(fact.target.marks)) if fact.target else ""
                 aim = f", to predict {target}" if target else ""
                 return f"fit: `{fact.name}` ({fact.estimator}) on {self.rows(fact.rows)}{aim}"
             case Score():

@@ -11,7 +11,7 @@ from leaklint.flow.containers import Seq, pair
 from leaklint.flow.data import Data
 from leaklint.flow.facts import Prediction, Score, Timing
 from leaklint.flow.library import Library
-from leaklint.flow.marks import NO_MARKS, has, names, shifted
+from leaklint.flow.marks import NO_MARKS, Marks, has, names, shifted
 from leaklint.flow.operators import is_table
 from leaklint.flow.rows import Rows
 from leaklint.flow.run import Run
@@ -177,6 +177,10 @@ class Stacker(Value):
 
     def __init__(self, *, beside: bool) -> None:
         self.beside = beside
+
+    def marked(self, marks: Marks) -> Value:
+        """All files share this value, so it must not keep anything of one."""
+        return self
 
     def item(self, run: Run, key: Value) -> Value:
         return combining.joined(run, list(key.children()) or [key], beside=self.beside)

@@ -43,7 +43,7 @@ of the calendar and holidays, and of the columns in `known-in-advance-columns`.
 
 from collections.abc import Iterator
 
-from leaklint.api import Finding, Lead, Rule, Severity, Trace, column_names, names, only
+from leaklint.api import ANY, Finding, Lead, Rule, Severity, Trace, column_names, names, only
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import evaluations, first_of_each
 from leaklint_rules.queries.timing import time_evidence
@@ -65,7 +65,9 @@ def check(trace: Trace) -> Iterator[Finding]:
         if not _known_in_advance(trace, lead) and time_evidence(trace, evaluation)
     ]
     for lead, evaluation in first_of_each(found, lambda pair: pair[0].site.node):
-        source = wording.quoted(", ".join(sorted(names(lead.reads))[:3]), "the table")
+        source = wording.quoted(
+            ", ".join(sorted(n for n in names(lead.reads) if ANY not in n)[:3]), "the table"
+        )
         yield Finding(
             lead.site,
             f"a feature takes {source} from later rows",

@@ -45,7 +45,7 @@ folds that are scored. A mapping that a person typed in after looking at the tar
 
 from collections.abc import Iterator
 
-from leaklint.api import Finding, Rule, Severity, Trace
+from leaklint.api import ANY, Finding, Rule, Severity, Trace
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.learning import leaks
 from leaklint_rules.rewrites import lazily
@@ -54,7 +54,7 @@ from leaklint_rules.rewrites import lazily
 def check(trace: Trace) -> Iterator[Finding]:
     for leak in leaks(trace, "target"):
         learn, evaluation = leak.learn, leak.evaluation
-        named = sorted(name for name in evaluation.target_names if not name.startswith("#"))
+        named = sorted(name for name in evaluation.target_names if not name.startswith(("#", ANY)))
         target = wording.quoted(", ".join(named), "the target")
         encoder = learn.name if learn.step and "..." not in learn.name else "TargetEncoder()"
         pipeline = wording.pipeline(encoder, evaluation)

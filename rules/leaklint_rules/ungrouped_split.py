@@ -43,6 +43,7 @@ entities that the code never mentions cannot be seen.
 from collections.abc import Iterator
 
 from leaklint.api import (
+    ANY,
     Finding,
     Grouping,
     Rule,
@@ -71,7 +72,7 @@ def check(trace: Trace) -> Iterator[Finding]:
         remedy = "GroupKFold" if split.cut.kind == "folds" else "GroupShuffleSplit"
         if split.stratified and split.cut.kind == "folds":
             remedy = "StratifiedGroupKFold"
-        entity = wording.quoted(column, "group")
+        entity = wording.quoted("" if ANY in column else column, "group")
         ignored = "ignores `groups=` and " if split.groups else ""
         yield Finding(
             split.site,

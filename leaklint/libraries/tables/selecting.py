@@ -24,7 +24,7 @@ from leaklint.flow.marks import (
 from leaklint.flow.operators import is_table, unary
 from leaklint.flow.rows import Rows, Side, union
 from leaklint.flow.run import Run
-from leaklint.flow.values import Const, Scalar, Slice, Table, Value, key_of
+from leaklint.flow.values import Const, Scalar, Slice, Table, Unknown, Value, key_of
 
 
 def take(run: Run, data: Data, *sides: Side, settings: Marks = NO_MARKS) -> Data:
@@ -207,6 +207,9 @@ def pick_columns(run: Run, data: Data, key: Value) -> Data:
     if isinstance(key, Seq) and len(key.items) == 1 and not key.more:
         return pick_columns(run, data, key.items[0]).as_table()
     data.rows.source.seen.update(listed)
+    if isinstance(key, Unknown) and not key.known:
+        # Whatever columns these are, they are the same wherever this value picks them.
+        chosen_by |= {Origin(data.rows.source, symbol(key))}
     return data.blurred().plus(chosen_by)
 
 

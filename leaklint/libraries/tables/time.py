@@ -40,7 +40,10 @@ CALENDAR_PARTS = frozenset(
 def column_of(data: Data) -> str | None:
     """The name by which a date column is known."""
     dates = [timing.column for timing in only(Timing, data.marks) if timing.column]
-    found = sorted(names(data.marks), key=lambda name: (not column_names.is_date(name), name))
+    found = sorted(
+        (n for n in names(data.marks) if ANY not in n),
+        key=lambda name: (not column_names.is_date(name), name),
+    )
     own = [data.name] if data.name and ANY not in data.name else []
     return next(iter([*dates, *found, *own]), None)
 

@@ -46,7 +46,12 @@ class Evaluation:
 
     @cached_property
     def target_names(self) -> frozenset[str]:
-        return names(self.target.marks) if self.target else frozenset()
+        target = self.target
+        found = names(target.marks) if target else frozenset()
+        if target is None or target.exact or target.series:
+            return found
+        # Of columns that were picked in an unknown way, none is surely the target by its name.
+        return frozenset(name for name in found if name.startswith(ANY))
 
     @cached_property
     def columns(self) -> list[Marks]:
