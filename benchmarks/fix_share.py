@@ -29,7 +29,7 @@ def main(folder: Path) -> None:
     for code, total, applicable in [*rows, ("all", found.total(), fixed.total())]:
         print(f"| {code} | {total} | {applicable} | {applicable / max(total, 1):.0%} |")
     print("\n| findings | reason for declining |\n| ---: | --- |")
-    for reason, count in reasons.most_common(10):
+    for reason, count in reasons.most_common(8):
         print(f"| {count} | {reason} |")
 
 

@@ -13,20 +13,15 @@ from leaklint.rewrite import (
     Mention,
     Program,
     Statement,
-    argument,
-    column_names,
-    column_of,
     keyword,
     last_name,
-    literal,
     method_call,
     root_name,
 )
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.rewrites.column_stages import column_stage
+from leaklint_rules.rewrites.readers import hands_on, leaves_alone, makes_alias, selected_from
 from leaklint_rules.rewrites.stages import STRATEGIES, Stage, whole_stage
-
-_GLANCES = ("head", "tail", "info", "describe", "isna", "isnull", "dtypes", "sample")
 
 
 @dataclass(frozen=True)
@@ -122,8 +117,8 @@ class Chain:
     def _column_readers(self, link: Link) -> Iterator[Mention]:
         program, stage = self.program, link.stage
         start = program.statement(stage.node)
-        path = {root_name(selection) for selection in link.selections}
-        path |= {root_name(program.assigned(binding)) for binding in link.holders}
+        path = {selected_from(program, selection) for selection in link.selections}
+        path |= {program.assigned(binding) for binding in link.holders}
         for binding in link.holders:
             for reader in program.readers(binding):
                 later = reader.statement.number > start.last
@@ -132,7 +127,7 @@ class Chain:
                 if later or reader.statement.scope is not start.scope:
                     if not leaves_alone(program, reader.node, stage.names):
                         yield reader
-                elif _makes_alias(program, reader.node):
+                elif makes_alias(program, reader.node):
                     yield reader
         # Whoever handed the table in sees the change too.
         root = link.holders[-1]
@@ -163,57 +158,6 @@ def _given(use: Use) -> Iterator[ast.AST]:
             yield node
     if name := root_name(use.table):
         yield name
-
-
-def _makes_alias(program: Program, load: ast.AST) -> bool:
-    return isinstance(program.parent(load), ast.Assign | ast.List | ast.Tuple | ast.Dict)
-
-
-def leaves_alone(program: Program, load: ast.AST, columns: Collection[str] | None) -> bool:
-    """Whether code that reads a table has no use for some of its columns."""
-    parent = program.parent(load)
-    if is_glance(program, load) or last_name(parent) in ("len", "shape", "columns", "index"):
-        return True
-    picked = None
-    if isinstance(parent, ast.Subscript) and parent.value is load:
-        picked = column_names(program, parent.slice)
-    elif isinstance(parent, ast.Attribute) and (table := program.table(load)):
-        picked = [parent.attr] if parent.attr in table.rows.source.seen else None
-    elif isinstance(parent, ast.Attribute):
-        return False
-    if isinstance(parent, ast.Attribute) and parent.attr == "drop":
-        call = program.parent(parent)
-        gone = dropped_columns(program, call) if isinstance(call, ast.Call) else None
-        return bool(program.mutates(load) and gone and columns and set(gone).isdisjoint(columns))
-    return picked is not None and columns is not None and set(picked).isdisjoint(columns)
-
-
-def is_glance(program: Program, load: ast.AST) -> bool:
-    """Whether a table is only printed or displayed, in a way that works on any table."""
-    statement = program.statement(load).node
-    parent = program.parent(load)
-    if not isinstance(statement, ast.Expr):
-        return False
-    shown = isinstance(parent, ast.Call) and last_name(parent) in ("print", "display", "len")
-    looked_at = isinstance(parent, ast.Attribute) and parent.attr in ("shape", *_GLANCES)
-    return parent is statement or shown or looked_at
-
-
-def dropped_columns(program: Program, call: ast.Call) -> list[str] | None:
-    """The columns that a `drop` takes out, if it takes out no rows."""
-    by_axis = literal(argument(call, 1, "axis")) in (1, "columns")
-    given = argument(call, 0, "labels") if by_axis else argument(call, None, "columns")
-    return column_names(program, given) if given and not keyword(call, "index") else None
-
-
-def selected_from(program: Program, node: ast.expr) -> ast.expr | None:
-    """The table of which `node` is some columns, with all rows."""
-    if isinstance(node, ast.Subscript) and not column_of(node):
-        return node.value if column_names(program, node.slice) else None
-    found = method_call(node, "drop", "copy")
-    if found and (last_name(node) == "copy" or dropped_columns(program, found[1])):
-        return None if keyword(found[1], "inplace") else found[0]
-    return None
 
 
 def _links(program: Program, use: Use) -> Iterator[Link]:
@@ -263,7 +207,9 @@ def chain_to(
     program: Program, uses: Sequence[Use], facts: Collection[Fact], *, whole: bool
 ) -> Chain:
     """The stages from `facts` to the uses; with `whole`, the learned ones before them too."""
-    found = [[link for link in _links(program, use) if _reaches(link, use)] for use in uses]
+    found = [
+        [link for link in _links(program, use) if _reaches(program, link, use)] for use in uses
+    ]
     links = found[0]
     wanted = {fact.site.node for fact in facts}
     seen = [{fact.site.node for fact in link.stage.facts} for link in links]
@@ -289,13 +235,17 @@ def _why_not(program: Program, facts: Collection[Fact], use: Use) -> str:
     return "other code works on its result before the rows are split"
 
 
-def _reaches(link: Link, use: Use) -> bool:
+def _reaches(program: Program, link: Link, use: Use) -> bool:
     """Whether a stage's columns are among the features."""
     stage = link.stage
     if stage.kind == "encoding" and not _is_of_target(stage, use):
         return False
     if not (stage.columns and link.selections):
         return True
+    numeric = stage.statistic in ("mean", "median") or stage.class_name.endswith("Scaler")
+    read = (*(stage.names or ()), stage.category)
+    if not all(hands_on(program, selection, read, numeric) for selection in link.selections):
+        return False
     facts = {fact for fact in stage.facts if isinstance(fact, Learn)}
     return (
         stage.names is not None
@@ -339,8 +289,3 @@ def check_labels(chain: Chain, use: Use) -> None:
             resampled = binding is not None and binding in chain.outputs
             if not (binding and resampled) or program.changes(name, binding.statement, use.at):
                 raise Declined("the resampled labels are changed before the rows are split")
-
-
-def describe(reader: Mention) -> str:
-    cell, line = reader.statement.cell.number, reader.statement.node.lineno
-    return f"line {line}" if cell is None else f"line {line} of cell {cell}"

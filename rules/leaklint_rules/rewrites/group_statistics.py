@@ -16,7 +16,7 @@ from leaklint.rewrite import (
     method_call,
     same_code,
 )
-from leaklint_rules.rewrites.chain import is_glance
+from leaklint_rules.rewrites.readers import is_glance
 from leaklint_rules.rewrites.stages import fill
 
 View = Callable[[ast.expr, Data], str]

@@ -19,8 +19,9 @@ from leaklint.rewrite import (
     same_code,
 )
 from leaklint_rules.rewrites import unwinding
-from leaklint_rules.rewrites.chain import Chain, Use, check_labels, describe
+from leaklint_rules.rewrites.chain import Chain, Use, check_labels
 from leaklint_rules.rewrites.naming import step_word
+from leaklint_rules.rewrites.readers import describe
 from leaklint_rules.rewrites.stages import Stage
 
 

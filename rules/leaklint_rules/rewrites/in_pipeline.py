@@ -12,6 +12,7 @@ from leaklint.rewrite import (
     Declined,
     Patch,
     argument,
+    column_names,
     keyword,
     last_name,
     parts,
@@ -25,6 +26,7 @@ from leaklint_rules.rewrites.searches import SEARCHES, Mended
 from leaklint_rules.rewrites.stages import Stage
 
 VALIDATORS = ("cross_val_score", "cross_validate", "cross_val_predict", "learning_curve")
+_BY_COLUMN = ("ColumnTransformer", "make_column_transformer")
 _TAKE_MODELS = (*VALIDATORS, *SEARCHES)
 
 
@@ -134,12 +136,30 @@ def _check(patch: Patch, chain: Chain, folded: Folded) -> None:
 
 
 def _estimators(patch: Patch, folded: Folded) -> list[object]:
-    return [*patch.program.values(folded.model), *folded.use.models]
+    return [*_named_in(patch, folded.model), *folded.use.models]
+
+
+def _named_in(patch: Patch, node: ast.expr) -> list[object]:
+    program = patch.program
+    return [value for name in program.free_names(node) for value in program.values(name)]
 
 
 def _picking(patch: Patch, chain: Chain, folded: Folded) -> set[str]:
-    later = [value for stage in chain.stages[1:] for value in patch.program.values(stage.step)]
-    return {how for value in [*later, *_estimators(patch, folded)] if (how := picks_columns(value))}
+    """How the model, or a step that is not the first, picks columns."""
+    later = [stage.step for stage in chain.stages[1:] if stage.step]
+    values = [*_estimators(patch, folded), *(v for step in later for v in _named_in(patch, step))]
+    found: set[str] = {how for value in values if (how := picks_columns(value))}
+    for node in (inner for written in (folded.model, *later) for inner in ast.walk(written)):
+        # What is made in line is held by no name, so only its text tells.
+        if isinstance(node, ast.Call) and last_name(node) in _BY_COLUMN:
+            keys = [
+                pair.elts[-1]
+                for pair in ast.walk(node)
+                if isinstance(pair, ast.Tuple) and pair.elts
+            ]
+            named = keys and all(column_names(patch.program, key) for key in keys)
+            found.add("by name" if named else "by position")
+    return found
 
 
 def _steps(patch: Patch, chain: Chain, folded: Folded, raw: unwinding.Raw) -> list[tuple[str, str]]:

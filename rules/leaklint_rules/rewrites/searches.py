@@ -19,7 +19,8 @@ from leaklint.rewrite import (
     same_code,
     spreads,
 )
-from leaklint_rules.rewrites.chain import Chain, describe
+from leaklint_rules.rewrites.chain import Chain
+from leaklint_rules.rewrites.readers import describe
 
 SEARCHES = ("GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "HalvingRandomSearchCV")
 

@@ -17,8 +17,8 @@ from leaklint.rewrite import (
     same_code,
 )
 from leaklint_rules.queries.tuning import Reported
-from leaklint_rules.rewrites.chain import describe
 from leaklint_rules.rewrites.inner_split import validation_part
+from leaklint_rules.rewrites.readers import describe
 
 _NOT_A_SWEEP = "the winner is picked by code that is not a plain loop over settings"
 _FEW_NEIGHBOURS = 50

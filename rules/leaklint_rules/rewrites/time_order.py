@@ -20,7 +20,7 @@ from leaklint.rewrite import (
 )
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.rewrites import lineage
-from leaklint_rules.rewrites.chain import is_glance
+from leaklint_rules.rewrites.readers import is_glance
 
 
 def timings(evaluation: Evaluation) -> list[Timing | Lead]:

@@ -19,7 +19,9 @@ from leaklint.rewrite import (
     same_code,
     strings,
 )
-from leaklint_rules.rewrites.chain import Chain, Use, is_glance, leaves_alone
+from leaklint_rules.rewrites import lineage
+from leaklint_rules.rewrites.chain import Chain, Use
+from leaklint_rules.rewrites.readers import is_glance, leaves_alone
 from leaklint_rules.rewrites.stages import STRATEGIES, Stage
 
 
@@ -166,7 +168,16 @@ def _bypass_columns(patch: Patch, chain: Chain, uses: Sequence[Use]) -> Raw:
     origins = {name: s.category or name for s in reversed(stages) for name in s.names or ()}
     place = _place_for_copy(program, chain, uses, [*origins, *origins.values()])
     plain = all(stage.names and same_code(stage.source, table) for stage in stages)
-    if chain.sampler or not (place and plain) or len(set(origins.values())) < len(origins):
+    # Rows are put back by their labels, which a filter may leave ambiguous.
+    filters = lineage.row_changes(program, base) != lineage.row_changes(program, table)
+    whole = all(fact.data.rows == uses[0].features.rows for fact in stages[0].facts)
+    if (
+        filters
+        or not whole
+        or chain.sampler
+        or not (place and plain)
+        or len(set(origins.values())) < len(origins)
+    ):
         raise Declined(f"other code needs `{patch.code(table)}` as it is after this step")
     stored, read = (", ".join(map(patch.quoted, names)) for names in (origins, origins.values()))
     root = root_name(base)
