@@ -22,7 +22,7 @@ from leaklint.flow.facts import (
     Train,
 )
 from leaklint.flow.library import Library
-from leaklint.flow.marks import ANY, ONE_OF_SEVERAL, Marks, Origin, Varies, names, only
+from leaklint.flow.marks import ANY, NOISE, ONE_OF_SEVERAL, Marks, Origin, Varies, names, only
 from leaklint.flow.rows import Overlap, Rows, Side, overlap, shares
 from leaklint.flow.site import Site
 from leaklint.flow.trace import Trace
@@ -36,6 +36,7 @@ from leaklint.rule import Finding, Rule
 
 __all__ = [
     "ANY",
+    "NOISE",
     "ONE_OF_SEVERAL",
     "Call",
     "Choose",

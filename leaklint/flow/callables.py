@@ -216,9 +216,9 @@ class Instance(Value):
         return call.run.unknown_call(call)
 
     def call(self, call: Call) -> Value:
-        if self.base is None or self.cls.find("__call__"):
+        if isinstance(self.cls.find("__call__"), Function):
             return self.method(call.to(self, "__call__"))
-        return self.base.call(call)
+        return self.base.call(call) if self.base else call.run.unknown_call(call)
 
     def item(self, run: Run, key: Value) -> Value:
         return run.send(self, "__getitem__", key)

@@ -6,10 +6,11 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from leaklint.flow.facts import Prediction, Reorder, Score, Timing
+from leaklint.flow.facts import Fact, Prediction, Reorder, Score, Stored, Timing
 from leaklint.flow.marks import (
     ANY,
     NO_MARKS,
+    NOISE,
     ONE_OF_SEVERAL,
     Flag,
     Marks,
@@ -19,6 +20,7 @@ from leaklint.flow.marks import (
     detached,
     has,
     keep,
+    names,
     without,
 )
 from leaklint.flow.rows import Rows, Side, Source, union
@@ -155,6 +157,9 @@ class Data(NamedTuple):
         if ANY in name:
             marks |= self.columns.get(name, NO_MARKS)
         table, marks = self.as_table(), bounded(marks)
+        if NOISE in marks or not (names(marks) or has((Fact, Flag), marks - keep(Stored, marks))):
+            # Made-up values are a source column of their own.
+            marks = detached(marks) - {NOISE} | {Origin(self.rows.source, name)}
         history = self.history | keep(Timing, marks)
         return table._with({**table.columns, name: marks}, table.rest, history)
 

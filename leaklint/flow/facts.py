@@ -254,7 +254,10 @@ class Reorder(Fact):
 
 @dataclass(eq=False, repr=False)
 class Grouping(Fact):
-    """Rows were grouped by `keys`, or cut down to one row for each (`unique`)."""
+    """Rows were grouped by `keys`.
+
+    It is `unique` if no group can be on two sides: each was cut down to one row, or taken whole.
+    """
 
     rows: Rows
     keys: frozenset[str]

@@ -26,6 +26,9 @@ ANY = "\0"
 ONE_OF_SEVERAL = "one of several"
 """In the history of a table that has other rows on another branch."""
 
+NOISE = "noise"
+"""On random numbers, and on what they are mixed into."""
+
 
 class Origin(NamedTuple):
     """A source column that flowed into a value.

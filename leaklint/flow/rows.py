@@ -122,6 +122,12 @@ class Rows:
         both = (Side(cut, 0), Side(cut, 1))
         return Rows(tuple(Block(b.source, b.sides.difference(both)) for b in self.blocks))
 
+    def over_all_folds(self) -> Rows:
+        """What the held-out parts of all folds add up to."""
+        folds = (side.cut for side in self.sides if side.cut.kind == "folds" and side.number)
+        latest = max(folds, key=lambda cut: cut.order, default=None)
+        return self.across(latest) if latest else self
+
     def over_all_turns(self) -> Rows:
         """What the parts that a loop takes one after another add up to."""
         rows = self

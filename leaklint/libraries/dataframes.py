@@ -131,6 +131,7 @@ class Dataset(Table):
             case "train_test_split":
                 shuffle = call.const(None, "shuffle", default=True)
                 split = splitting.hold_out(call, data, shuffle=shuffle, seed=call.get(None, "seed"))
+                split.splitter = "Dataset.train_test_split"
                 parts = (Dataset(splitting.side_of(split, data, number)) for number in (0, 1))
                 return Splits(zip((Const("train"), Const("test")), parts, strict=True))
             case "map":

@@ -11,7 +11,7 @@ from leaklint.flow.containers import Seq, pair
 from leaklint.flow.data import Data
 from leaklint.flow.facts import Prediction, Score, Timing
 from leaklint.flow.library import Library
-from leaklint.flow.marks import NO_MARKS, Marks, has, names, shifted
+from leaklint.flow.marks import NO_MARKS, NOISE, Marks, has, names, shifted
 from leaklint.flow.operators import is_table
 from leaklint.flow.rows import Rows
 from leaklint.flow.run import Run
@@ -116,8 +116,8 @@ def _random(call: Call) -> Value:
     if shape is None:
         return Scalar()
     if rows := counted_rows(shape):
-        return Table(Data(rows, {}, frozenset([call.run.site]), series=True, name=RANDOM))
-    return Table(call.run.source("random numbers", False))
+        return Table(Data(rows, {}, frozenset([NOISE, call.run.site]), series=True, name=RANDOM))
+    return Table(call.run.source("random numbers", False).plus(frozenset([NOISE])))
 
 
 class Generator(Value):

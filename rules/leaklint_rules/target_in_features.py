@@ -42,6 +42,7 @@ from collections.abc import Iterator
 
 from leaklint.api import (
     ANY,
+    NOISE,
     Data,
     Finding,
     Origin,
@@ -92,6 +93,8 @@ def _target_origin(evaluation: Evaluation) -> Origin | None:
     origins = (
         [o for o in only(Origin, evaluation.target.marks) if not o.via] if evaluation.target else []
     )
+    if evaluation.target and NOISE in evaluation.target.marks:
+        return None
     places = {(origin.name, origin.first, origin.last) for origin in origins}
     if len(places) != 1 or origins[0].first != origins[0].last:
         return None

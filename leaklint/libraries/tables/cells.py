@@ -10,9 +10,9 @@ from leaklint.flow.call import Call
 from leaklint.flow.callables import Function, Partial, Reference
 from leaklint.flow.containers import Mapping, Seq, strings
 from leaklint.flow.data import Data
-from leaklint.flow.facts import Learn, Score
+from leaklint.flow.facts import Grouping, Learn, Score
 from leaklint.flow.library import Handler
-from leaklint.flow.marks import Flag, Marks, Varies, detached, has, without
+from leaklint.flow.marks import NO_MARKS, Flag, Marks, Varies, detached, has, without
 from leaklint.flow.operators import is_table
 from leaklint.flow.rows import Side
 from leaklint.flow.run import Run
@@ -28,6 +28,27 @@ class View(Table):
     def __init__(self, data: Data, write: Callable[[Table], None]) -> None:
         super().__init__(data)
         self.write = write
+
+
+class Levels(Seq):
+    """The distinct values of a column. Parting them parts the rows by entity."""
+
+    def __init__(self, column: Data) -> None:
+        super().__init__((), Scalar())
+        self.column = column
+
+    def as_data(self) -> Data:
+        column = self.column
+        return column.vector(NO_MARKS, column.name)._replace(
+            positions=True, frame=False, by=frozenset([column.name or ""])
+        )
+
+    def like(self, items: object) -> Seq:
+        return Levels(self.column)
+
+    @property
+    def holds_rows(self) -> bool:
+        return True
 
 
 def change(table: Table, data: Data) -> None:
@@ -117,7 +138,9 @@ def _compares(call: Call) -> bool:
 
 
 def _as_array(value: Value) -> Value:
-    if isinstance(value, Seq) and any(is_table(child) for child in value.children()):
+    if isinstance(value, Levels) or (
+        isinstance(value, Seq) and any(map(is_table, value.children()))
+    ):
         return Table(data) if (data := value.as_data()) else value
     return value
 
@@ -146,7 +169,10 @@ def is_in(call: Call) -> Value:
         # Entities were parted, and each brings all of its rows along.
         sides = tuple(index.rows.sides - data.rows.sides)
         if sides:
-            return Table(data._replace(test=sides, history=data.history | index.history))
+            whole = [Grouping(call.run.site, data.rows, index.by, unique=True)] if index.by else []
+            return Table(
+                data._replace(test=sides, history=data.history.union(index.history, whole))
+            )
     cut = call.run.cut("condition", (data.name, data.marks, _members_key(other)))
     mask = data.plus(call.run.applied(detached(call.marks)))
     return Table(mask._replace(test=(Side(cut, 1),), positions=False))

@@ -27,6 +27,8 @@ def joined(run: Run, values: list[Value], *, beside: bool) -> Value:
         return next((value for value in values if is_table(value)), Scalar(loose))
     if not beside:
         parts = [part.on(part.rows.over_all_turns()) for part in parts]
+        if len(parts) == 1:
+            parts = [parts[0].on(parts[0].rows.over_all_folds())]
         whole = stacked(parts)._replace(single=False).plus(detached(loose))
         return Table(whole.on(whole.rows, _copies(run, parts)))
     # A list or an array that the analysis lost track of must not decide the rows.

@@ -146,30 +146,10 @@ def _transposed(data: Data) -> Table:
 
 
 def _unique(call: Call) -> Value:
-    """The levels of a column, which code can part to split by entity."""
     data = call.table.data
     if data.positions or has((Prediction, Score), data.marks):
         return Table(data)
-    return Levels(data)
-
-
-class Levels(Seq):
-    def __init__(self, column: Data) -> None:
-        super().__init__((), Scalar())
-        self.column = column
-
-    def as_data(self) -> Data:
-        column = self.column
-        return column.vector(NO_MARKS, column.name)._replace(
-            positions=True, frame=False, by=frozenset([column.name or ""])
-        )
-
-    def like(self, items: object) -> Seq:
-        return Levels(self.column)
-
-    @property
-    def holds_rows(self) -> bool:
-        return True
+    return cells.Levels(data)
 
 
 def _set_value(call: Call) -> Value:

@@ -6,7 +6,7 @@ import ast
 
 from leaklint.flow.containers import OtherColumn, Seq, strings
 from leaklint.flow.data import Data
-from leaklint.flow.facts import Choose, Learn, Prediction, Reorder, Score, Split, Timing
+from leaklint.flow.facts import Choose, Grouping, Learn, Prediction, Reorder, Score, Split, Timing
 from leaklint.flow.marks import (
     ANY,
     NO_MARKS,
@@ -22,7 +22,7 @@ from leaklint.flow.marks import (
     without,
 )
 from leaklint.flow.operators import is_table, unary
-from leaklint.flow.rows import Rows, Side, union
+from leaklint.flow.rows import Cut, Rows, Side, union
 from leaklint.flow.run import Run
 from leaklint.flow.values import Const, Scalar, Slice, Table, Unknown, Value, key_of
 
@@ -57,7 +57,7 @@ def pick_rows(run: Run, data: Data, key: Value) -> Data:
         return at_positions(run, data, index)
     if index and index.test:
         made = {split for split in only(Split, index.history) if split.splitter}
-        data = data.on(data.rows, made)
+        data = data.on(data.rows, made | keep(Grouping, index.history))
         return take(run, data, *index.test, settings=index.marks)
     cut = run.cut("condition", (index.rows, index.marks) if index else key_of(key))
     return take(run, data, Side(cut, int(not (index and index.inverse))))
@@ -108,23 +108,23 @@ def _slice_rows(run: Run, data: Data, key: Slice) -> Data:
         return _reversed(run, data) if backwards else data
     if data.single:
         return data
-    if isinstance(start, Scalar) and isinstance(stop, Scalar) and start.slides and stop.slides:
+    sides = [Side(_position(run, data, bound), n) for bound, n in ((start, 1), (stop, 0)) if bound]
+    slides = isinstance(stop, Scalar) and stop.slides
+    # After `x[:i]`, `x[i : i + k]` is the next block of a walk forward, not one of many windows.
+    if slides and isinstance(start, Scalar) and start.slides and 0 not in sides[0].cut.taken:
         return data.one_at_a_time(_turn_of(start)) if start.strides else _window(run, data, start)
     if parts := _joined_parts(data.rows, start, stop):
         return data.on(parts)
-    parent = data.rows.sides
-    sides = [
-        Side(
-            run.cut("position", (parent, key_of(bound)), ("position", parent), _constant(bound)), n
-        )
-        for bound, n in ((start, 1), (stop, 0))
-        if bound
-    ]
     if isinstance(start, Scalar) and start.difference and not start.negative:
         run.looked_back[sides[0].cut] = _slice_rows(
             run, data, Slice(start.difference[0], stop, None)
         )
     return take(run, data, *sides)
+
+
+def _position(run: Run, data: Data, bound: Value) -> Cut:
+    parent = data.rows.sides
+    return run.cut("position", (parent, key_of(bound)), ("position", parent), _constant(bound))
 
 
 def _from_the_end(run: Run, data: Data, bound: Value | None) -> Value | None:

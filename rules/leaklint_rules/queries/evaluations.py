@@ -114,10 +114,11 @@ def _evaluations(trace: Trace) -> list[Evaluation]:
     for score in scores:
         if score.kind != "monitored":
             tests[score.train].append(score)
+    tested = {side for listed in tests.values() for score in listed for side in score.rows.sides}
     found = [
         Evaluation(score.train.features, score.features, score.train.target, score.split, score)
         for score in scores
-        if trace.shown(score) or not _only_steers(score)
+        if trace.shown(score) or not _only_steers(score, tested)
         if not (score.kind == "monitored" and _tested_elsewhere(score, tests))
     ]
     # Scores that the user asked for make better evidence than those in a training log.
@@ -135,13 +136,17 @@ def _tested_elsewhere(watched: Score, tests: dict[Train, list[Score]]) -> bool:
     return any(not shares(test.rows, watched.rows) for test in tests.get(watched.train, ()))
 
 
-def _only_steers(score: Score) -> bool:
-    """Fold scores inside a search, or inside the training part, report nothing until shown."""
+def _only_steers(score: Score, tested: set[Side]) -> bool:
+    """Scores inside a search, or inside the training part, report nothing until shown."""
     split = score.split
     if score.kind == "search":
         return True
-    folds = split is not None and split.cut.kind == "folds"
-    return folds and any(side.cut.kind in ("random", "folds") for side in score.graded_rows.sides)
+    if split is None:
+        return False
+    outer = score.rows.across(split.cut).sides
+    if split.cut.kind == "folds" and any(side.cut.kind in ("random", "folds") for side in outer):
+        return True
+    return any(side.number == 0 and side.other in tested for side in outer)
 
 
 def _unscored(trace: Trace, scores: Iterable[Score]) -> Iterator[Evaluation]:

@@ -110,14 +110,20 @@ def untouched(
     """Scores on other rows than these, for the same task."""
     for score in trace.all(Score):
         reports = score.order > after and score.kind in ("plain", "folds")
-        if reports and not shares(score.rows, rows) and score.held_out and _vouches(score, choose):
+        if (
+            reports
+            and not shares(score.rows, rows)
+            and score.held_out
+            and _vouches(trace, score, choose)
+        ):
             yield score
 
 
-def _vouches(score: Score, choose: Choose | None) -> bool:
+def _vouches(trace: Trace, score: Score, choose: Choose | None) -> bool:
     if choose is None or _depends(score, choose):
         return True
-    if _trained_candidates(score.rows, choose):
+    spent = score.order < choose.order and any(score in other.scores for other in trace.all(Choose))
+    if spent or _trained_candidates(score.rows, choose):
         return False
     same_task = any(score.train.rows.sources & s.train.rows.sources for s in choose.scores)
     if choose.kind == "setting":
@@ -138,6 +144,9 @@ def _predicts_a_test_part(prediction: Prediction, choose: Choose) -> bool:
     if train is None or prediction.order < choose.order or not rows.sources & choose.rows.sources:
         return False
     if choose.kind == "round" and choose not in train.settings:
+        return False
+    # Rows that were picked by a missing label are a competition's test file, not a test part.
+    if all(side.cut.kind == "condition" for side in rows.sides - choose.rows.sides):
         return False
     apart = overlap(rows, choose.rows) is Overlap.NO and not shares(rows, train.rows)
     return apart and not _trained_candidates(rows, choose)

@@ -134,7 +134,7 @@ def _hold_out(program: Program, evaluation: Evaluation) -> Use:
     call = split.site.node if split else None
     if not (split and isinstance(call, ast.Call) and last_name(call) == "train_test_split"):
         raise Declined("the rows are not split by `train_test_split`")
-    if spreads(call):
+    if spreads(call) or not call.args:
         raise Declined("the arguments of the split are not written out")
     target = call.args[1] if len(call.args) > 1 else None
     at = program.statement(call)
