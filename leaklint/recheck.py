@@ -19,6 +19,11 @@ if TYPE_CHECKING:
     from leaklint.hints import Hints
     from leaklint.source.document import Document
 
+# Each trial analyses the whole file again, so without a limit a report's cost would grow with the
+# square of the file's length. `--fix` applies one fix at a time, and has no such limit.
+MAX_TRIALS = 8
+_UNTRIED = "this file has too many rewrites to try for a report; `--fix` will try it"
+
 
 def checked_fixes(
     trace: Trace, hints: Hints, wanted: Sequence[Found], errors: list[str], *, one: bool = False
@@ -38,9 +43,12 @@ def checked_fixes(
     codes = registry.catalogue().defaults | {found.rule.code for found in offered}
     # A rule that fails here has been reported already, or was not selected.
     before = run_rules(trace, codes, [])
-    for edits, targets in sharing.items():
+    for number, (edits, targets) in enumerate(sharing.items()):
         try:
-            reasons = _try(trace, hints, codes, before, edits, targets)
+            if one or number < MAX_TRIALS:
+                reasons = _try(trace, hints, codes, before, edits, targets)
+            else:
+                reasons = dict.fromkeys(targets, _UNTRIED)
         except PLUGIN_FAILURES as error:
             blamed = registry.load().blame(targets[0].rule)
             errors.append(f"the rewrite for {blamed} failed its trial: {explain(error)}")

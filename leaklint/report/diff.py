@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import difflib
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from leaklint.diagnostic import Fix
+from leaklint.diagnostic import Edit, Fix
 from leaklint.report.text import inert
 from leaklint.source import apply_edits
 from leaklint.source.document import split_lines
@@ -21,17 +22,31 @@ def fix_diff(document: Document, fix: Fix, context: int = 1) -> str:
     """
     lines = []
     for cell in document.cells:
-        if not (edits := [edit for edit in fix.edits if edit.cell == cell.number]):
-            continue
-        old, new = _bare(cell.text), _bare(apply_edits(cell.text, edits))
+        edits = sorted((e for e in fix.edits if e.cell == cell.number), key=lambda e: e.line)
         where = "" if cell.number is None else f"cell {cell.number}, "
-        for hunk in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(context):
-            lines.append(f"@@ {where}line {hunk[0][1] + 1} @@")
-            for tag, start, end, new_start, new_end in hunk:
-                lines += [(" " if tag == "equal" else "-") + line for line in old[start:end]]
-                if tag != "equal":
-                    lines += ["+" + line for line in new[new_start:new_end]]
+        for near in _near_each_other(edits, 2 * context + 1):
+            # Comparing only the lines around the edits keeps a long script quick.
+            skipped = max(0, near[0].line - 1 - context)
+            text = "".join(cell.lines[skipped : max(edit.end_line for edit in near) + context])
+            moved = [replace(e, line=e.line - skipped, end_line=e.end_line - skipped) for e in near]
+            old, new = _bare(text), _bare(apply_edits(text, moved))
+            for hunk in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(context):
+                lines.append(f"@@ {where}line {skipped + hunk[0][1] + 1} @@")
+                for tag, start, end, new_start, new_end in hunk:
+                    lines += [(" " if tag == "equal" else "-") + line for line in old[start:end]]
+                    if tag != "equal":
+                        lines += ["+" + line for line in new[new_start:new_end]]
     return "".join(line + "\n" for line in lines)
+
+
+def _near_each_other(edits: list[Edit], distance: int) -> list[list[Edit]]:
+    groups: list[list[Edit]] = []
+    for edit in edits:
+        if groups and edit.line - max(other.end_line for other in groups[-1]) <= distance:
+            groups[-1].append(edit)
+        else:
+            groups.append([edit])
+    return groups
 
 
 def document_diff(before: Document, after: Document) -> str:

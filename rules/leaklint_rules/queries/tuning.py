@@ -50,6 +50,18 @@ class Reported:
 
 
 def reported_choices(trace: Trace, kind: Literal["setting", "round"]) -> list[Reported]:
+    return trace.remember(_settings if kind == "setting" else _rounds)
+
+
+def _settings(trace: Trace) -> list[Reported]:
+    return _reported(trace, "setting")
+
+
+def _rounds(trace: Trace) -> list[Reported]:
+    return _reported(trace, "round")
+
+
+def _reported(trace: Trace, kind: Literal["setting", "round"]) -> list[Reported]:
     found = [
         figure
         for choose in trace.all(Choose)
