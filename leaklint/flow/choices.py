@@ -51,6 +51,9 @@ def among(run: Run, marks: Marks, name: str) -> Marks:
     by_round = all(score.curve == "rounds" or score.train.stepwise for score in scores)
     swept = {loop for score in scores for loop in score.varies}
     if by_round and not any(not loop.running or loop in run.loops[-1:] for loop in swept):
+        # Reading the best round off a finished model's curve leaves that model as it is.
+        if all(score.train.stepwise for score in scores):
+            return stop(run, scores, name)
         return record(run, scores, name, stops=True)
     if swept or any(score.curve in ("thresholds", "settings") for score in scores):
         return record(run, scores, name)
@@ -77,7 +80,12 @@ def record(
     rows = union(score.rows if stops else score.graded_rows for score in scores)
     kind: Literal["round", "setting"] = "round" if stops else "setting"
     choose = run.trace.add(Choose(run.site, kind, rows, tuple(scores), name, search))
-    if stops:
-        for score in scores:
-            score.train.settings |= {choose}
     return frozenset([choose])
+
+
+def stop(run: Run, scores: Sequence[Score], name: str) -> Marks:
+    """Record that training ends at the best round, so that the model depends on the choice."""
+    choice = record(run, scores, name, stops=True)
+    for score in scores:
+        score.train.settings |= choice
+    return choice

@@ -102,7 +102,7 @@ class Booster(Model):
 
     def stop(self, run: Run, name: str) -> None:
         if self.watched and not self.stopped:
-            self.stopped = choices.record(run, self.watched, name, stops=True)
+            self.stopped = choices.stop(run, self.watched, name)
 
     def attribute(self, run: Run, name: str) -> Value:
         if name.startswith(("best_score", "get_best_score")):
