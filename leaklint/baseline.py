@@ -50,14 +50,6 @@ class Checked:
     diagnostics: Sequence[Diagnostic]
 
 
-def new_findings(
-    baseline: Baseline, file: str | Path, diagnostics: Iterable[Diagnostic]
-) -> list[Diagnostic]:
-    """Those of one file's diagnostics that the baseline does not hold."""
-    accepted = baseline.accepted(file)
-    return [d for d in diagnostics if local_part(d.fingerprint) not in accepted]
-
-
 def read_baseline(path: Path) -> Baseline:
     name = paths.shown(path)
     try:

@@ -8,7 +8,7 @@ from leaklint.flow import scoring
 from leaklint.flow.call import Call
 from leaklint.flow.facts import Choose, Score
 from leaklint.flow.marks import keep
-from leaklint.flow.values import NONE, Scalar, Value, copied
+from leaklint.flow.values import NONE, Scalar, Value
 
 Entry = TypeVar("Entry")
 
@@ -20,14 +20,6 @@ def each(names: str, entry: Entry) -> dict[str, Entry]:
 
 def first_argument(call: Call) -> Value:
     return call.values[0] if call.values else NONE
-
-
-def copy_of_argument(call: Call) -> Value:
-    return copied(first_argument(call))
-
-
-def receiver(call: Call) -> Value:
-    return call.receiver or NONE
 
 
 def nothing(call: Call) -> Value:

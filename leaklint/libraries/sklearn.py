@@ -27,7 +27,9 @@ PROJECTION = StepKind("the projection", mixes=True)
 CLUSTERS = StepKind("the clustering", mixes=True)
 VOCABULARY = StepKind("the vocabulary", mixes=True)
 SELECTOR = StepKind("the choice of columns", mixes=True, supervised=True)
-CATEGORIES = StepKind("the list of categories", kind="categories")
+CATEGORIES = StepKind(
+    "the list of categories", kind="categories", given_by=("categories", "classes")
+)
 TARGET_ENCODER = StepKind("the target's mean per category", kind="target encoder", supervised=True)
 
 STEPS: dict[str, StepKind] = {
@@ -50,7 +52,8 @@ STEPS: dict[str, StepKind] = {
         "BayesianGaussianMixture NearestNeighbors",
         CLUSTERS,
     ),
-    **each("CountVectorizer TfidfVectorizer", VOCABULARY),
+    "CountVectorizer": replace(VOCABULARY, given_by=("vocabulary",)),
+    "TfidfVectorizer": VOCABULARY,
     "TfidfTransformer": StepKind("the weight of each term", stateless_if=(("use_idf", False),)),
     **each(
         "SelectKBest SelectPercentile SelectFpr SelectFdr SelectFwe GenericUnivariateSelect RFE "

@@ -46,6 +46,12 @@ DECLINED = {
         X_train = embed.fit_transform(X_train)
         X_test = embed.fit_transform(X_test)
         """,
+    "a category that the encoder has not seen": """
+        from sklearn.preprocessing import OrdinalEncoder
+        encoder = OrdinalEncoder()
+        X_train = encoder.fit_transform(X_train)
+        X_test = encoder.fit_transform(X_test)
+        """,
     "values that the training rows lack": """
         X_train["n"] = X_train["income"].map(X_train["income"].value_counts())
         X_test["n"] = X_test["income"].map(X_test["income"].value_counts())

@@ -5,8 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-import leaklint
-from leaklint.baseline import new_findings, read_baseline
 from scratch import CLEAN, LEAKY, LEAKY_NOTEBOOK, LOAD, SCALE, SCORE, TUNED, Project, notebook
 
 NAME = "ci/baseline.json"
@@ -95,13 +93,6 @@ def test_batches_may_write_side_by_side(project: Project) -> None:
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda name: project.check("--write-baseline", NAME, name), names))
     assert project.found("--baseline", NAME) == []
-
-
-def test_editors_filter_by_the_same_baseline(project: Project) -> None:
-    path = project.write("a.py", LEAKY)
-    accept(project)
-    found = leaklint.check_source(LEAKY + LEAKY, path)
-    assert new_findings(read_baseline(project.root / NAME), path, found) == found[1:] != []
 
 
 @pytest.mark.parametrize(

@@ -191,7 +191,8 @@ class StepKind:
     """One line of a library's table of transformers.
 
     `what` is what the step learns, and is empty if it learns nothing. A step that `mixes` makes
-    each output from several columns. `stateless_if` names an argument that turns learning off.
+    each output from several columns. `stateless_if` names an argument that turns learning off,
+    and `given_by` those that hand the step what it would otherwise learn.
     """
 
     what: str = ""
@@ -200,6 +201,7 @@ class StepKind:
     supervised: bool = False
     cross_fitted: bool = False
     stateless_if: tuple[tuple[str, object], ...] = ()
+    given_by: tuple[str, ...] = ()
     certain: bool = True
 
     def __call__(self, call: Call) -> Value:
@@ -226,6 +228,9 @@ class Step(Estimator):
     def fit(self, fit: Fit) -> None:
         spec = self.spec
         if not spec.what or any(self.param(name) == value for name, value in spec.stateless_if):
+            return
+        given = (self.params.get(name) for name in spec.given_by)
+        if any(value and not isinstance(value, Const) for value in given):
             return
         features = fit.features
         if features.single and fit.call.name != "partial_fit":

@@ -108,6 +108,9 @@ def _causes(evaluation: Evaluation) -> Iterator[tuple[Learn, Cause]]:
         elif learn.kind == "categories":
             if everywhere:
                 yield learn, "categories"
+            elif learn.step and _saw_only_held_out(learn, evaluation):
+                # An encoder numbers the categories anew; dummies keep their names.
+                yield learn, "refit"
         elif everywhere:
             yield learn, "learned"
         elif _saw_only_held_out(learn, evaluation):

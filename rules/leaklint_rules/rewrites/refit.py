@@ -34,6 +34,8 @@ def _reuse(patch: Patch, leak: Leak) -> None:
         visits = [other for other in patch.trace.all(Learn) if other.site.node is learn.site.node]
         if any(other.rows != learn.rows for other in visits):
             raise Declined("the same code also runs on other rows, which need their own fit")
+        if learn.kind == "categories":
+            raise Declined("the held-out rows may have a category that the encoder has not seen")
         twin = _twin(patch, learn, leak)
         if learn.step:
             _reuse_step(patch, learn, twin)
