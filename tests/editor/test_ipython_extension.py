@@ -107,7 +107,8 @@ def test_a_deleted_cell_takes_its_finding_along(kernel: Kernel) -> None:
 )
 def test_only_what_ran_counts(kernel: Kernel, cell: str, expected: list[str]) -> None:
     kernel.run(LOAD)
-    assert kernel.run(cell).error in ("ZeroDivisionError", "SyntaxError")
+    # Python 3.13 has a subclass of `SyntaxError` for input that stops short.
+    assert kernel.run(cell).error in ("ZeroDivisionError", "SyntaxError", "_IncompleteInputError")
     assert kernel.run(f"{SPLIT}\n{FIT}").codes == expected
 
 
