@@ -79,6 +79,10 @@ class Data(NamedTuple):
         rest = self.rest or NO_MARKS
         return rest.union(*self.columns.values()) if self.columns else rest
 
+    @property
+    def shuffled(self) -> bool:
+        return any(type(mark) is Reorder and mark.how == "shuffled" for mark in self.history)
+
     def vector(self, marks: Marks, name: str | None = None) -> Data:
         """One column over the same rows."""
         return Data(

@@ -32,6 +32,8 @@ class Source:
 
     site: Site | None
     description: str
+    aggregate: bool = False
+    """Whether each row sums up a group of another table's rows."""
     seen: set[str] = field(default_factory=set)
     """The column names that the code uses on these rows."""
     twin: Source | None = None

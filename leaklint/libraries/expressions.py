@@ -11,7 +11,7 @@ from leaklint.flow.data import Data
 from leaklint.flow.marks import ANY
 from leaklint.flow.run import Run
 from leaklint.flow.values import Scalar, Table, Value, text_of
-from leaklint.libraries.tables import selecting
+from leaklint.libraries.tables import groups, selecting
 from leaklint.libraries.tables.storing import with_column
 
 
@@ -48,7 +48,7 @@ class Expression(Value):
         if call.name == "over":
             keys = frozenset(strings(Seq(call.args))[0] or [ANY])
             return Expression(
-                lambda data: _ungrouped(self.compute(data._replace(by=keys))), self.name
+                lambda data: groups.ungrouped(self.compute(data._replace(by=keys))), self.name
             )
 
         def compute(data: Data) -> Value:
@@ -84,10 +84,6 @@ _TRANSLATED = {
     "otherwise": ("where", None),
     "when": ("where", None),
 }
-
-
-def _ungrouped(value: Value) -> Value:
-    return Table(value.data._replace(by=None)) if isinstance(value, Table) else value
 
 
 def evaluated(value: Value, data: Data) -> Value:

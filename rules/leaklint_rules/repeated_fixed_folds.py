@@ -40,7 +40,7 @@ Only models that are known to be deterministic, or are given a constant `random_
 
 from collections.abc import Iterator
 
-from leaklint.api import Finding, Reorder, Rule, Score, Severity, Trace, only
+from leaklint.api import Finding, Rule, Score, Severity, Trace
 from leaklint_rules.queries.evaluations import first_of_each
 
 
@@ -49,9 +49,8 @@ def check(trace: Trace) -> Iterator[Finding]:
         split = score.split
         if not (split and split.cut.kind == "folds" and split.seeded and not split.opaque):
             continue
-        reshuffled = any(order.how == "shuffled" for order in only(Reorder, split.data.history))
         idle = [loop for loop in score.loops if loop.counts]
-        if idle and score.train.deterministic and not reshuffled and not score.varies:
+        if idle and score.train.deterministic and not split.data.shuffled and not score.varies:
             yield Finding(
                 split.site,
                 f"each repeat scores `{score.train.name}` on the same folds, and gets the same "

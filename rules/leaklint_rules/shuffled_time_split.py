@@ -102,7 +102,7 @@ def _ignores_time(split: Split, evaluation: Evaluation) -> bool:
     if split.opaque or _only_monitors(split, evaluation):
         return False
     if split.temporal:
-        return any(order.how == "shuffled" for order in only(Reorder, split.data.history))
+        return split.data.shuffled
     return split.shuffled or split.cut.kind == "folds"
 
 

@@ -102,7 +102,7 @@ def _entity(
     held_out = evaluation.held_out
     single = {key for grouping in only(Grouping, held_out.history) for key in grouping.keys}
     sources = [block.source for block in held_out.rows.blocks]
-    seen = {name for s in sources if s.description != "an aggregate" for name in s.seen} - single
+    seen = {name for s in sources if not s.aggregate for name in s.seen} - single
     if configured := seen & trace.hints.group_columns:
         return min(configured), True, None
     for grouping in trace.all(Grouping):

@@ -53,7 +53,7 @@ class Splitter(Value):
             made.name,
             self.site,
             target,
-            shuffled=shuffle is True or (not spec.temporal and was_shuffled(data)),
+            shuffled=shuffle is True or (not spec.temporal and data.shuffled),
             seeded=repeatable,
             stratified=spec.stratified,
             temporal=spec.temporal,
@@ -78,10 +78,6 @@ class Splitter(Value):
         """Before version 0.18, a splitter was given the rows and was itself the folds."""
         data = numpy.positions(run, self.made.get(0, "n", "y"))
         return folds_of(self.split(run, data, None, None)).elements(run)
-
-
-def was_shuffled(data: Data) -> bool:
-    return any(order.how == "shuffled" for order in only(Reorder, data.history))
 
 
 def side_of(split: Split, data: Data, number: int) -> Data:
@@ -140,7 +136,7 @@ def hold_out(
         data,
         call.name,
         target=target,
-        shuffled=shuffle is not False or was_shuffled(data),
+        shuffled=shuffle is not False or data.shuffled,
         seeded=repeatable,
         stratified=stratify is not None,
         opaque=shuffle is UNKNOWN or call.spread is not None,

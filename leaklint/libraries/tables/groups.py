@@ -86,7 +86,7 @@ class Grouped(Value):
         if call.name == "cumcount":
             return Table(self.data.vector(NO_MARKS))
         if call.name in IN_ORDER:
-            return _ungrouped(call.run.send(self.one_group, call.name, call=call))
+            return ungrouped(call.run.send(self.one_group, call.name, call=call))
         match call.name:
             case "transform" | "apply" | "map" | "pipe":
                 return self._apply(call)
@@ -159,7 +159,7 @@ class Grouped(Value):
                 and isinstance(result, Table)
                 and result.data.rows.sources == self.data.rows.sources
             ):
-                return _ungrouped(result)
+                return ungrouped(result)
             if facts := only(Learn, result.marks):
                 column = self.data.vector(result.marks, self.data.name)
                 if call.name == "transform":
@@ -176,7 +176,7 @@ class Grouped(Value):
         return Table(self.data.each(lambda m: pooled(NO_MARKS if _counts(name) else m, fact)))
 
 
-def _ungrouped(value: Value) -> Value:
+def ungrouped(value: Value) -> Value:
     return Table(value.data._replace(by=None)) if isinstance(value, Table) else value
 
 

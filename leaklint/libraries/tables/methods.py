@@ -117,7 +117,7 @@ def _other(call: Call) -> Value:
 
 def _index(run: Run, table: Table) -> Value:
     data = table.data
-    pooled = keep(Learn, data.marks) if data.rows.source.description == "an aggregate" else NO_MARKS
+    pooled = keep(Learn, data.marks) if data.rows.source.aggregate else NO_MARKS
     if pooled or has(Score, data.marks):
         # The order of an aggregate's index, or what is left of it, tells of its values.
         return Scalar(detached(data.marks))

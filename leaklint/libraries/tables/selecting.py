@@ -30,13 +30,12 @@ from leaklint.flow.values import Const, Scalar, Slice, Table, Unknown, Value, ke
 def take(run: Run, data: Data, *sides: Side, settings: Marks = NO_MARKS) -> Data:
     """The rows on some sides of cuts that the code makes by hand."""
     known = {split.cut for split in only(Split, data.history)}
-    shuffled = any(order.how == "shuffled" for order in only(Reorder, data.history))
     splits = [
         Split(
             run.site,
             cut,
             data,
-            shuffled=cut.drawn or (shuffled and cut.kind == "position"),
+            shuffled=cut.drawn or (cut.kind == "position" and data.shuffled),
             settings=settings,
         )
         for cut, _ in sides

@@ -192,7 +192,7 @@ def ranked(call: Call) -> Data:
 
 
 def is_aggregate(data: Data) -> bool:
-    return data.rows.source.description == "an aggregate"
+    return data.rows.source.aggregate
 
 
 def new_rows(call: Call) -> Value:

@@ -124,7 +124,7 @@ def statistic(call: Call) -> Value:
 
 def aggregate(call: Call, data: Data, keys: Data | None, fact: Learn) -> Data:
     """A table with a row for each group: the keys, and then a statistic of each column."""
-    source = Source(call.run.site, "an aggregate")
+    source = Source(call.run.site, "an aggregate", aggregate=True)
     table = data.each(lambda marks: without(Timing, pooled(marks, fact))).as_table()
     key_marks = keys.columns if keys else {}
     dated = any(has(Timing, marks) for marks in key_marks.values())

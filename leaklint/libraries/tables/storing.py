@@ -78,7 +78,7 @@ def store(run: Run, data: Data, key: Value, value: Value, *, rows_first: bool) -
 
 
 def _is_rows(key: Value) -> bool:
-    return isinstance(key, Slice) or (is_table(key) and isinstance(key, Table))
+    return isinstance(key, Slice) or is_table(key)
 
 
 def _adopt(data: Data, source: Data) -> Data:

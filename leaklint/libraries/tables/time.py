@@ -58,9 +58,8 @@ def to_dates(call: Call) -> Value:
     if not isinstance(value, Table):
         return value if isinstance(value, Scalar) else Scalar(call.marks)
     data = value.data
-    if data.positions:
-        return Table(timed(call.run, data.vector(data.marks), "date"))
-    return Table(timed(call.run, data if data.series else data.vector(data.marks), "date"))
+    column = data if data.series and not data.positions else data.vector(data.marks)
+    return Table(timed(call.run, column, "date"))
 
 
 def holds_dates(run: Run, column: Data) -> bool:

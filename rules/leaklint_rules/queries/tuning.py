@@ -33,7 +33,6 @@ class Reported:
     """
 
     chosen_at: Site
-    name: str
     choose: Choose | None
     score: Score
     show: Show
@@ -104,7 +103,7 @@ def _figures(trace: Trace, choose: Choose) -> Iterator[Reported]:
             winning = score in choose.scores and choose in show.marks and not ranged
             again = score.kind != "monitored" and _depends(score, choose)
             if winning or (again and _is_a_test(score) and shares(score.rows, choose.rows)):
-                yield Reported(choose.site, choose.name, choose, score, show)
+                yield Reported(choose.site, choose, score, show)
                 return
 
 
@@ -170,15 +169,21 @@ def _confirmed(trace: Trace, choose: Choose) -> bool:
         return True
     if any(_predicts_a_test_part(prediction, choose) for prediction in trace.all(Prediction)):
         return True
-    # Cross-validating such a search scores its whole procedure on untouched rows.
-    return choose.search is not None and any(
-        other.search is not None
-        and other.scores[0].train.estimator == choose.scores[0].train.estimator
-        and other.rows.sources == choose.rows.sources
-        and _depends(score, other)
-        and score.kind == "folds"
-        and not shares(score.rows, other.rows)
+    return choose.search is not None and _is_cross_validated(trace, choose)
+
+
+def _is_cross_validated(trace: Trace, search: Choose) -> bool:
+    """Cross-validating such a search scores its whole procedure on untouched rows."""
+    alike = (
+        other
         for other in trace.all(Choose)
+        if other.search is not None
+        and other.scores[0].train.estimator == search.scores[0].train.estimator
+        and other.rows.sources == search.rows.sources
+    )
+    return any(
+        score.kind == "folds" and _depends(score, other) and not shares(score.rows, other.rows)
+        for other in alike
         for score in trace.all(Score)
     )
 
@@ -201,7 +206,7 @@ def _retyped_winners(trace: Trace, already: set[Score]) -> Iterator[Reported]:
         for score in scores:
             show = trace.shown(score)
             if show and score.order > sweep.order and (name := _retyped(score, sweep, swept)):
-                yield Reported(swept[name].site, "the sweep", None, score, show)
+                yield Reported(swept[name].site, None, score, show)
                 break
 
 
