@@ -11,7 +11,8 @@ from leaklint import registry
 from leaklint.diagnostic import Edit, Fix
 from leaklint.findings import Found, run_rules, trace_with_plugins
 from leaklint.registry import PLUGIN_FAILURES, explain
-from leaklint.source import apply_edits, edit_document
+from leaklint.source import apply_edits
+from leaklint.source.patchwork import patchwork
 from leaklint.suppression import statement_lines
 
 if TYPE_CHECKING:
@@ -88,7 +89,7 @@ def _try(
     targets: Sequence[Found],
 ) -> dict[Found, str]:
     """Why the edits do not do for each of `targets`; empty if they do."""
-    document = edit_document(trace.document, edits)
+    document = patchwork(trace.document, edits)
     if _unparsed(document) - _unparsed(trace.document):
         return dict.fromkeys(targets, "the rewritten code would not parse")
     edited = trace_with_plugins(document, hints, [])

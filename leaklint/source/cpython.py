@@ -7,13 +7,15 @@ import warnings
 
 from leaklint.source.syntax import NotPython, end_of, placed, start_of
 
+# Newer syntax is left to libcst, so that every Python gives the same tree.
+_GRAMMAR = (3, 11)
 _LOCATED = (ast.expr, ast.stmt, ast.arg, ast.keyword, ast.alias, ast.excepthandler, ast.pattern)
 
 
 def parse(code: str, first_line: int) -> list[ast.stmt]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(code)
+            module = ast.parse(code, feature_version=_GRAMMAR)
     except SyntaxError as error:
         raise NotPython(error.msg, first_line + (error.lineno or 1) - 1) from None
     except (ValueError, RecursionError, MemoryError):

@@ -31,37 +31,14 @@ def parse_cell(
     text: str, path: str, number: int | None, tags: frozenset[str] = frozenset()
 ) -> Cell:
     """Parse a cell, or a script if `number` is `None`. Raises `SourceError` only past a limit."""
-    return _cell(text, path, number, tags, _libcst)
-
-
-def reparse_cell(cell: Cell, text: str) -> Cell:
-    """`cell` with another text, read in a fraction of the time wherever CPython can read it."""
-    return _cell(text, cell.path, cell.number, cell.tags, _cpython_first)
-
-
-def _libcst(code: str, first_line: int) -> list[ast.stmt]:
-    check_nesting(code)
-    if len(code) > _LARGEST_FOR_LIBCST:
-        return cpython.parse(code, first_line)
-    from leaklint.source import lowering
-
-    return lowering.parse(code, first_line)
-
-
-def _cpython_first(code: str, first_line: int) -> list[ast.stmt]:
-    try:
-        return cpython.parse(code, first_line)
-    except NotPython:
-        return _libcst(code, first_line)
-
-
-def _cell(text: str, path: str, number: int | None, tags: frozenset[str], parser: Parser) -> Cell:
     check_code_size([text])
 
     def parse() -> Cell:
         code = _normalized(text)
         with _collector_paused():
-            body, unparsed = _statements(code, parser, number is None)
+            body, unparsed = _statements(code, _cpython, number is None)
+            if unparsed:
+                body, unparsed = _statements(code, _libcst, number is None)
         if number is None:
             body = _as_script(body, code)
         else:
@@ -70,6 +47,27 @@ def _cell(text: str, path: str, number: int | None, tags: frozenset[str], parser
         return Cell(path, number, text, tuple(body), tuple(unparsed), tags)
 
     return run_deep(parse)
+
+
+def reparse_cell(cell: Cell, text: str) -> Cell:
+    """`cell` with another text."""
+    return parse_cell(text, cell.path, cell.number, cell.tags)
+
+
+def _cpython(code: str, first_line: int) -> list[ast.stmt]:
+    check_nesting(code)
+    return cpython.parse(code, first_line)
+
+
+def _libcst(code: str, first_line: int) -> list[ast.stmt]:
+    """The last word on what is Python, and on why something is not."""
+    with suppress(NotPython):
+        return _cpython(code, first_line)
+    if len(code) > _LARGEST_FOR_LIBCST:
+        return cpython.parse(code, first_line)
+    from leaklint.source import lowering
+
+    return lowering.parse(code, first_line)
 
 
 def _normalized(text: str) -> str:
