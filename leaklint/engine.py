@@ -74,7 +74,8 @@ def lint_document(
     if fixes and wanted:
         from leaklint.recheck import checked_fixes
 
-        offered = checked_fixes(trace, settings.hints, wanted, errors, one=one_fix)
+        known = {code: [f for f in everything if f.rule.code == code] for code in codes}
+        offered = checked_fixes(trace, settings.hints, wanted, errors, one=one_fix, known=known)
         marked = [(replace(d, fix=offered.get(f)) if f else d, f) for d, f in marked]
 
     return Outcome(

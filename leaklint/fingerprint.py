@@ -12,10 +12,13 @@ import hashlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from leaklint.source.walking import walk
+
 if TYPE_CHECKING:
     from leaklint.flow.site import Site
 
 _LOCAL_DIGITS = 20
+_NAMED_BY_KIND = (ast.Call, ast.Subscript, ast.operator, ast.unaryop, ast.cmpop)
 
 
 def fingerprint(code: str, shape: str, occurrence: int, path: str) -> str:
@@ -38,16 +41,17 @@ def shape_of(site: Site) -> str:
 
 def _words(root: ast.AST) -> Iterator[str]:
     # `ast.dump` recurses, and its output differs from one Python to the next.
-    for node in ast.walk(root):
-        match node:
-            case ast.Name(id=word) | ast.Attribute(attr=word) | ast.keyword(arg=str(word)):
-                yield word
-            case ast.Constant(value=int(number)):
-                yield hex(number)
-            case ast.Constant(value=value) if value not in (None, ...):
-                yield ascii(value)
-            case ast.operator() | ast.unaryop() | ast.cmpop() | ast.Call() | ast.Subscript():
-                yield type(node).__name__
+    for node in walk(root):
+        if type(node) is ast.Name:
+            yield node.id
+        elif type(node) is ast.Attribute:
+            yield node.attr
+        elif type(node) is ast.keyword and node.arg:
+            yield node.arg
+        elif type(node) is ast.Constant and node.value not in (None, ...):
+            yield hex(node.value) if isinstance(node.value, int) else ascii(node.value)
+        elif isinstance(node, _NAMED_BY_KIND):
+            yield type(node).__name__
 
 
 def _digest(*parts: object) -> str:

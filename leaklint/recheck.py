@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -27,11 +27,18 @@ _UNTRIED = "this file has too many rewrites to try for a report; `--fix` will tr
 
 
 def checked_fixes(
-    trace: Trace, hints: Hints, wanted: Sequence[Found], errors: list[str], *, one: bool = False
+    trace: Trace,
+    hints: Hints,
+    wanted: Sequence[Found],
+    errors: list[str],
+    *,
+    one: bool = False,
+    known: Mapping[str, Sequence[Found]] | None = None,
 ) -> dict[Found, Fix]:
     """The fixes for `wanted`. One that fails its trial stays as a suggestion, with the reason.
 
     With `one`, the fixes that come after the first to pass are not tried, and are left out.
+    `known` holds the findings of the rules that have run already.
     """
     offered = {found: fix for found in wanted if (fix := _rewrite(trace, found, errors))}
     fixes = {found: fix for found, fix in offered.items() if not fix.applicable}
@@ -43,7 +50,9 @@ def checked_fixes(
         return fixes
     codes = registry.catalogue().defaults | {found.rule.code for found in offered}
     # A rule that fails here has been reported already, or was not selected.
-    before = run_rules(trace, codes, [])
+    known = known or {}
+    before = run_rules(trace, codes.difference(known), [])
+    before += [found for code in codes for found in known.get(code, ())]
     for number, (edits, targets) in enumerate(sharing.items()):
         try:
             if one or number < MAX_TRIALS:

@@ -18,6 +18,7 @@ from leaklint.report.lsp import position
 from leaklint.source import Cell, Document, SourceCell, apply_edits, split_lines
 from leaklint.source.edits import edited_texts
 from leaklint.source.parsing import reparse_cell
+from leaklint.source.walking import walk
 from leaklint.suppression import find_suppressions
 
 
@@ -61,7 +62,7 @@ def _suppression(cell: Cell, diagnostic: Diagnostic) -> Edit | None:
     at = diagnostic.line, diagnostic.column - 1
     starts = [
         node.lineno
-        for node in ast.walk(ast.Module(list(cell.body), []))
+        for node in walk(ast.Module(list(cell.body), []))
         if isinstance(node, ast.stmt)
         and (node.lineno, node.col_offset) <= at < (node.end_lineno or 0, node.end_col_offset or 0)
     ]

@@ -14,6 +14,7 @@ from difflib import SequenceMatcher
 
 from leaklint.editor.usage import Usage, usage_of
 from leaklint.source import Cell
+from leaklint.source.walking import walk
 
 MAX_RUNS = 400
 """How many runs count for their own sake. As many again may count because those depend on them."""
@@ -156,6 +157,6 @@ def _targets(cell: Cell) -> set[str]:
     return {
         cell.code(node)
         for statement in cell.body
-        for node in ast.walk(statement)
+        for node in walk(statement)
         if isinstance(node, ast.Name | ast.Subscript) and isinstance(node.ctx, ast.Store)
     }

@@ -6,6 +6,8 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from leaklint.source.walking import walk
+
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _OWN_SCOPE = (*_DEFINITIONS, ast.Lambda)
 _CERTAIN = (ast.Assign, ast.Import, ast.ImportFrom, *_DEFINITIONS)
@@ -75,7 +77,7 @@ def _loaded(nodes: Iterable[ast.AST]) -> set[str]:
 
 
 def _free(definition: ast.AST) -> frozenset[str]:
-    nodes = list(ast.walk(definition))
+    nodes = list(walk(definition))
     return frozenset(_loaded(nodes) - {node.arg for node in nodes if isinstance(node, ast.arg)})
 
 

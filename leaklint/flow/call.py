@@ -36,7 +36,7 @@ class Call:
     def get(self, position: int | None, *keywords: str) -> Value | None:
         """An argument, unless it is missing or `None`."""
         value = self._find(position, keywords)
-        return None if isinstance(value, Const) and value.value is None else value
+        return None if type(value) is Const and value.value is None else value
 
     def _find(self, position: int | None, keywords: Sequence[str]) -> Value | None:
         if position is not None and position < len(self.args):
@@ -69,7 +69,11 @@ class Call:
 
     @property
     def marks(self) -> Marks:
-        return NO_MARKS.union(*[value.marks for value in self.values])
+        marks = NO_MARKS
+        for value in self.values:
+            if more := value.marks:
+                marks = marks | more if marks else more
+        return marks
 
     @property
     def key(self) -> Hashable:

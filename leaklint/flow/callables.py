@@ -52,9 +52,7 @@ class Reference(Value):
         return self._as_unknown(run).item(run, key)
 
     def call(self, call: Call) -> Value:
-        handler = call.run.catalogue.handler(self.dotted)
-        call = call.to(None, self.name)
-        result = handler(call) if handler else call.run.unknown_call(call, name=self.dotted)
+        result = _library_call(self.dotted, call.to(None, self.name))
         return result.marked(self.own) if self.own else result
 
     def method(self, call: Call) -> Value:
@@ -62,7 +60,12 @@ class Reference(Value):
         dotted = f"{self.dotted}.{call.name}"
         if call.name in run.catalogue.roles and not run.catalogue.handler(dotted):
             return run.send(self._as_unknown(run), call.name, call=call)
-        return Reference(dotted).call(call)
+        return _library_call(dotted, call.to(None))
+
+
+def _library_call(dotted: str, call: Call) -> Value:
+    handler = call.run.catalogue.handler(dotted)
+    return handler(call) if handler else call.run.unknown_call(call, name=dotted)
 
 
 class Function(Value):

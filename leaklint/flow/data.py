@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from leaklint.flow.facts import Fact, Prediction, Reorder, Score, Stored, Timing
@@ -119,11 +119,14 @@ class Data(NamedTuple):
         similar = [m for key, m in self.columns.items() if ANY in key and _matches(key, name)]
         if similar:
             return NO_MARKS.union(*similar)
-        rest = self.rest or NO_MARKS
-        named = [
-            Origin(m.source, name, *m[2:]) for m in rest if type(m) is Origin and m.name == ANY
-        ]
-        return without(Origin, rest).union(named or [Origin(self.rows.source, name)])
+        others: list[Hashable] = []
+        named: list[Hashable] = []
+        for mark in self.rest or ():
+            if type(mark) is not Origin:
+                others.append(mark)
+            elif mark.name == ANY:
+                named.append(tuple.__new__(Origin, (mark.source, name, *mark[2:])))
+        return frozenset(others + (named or [Origin(self.rows.source, name)]))
 
     def column(self, name: str) -> Data:
         self.rows.source.seen.add(name)
@@ -213,6 +216,20 @@ class Data(NamedTuple):
 
     def doubtful(self) -> Data:
         return self.blurred()._replace(certain=False, frame=None, test=None, positions=False)
+
+
+_POSITIONS = {name: position for position, name in enumerate(Data._fields)}
+
+
+def _replace(data: Data, /, **changes: object) -> Data:
+    fields: list[object] = list(data)
+    for name in changes:
+        fields[_POSITIONS[name]] = changes[name]
+    return tuple.__new__(Data, fields)
+
+
+# The standard method looks up all nineteen fields by name, and a class body may not override it.
+Data._replace = _replace  # type: ignore[assignment]
 
 
 def _matches(pattern: str, name: str) -> bool:

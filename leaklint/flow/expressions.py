@@ -50,7 +50,7 @@ class Expressions(Run):
         """Run `body` for the elements of `node`, until it returns False."""
 
     def evaluate(self, node: ast.expr) -> Value:
-        return _EVALUATORS.get(type(node), Expressions._other)(self, node)
+        return _EVALUATORS[type(node)](self, node)
 
     def _other(self, node: ast.expr) -> Value:
         return Scalar()
@@ -59,7 +59,7 @@ class Expressions(Run):
         return Const(node.value)
 
     def _Name(self, node: ast.Name) -> Value:
-        value = self.scope.get(node.id)
+        value = self.scope.names.get(node.id) or self.scope.get(node.id)
         if value is None:
             self.node = node
             return self._unbound(node.id)
@@ -121,7 +121,7 @@ class Expressions(Run):
             if type(arg) is ast.Starred:
                 args += self._spread([arg], 2).children()
             else:
-                args.append(self.evaluate(arg))
+                args.append(_EVALUATORS[type(arg)](self, arg))
         call = Call(self, name, args, {}, receiver, node)
         for keyword in node.keywords:
             value = self.evaluate(keyword.value)
@@ -309,9 +309,8 @@ class Expressions(Run):
 
 
 _EVALUATORS: dict[type, Callable[[Expressions, Any], Value]] = {
-    kind: method
+    kind: getattr(Expressions, f"_{kind.__name__}", Expressions._other)
     for kind in ast.expr.__subclasses__()
-    if (method := getattr(Expressions, f"_{kind.__name__}", None))
 }
 
 

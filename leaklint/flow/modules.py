@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,7 +46,8 @@ class Module(Value):
         if isinstance(found, Imported) and found.module is self:
             found = None
         if found is None and (self.is_package or not self.path.suffix):
-            found = self.modules.find(self.path.parent if self.path.suffix else self.path, dotted)
+            folder = self.path.parent if self.path.suffix else self.path
+            found = self.modules.find(str(folder), dotted)
         return resolved(run, found) if found else Reference(dotted)
 
     @property
@@ -83,20 +84,21 @@ class Modules:
         self.run = run
         self.search_path: list[str] = []
         """Folders that the code adds to `sys.path`."""
-        self._found: dict[Path, Module] = {}
+        self._home = _folder_of(run.trace.document.path)
+        self._found: dict[str, Module] = {}
         self._running: list[Path] = []
         self._count = 0
 
     @property
-    def folder(self) -> Path:
-        return Path(self.run.cell.path).parent
+    def folder(self) -> str:
+        return _folder_of(self.run.cell.path)
 
     def load(self, dotted: str, level: int = 0) -> Value:
         top, *rest = dotted.split(".")
         module: Value | None = None
         if level:
-            base = self.folder.joinpath(*[".."] * (level - 1))
-            package = self._probe(base / "__init__.py", "") or Module(self, "", base)
+            base = Path(self.folder, *[".."] * (level - 1))
+            package = self._probe(str(base / "__init__.py"), "") or Module(self, "", base)
             module = package.attribute(self.run, top) if top else package
         elif not self.run.catalogue.is_library(top):
             module = next(filter(None, (self.find(root, top) for root in self._roots())), None)
@@ -106,27 +108,29 @@ class Modules:
             module = module.attribute(self.run, name)
         return module
 
-    def _roots(self) -> Iterator[Path]:
-        home = Path(self.run.trace.document.path).parent
-        yield self.folder
-        yield from (home / folder for folder in self.search_path)
-        yield from map(Path, search_roots(str(home)))
+    def _roots(self) -> Iterable[str]:
+        added = (os.path.join(self._home, folder) for folder in self.search_path)
+        return dict.fromkeys([self.folder, *added, *self._project_roots])
 
-    def find(self, folder: Path, dotted: str) -> Module | None:
-        name = dotted.rpartition(".")[2]
-        module = self._probe(folder / f"{name}.py", dotted)
-        module = module or self._probe(folder / name / "__init__.py", dotted)
-        if module is None and os.path.isdir(folder / name):
-            module = self._found.setdefault(folder / name, Module(self, dotted, folder / name))
+    @cached_property
+    def _project_roots(self) -> list[str]:
+        return search_roots(self._home)
+
+    def find(self, folder: str, dotted: str) -> Module | None:
+        stem = os.path.normpath(os.path.join(folder, dotted.rpartition(".")[2]))
+        module = self._probe(f"{stem}.py", dotted)
+        module = module or self._probe(os.path.join(stem, "__init__.py"), dotted)
+        if module is None and os.path.isdir(stem):
+            module = self._found.setdefault(stem, Module(self, dotted, Path(stem)))
         return module
 
-    def _probe(self, path: Path, dotted: str) -> Module | None:
-        path = Path(os.path.normpath(path))
+    def _probe(self, path: str, dotted: str) -> Module | None:
+        path = os.path.normpath(path)
         if path not in self._found:
             if not os.path.isfile(path):
-                self.run.trace.imports[str(path)] = None
+                self.run.trace.imports[path] = None
                 return None
-            self._found[path] = Module(self, dotted, path)
+            self._found[path] = Module(self, dotted, Path(path))
         return self._found[path]
 
     def run_magic(self, call: Call) -> Value:
@@ -134,7 +138,7 @@ class Modules:
         name = call.const(0)
         if isinstance(name, str) and "\0" not in name:
             for suffix in ("", ".py", ".ipynb"):
-                if module := self._probe(self.folder / (name + suffix), "__main__"):
+                if module := self._probe(os.path.join(self.folder, name + suffix), "__main__"):
                     self.execute(module.path, self.run.scope.module)
                     return NONE
         self.run.lose(f"`%run {name}`: the file was not found")
@@ -161,6 +165,10 @@ class Modules:
         except (OSError, SourceError, SkippedSource) as error:
             self.run.lose(f"`{path}` could not be read: {error}")
             return None
+
+
+def _folder_of(path: str) -> str:
+    return os.path.dirname(path) or "."
 
 
 @lru_cache(maxsize=32)

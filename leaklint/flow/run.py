@@ -59,7 +59,8 @@ class Run(ABC):
 
     @property
     def site(self) -> Site:
-        return Site(self.cell, self.node, self.statement, self.caller)
+        # A named tuple's own constructor takes twice as long.
+        return tuple.__new__(Site, (self.cell, self.node, self.statement, self.caller))
 
     def words(self, node: ast.expr) -> str:
         """The user's text for an expression, shortened to fit in a message."""

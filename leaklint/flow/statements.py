@@ -42,7 +42,7 @@ class Statements(Expressions):
         for node in body:
             self.statement = self.node = node
             self.steps += 1
-            if left := _EXECUTORS.get(type(node), Statements._skip)(self, node):
+            if left := _EXECUTORS[type(node)](self, node):
                 return left
         return None
 
@@ -82,20 +82,19 @@ class Statements(Expressions):
     def assign(self, target: ast.expr, value: Value) -> None:
         if self.condition and (chosen := keep(Choose, self.condition)):
             value = value.marked(chosen)
-        match target:
-            case ast.Name(id=name):
-                self.scope.set(name, value)
-                value.label = value.label or name
-            case ast.Tuple(elts=targets) | ast.List(elts=targets):
-                self._unpack(targets, value)
-            case ast.Attribute(value=owner, attr=name):
-                holder = self.evaluate(owner)
-                self.node = self._assignment(target)
-                holder.set_attribute(self, name, value)
-            case ast.Subscript(value=owner, slice=index):
-                holder, key = self.evaluate(owner), self.evaluate(index)
-                self.node = self._assignment(target)
-                holder.set_item(self, key, value)
+        if type(target) is ast.Name:
+            self.scope.set(target.id, value)
+            value.label = value.label or target.id
+        elif type(target) is ast.Subscript:
+            holder, key = self.evaluate(target.value), self.evaluate(target.slice)
+            self.node = self._assignment(target)
+            holder.set_item(self, key, value)
+        elif type(target) is ast.Attribute:
+            holder = self.evaluate(target.value)
+            self.node = self._assignment(target)
+            holder.set_attribute(self, target.attr, value)
+        elif isinstance(target, ast.Tuple | ast.List):
+            self._unpack(target.elts, value)
 
     def _assignment(self, target: ast.expr) -> ast.expr | ast.stmt:
         return self.statement if isinstance(self.statement, ast.Assign | ast.AugAssign) else target
@@ -323,9 +322,8 @@ class Statements(Expressions):
 
 
 _EXECUTORS: dict[type, Callable[[Statements, Any], Exit | None]] = {
-    kind: method
+    kind: getattr(Statements, f"_{kind.__name__}", Statements._skip)
     for kind in ast.stmt.__subclasses__()
-    if (method := getattr(Statements, f"_{kind.__name__}", None))
 }
 
 

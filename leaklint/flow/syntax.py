@@ -6,6 +6,8 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from leaklint.source.walking import walk
+
 Step = Literal["one", "more"]
 
 
@@ -33,7 +35,7 @@ def rebound_names(body: Sequence[ast.stmt]) -> dict[str, Step | None]:
 
 
 def called_names(node: ast.AST) -> Iterator[str]:
-    for child in ast.walk(node):
+    for child in walk(node):
         if isinstance(child, ast.Call) and isinstance(child.func, ast.Name | ast.Attribute):
             yield child.func.id if isinstance(child.func, ast.Name) else child.func.attr
 
@@ -42,7 +44,7 @@ def weighs_candidates(test: ast.expr, body: Sequence[ast.stmt]) -> bool:
     """Whether a test sets a score against another, rather than against a fixed bar."""
     compared = [
         operand
-        for node in ast.walk(test)
+        for node in walk(test)
         if isinstance(node, ast.Compare)
         and isinstance(node.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
         for operand in (node.left, *node.comparators)

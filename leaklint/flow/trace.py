@@ -6,7 +6,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from leaklint.flow.facts import Fact, Lost, Score, Show
 from leaklint.flow.rows import Source
@@ -29,7 +29,7 @@ class Trace:
     undefined: set[str] = field(default_factory=set)
     held: defaultdict[ast.Name, list[object]] = field(default_factory=lambda: defaultdict(list))
     """What a name held each time that it was read: a table's `Data` just then, or a `Value`."""
-    _facts: defaultdict[type, list[Fact]] = field(default_factory=lambda: defaultdict(list))
+    _facts: defaultdict[type, list[Any]] = field(default_factory=lambda: defaultdict(list))
     _shown: dict[Score, Show] = field(default_factory=dict)
     _answers: dict[object, object] = field(default_factory=dict)
 
@@ -48,7 +48,7 @@ class Trace:
         return fact
 
     def all(self, kind: type[SomeFact]) -> list[SomeFact]:
-        return cast("list[SomeFact]", self._facts[kind])
+        return self._facts[kind]
 
     def shown(self, score: Score) -> Show | None:
         """Where a score is first shown."""

@@ -13,6 +13,7 @@ from leaklint.flow.run import Run
 from leaklint.flow.values import Scalar, Table, Value, text_of
 from leaklint.libraries.tables import groups, selecting
 from leaklint.libraries.tables.storing import with_column
+from leaklint.source.walking import walk
 
 
 class Expression(Value):
@@ -68,7 +69,7 @@ class Expression(Value):
         """Make a call at the place where it was written, if that is in the current statement."""
         assert call.receiver is not None
         current = run.node
-        if any(child is node for child in ast.walk(run.statement)):
+        if any(child is node for child in walk(run.statement)):
             run.node = node
         else:
             call.node = None

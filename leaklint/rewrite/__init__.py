@@ -30,6 +30,7 @@ from leaklint.rewrite.values import (
     parts,
     picks_columns,
 )
+from leaklint.source.walking import walk
 
 __all__ = [
     "Booster",
@@ -61,4 +62,5 @@ __all__ = [
     "same_code",
     "spreads",
     "strings",
+    "walk",
 ]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ast
 
+from leaklint.source.walking import walk
+
 
 def keyword(call: ast.Call, *names: str) -> ast.keyword | None:
     return next((given for given in call.keywords if given.arg in names), None)
@@ -90,7 +92,7 @@ def same_code(a: ast.AST | None, b: ast.AST | None) -> bool:
 def _shape(root: ast.AST) -> list[object]:
     return [
         (type(node), [field for _, field in ast.iter_fields(node) if _is_plain(field)])
-        for node in ast.walk(root)
+        for node in walk(root)
         if not isinstance(node, ast.expr_context)
     ]
 

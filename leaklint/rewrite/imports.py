@@ -170,7 +170,8 @@ class Imports:
                 loads = self._program.loads(name, statement)
                 if loads and all(patch.overwrites(load.node) for load in loads):
                     cells = self._program.trace.document.cells
-                    word = re.compile(rf"\b{name}\b")
+                    # A pattern that begins with plain text is searched for much faster.
+                    word = re.compile(rf"{name}(?<!\w{name})\b")
                     # A magic or a string may use the name where no tree shows it.
                     count = sum(len(word.findall(cell.text)) for cell in cells)
                     if count == len(loads) + 1 and not patch.writes(name):

@@ -19,6 +19,7 @@ from leaklint.rewrite.declined import Declined
 from leaklint.rewrite.scopes import Mention as Mention
 from leaklint.rewrite.scopes import Statement as Statement
 from leaklint.rewrite.scopes import Walk
+from leaklint.source.walking import walk
 
 if TYPE_CHECKING:
     from leaklint.flow.site import Site
@@ -104,7 +105,7 @@ class Program:
         targets = statement.node.targets if isinstance(statement.node, ast.Assign) else []
         return [
             binding
-            for node in (part for target in targets for part in ast.walk(target))
+            for node in (part for target in targets for part in walk(target))
             if isinstance(node, ast.Name)
             for binding in statement.scope.home_of(node.id).bindings.get(node.id, [])
             if binding.node is node
@@ -219,7 +220,7 @@ class Program:
     def free_names(self, root: ast.AST) -> list[ast.Name]:
         """The names that `root` reads, but for a lambda's or a comprehension's own."""
         if root not in self._free:
-            names = (node for node in ast.walk(root) if isinstance(node, ast.Name))
+            names = (node for node in walk(root) if isinstance(node, ast.Name))
             self._free[root] = [name for name in names if name in self._loaded]
         return self._free[root]
 

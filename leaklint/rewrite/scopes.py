@@ -5,10 +5,12 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from leaklint.source.document import Cell, Document
+from leaklint.source.syntax import blocks_of
+from leaklint.source.walking import BRANCHES, walk
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
@@ -16,9 +18,9 @@ _BINDERS = frozenset(
     {ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp}
     | {ast.alias, ast.Global, ast.Nonlocal, ast.ExceptHandler, ast.MatchAs}
 )
-_INNER = (
-    *(ast.expr, ast.keyword, ast.alias, ast.comprehension, ast.arguments, ast.withitem),
-    *(ast.ExceptHandler, ast.match_case, ast.pattern),
+_INNER = frozenset(
+    {ast.keyword, ast.alias, ast.comprehension, ast.arguments, ast.withitem, ast.ExceptHandler}
+    | {ast.match_case, *ast.expr.__subclasses__(), *ast.pattern.__subclasses__()}
 )
 
 
@@ -66,7 +68,7 @@ class Statement:
         return self.number <= other.number <= self.last
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Mention:
     """A place where a name is read or bound. A parameter's statement is its function."""
 
@@ -107,10 +109,10 @@ class Walk:
             self._header(node, statement, frozenset())
             if isinstance(node, ast.Pass):
                 self._magic(node, statement)
-            if isinstance(node, _DEFINITIONS):
+            elif isinstance(node, _DEFINITIONS):
                 self._block(node.body, cell, self._enter(statement, node), (), ())
-            else:
-                for inner in _blocks(node):
+            elif not isinstance(node, (ast.Assign, ast.Expr)):
+                for inner in blocks_of(node):
                     always = isinstance(node, ast.With | ast.AsyncWith)
                     repeats = isinstance(node, _LOOPS) and inner is node.body
                     own = arms if always else (*arms, id(inner))
@@ -143,16 +145,17 @@ class Walk:
         """Everything in a statement but the statements inside it."""
         if type(node) in _BINDERS:
             hidden = hidden.union(self._binder(node, statement))
-        for name in node._fields:
-            value = getattr(node, name, None)
+        parents, places = self.parents, self.places
+        for name in BRANCHES[type(node)]:
+            value = getattr(node, name)
             for child in value if type(value) is list else (value,):
-                if not isinstance(child, _INNER):
+                kind = type(child)
+                if kind not in _INNER:
                     continue
-                self.parents[child] = node
-                self.places[child] = statement
-                if type(child) is ast.Name:
+                parents[child], places[child] = node, statement
+                if kind is ast.Name:
                     self._name(child, statement, hidden)
-                elif type(child) is not ast.Constant:
+                elif kind is not ast.Constant:
                     self._header(child, statement, hidden)
 
     def _binder(self, node: ast.AST, statement: Statement) -> list[str]:
@@ -161,7 +164,7 @@ class Walk:
             case ast.Lambda():
                 return [parameter.arg for parameter in _parameters(node.args)]
             case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
-                targets = (part for loop in node.generators for part in ast.walk(loop.target))
+                targets = (part for loop in node.generators for part in walk(loop.target))
                 return [part.id for part in targets if isinstance(part, ast.Name)]
             case ast.alias():
                 name = node.asname or node.name.partition(".")[0]
@@ -176,20 +179,13 @@ class Walk:
         self.names.add(node.id)
         if node.id in hidden:
             return
-        stored = isinstance(node.ctx, ast.Store)
-        if not stored or isinstance(self.parents[node], ast.AugAssign):
+        context = type(node.ctx)
+        if context is not ast.Store or isinstance(self.parents[node], ast.AugAssign):
             self.loads.append(Mention(node.id, node, statement))
-        if not isinstance(node.ctx, ast.Load):
+        if context is not ast.Load:
             self._bind(node.id, node, statement, statement.scope)
 
 
 def _parameters(spec: ast.arguments) -> list[ast.arg]:
     listed = [*spec.posonlyargs, *spec.args, spec.vararg, *spec.kwonlyargs, spec.kwarg]
     return [parameter for parameter in listed if parameter]
-
-
-def _blocks(node: ast.stmt) -> Iterator[Sequence[ast.stmt]]:
-    fields = vars(node)
-    clauses = fields.get("handlers") or fields.get("cases") or ()
-    inner = [clause.body for clause in clauses]
-    return filter(None, [fields.get("body"), *inner, fields.get("orelse"), fields.get("finalbody")])

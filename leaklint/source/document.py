@@ -75,4 +75,7 @@ class Document:
 
 def split_lines(text: str) -> list[str]:
     """Split at the three line ends that Python knows; `str.splitlines` knows more."""
+    lines = text.splitlines(keepends=True)
+    if len(lines) == text.count("\n") + (not text.endswith("\n")):
+        return lines
     return io.StringIO(text, newline="").readlines()

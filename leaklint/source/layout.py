@@ -9,6 +9,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from leaklint.source.syntax import end_of
+from leaklint.source.walking import walk
 
 CELL_MARKER = re.compile(
     r"^#[ \t]*(?:In ?\[[^\]\n]*\]|%%(?![a-zA-Z])|COMMAND -{3}|<(?:code|markdown)cell>)",
@@ -79,7 +80,7 @@ def _in_running_order(
         node.id: index
         for index, cell in enumerate(cells)
         if isinstance(cell.body[-1], ast.Return)
-        for node in ast.walk(cell.body[-1])
+        for node in walk(cell.body[-1])
         if isinstance(node, ast.Name)
     }
     waiting = {

@@ -27,6 +27,7 @@ _TOKEN = re.compile(
     r"|\w+|[-+*/%@&|^~.<>()\[\]{},:]"
 )
 _FIELD_TOKEN = re.compile(rf"[{re.escape(_SIGNS)}(\[{{}}'\"]|\b(?:{'|'.join(_WORDS)})\b")
+_LEVEL_SIGNS = f"{_SIGNS}([{{:'\"".encode()
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _DEEPENING = frozenset((*_SIGNS, *_WORDS))
 
@@ -52,7 +53,9 @@ def check_nesting(code: str) -> None:
     if len(code) <= MAX_NESTING:
         return
     # Every level takes one of these, and most files have too few of them in all to matter.
-    if sum(map(code.count, (*_SIGNS, *"([{:'\"", *_WORDS))) <= MAX_NESTING:
+    data = code.encode()
+    signs = len(data) - len(data.translate(None, _LEVEL_SIGNS))
+    if signs + sum(map(code.count, _WORDS)) <= MAX_NESTING:
         return
     if _too_deep(code):
         raise SourceError(

@@ -22,6 +22,7 @@ from leaklint.source.syntax import (
     start_of,
     unknown,
 )
+from leaklint.source.walking import walk
 
 Reader = Callable[[str], tuple[list[ast.stmt], list[Unparsed]]]
 Locate = Callable[[Position], Position]
@@ -116,7 +117,7 @@ class Expansion:
 
         exact = len(places) == len(value) + 1
         body = self._inner(code, locate, None if exact else end_of(literal))
-        for node in ast.walk(ast.Module(body, [])):
+        for node in walk(ast.Module(body, [])):
             if isinstance(node, ast.stmt):
                 vars(node)["embedded"] = True
         return body

@@ -66,7 +66,7 @@ def _seams(body: Sequence[ast.stmt]) -> Iterator[tuple[int, int]]:
 
 
 def _stretches(seams: list[int], edits: Sequence[Edit]) -> Iterator[_Stretch]:
-    """The whole text, in order. Text put in at a seam may belong to the statement on either side."""
+    """The whole text, in order. What is put in at a seam may continue the statement above."""
     end = len(seams) - 1
     current = _Stretch(0, 0, [])
     for edit in sorted(edits, key=lambda edit: edit.line):

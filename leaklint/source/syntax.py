@@ -6,6 +6,8 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
+from leaklint.source.walking import walk
+
 N = TypeVar("N", bound=ast.AST)
 
 Position = tuple[int, int]
@@ -49,7 +51,7 @@ def end_of(node: ast.AST) -> Position:
 
 def positioned(root: ast.AST) -> Iterator[ast.AST]:
     """The nodes in a tree that have a position."""
-    return (node for node in ast.walk(root) if hasattr(node, "end_col_offset"))
+    return (node for node in walk(root) if hasattr(node, "end_col_offset"))
 
 
 def blocks_of(statement: ast.stmt) -> Iterator[list[ast.stmt]]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from leaklint.api import Finding, Fix, Lead, Learn, Origin, Reorder, Side, Split, Trace, only
-from leaklint.rewrite import Declined, Estimator, Patch, build_fix, last_name, literal
+from leaklint.rewrite import Declined, Estimator, Patch, build_fix, last_name, literal, walk
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.queries.timing import time_evidence
 from leaklint_rules.rewrites import folds, time_order
@@ -93,7 +93,7 @@ def _check_every_row(patch: Patch, split: Split) -> None:
     found = fold_names(loop)
     if found is None:
         raise Declined("the folds are made apart from the loop that uses them")
-    for node in ast.walk(loop):
+    for node in walk(loop):
         stored = (
             node.slice if isinstance(node, ast.Subscript) and type(node.ctx) is ast.Store else None
         )

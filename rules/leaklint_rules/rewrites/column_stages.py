@@ -15,6 +15,7 @@ from leaklint.rewrite import (
     literal,
     method_call,
     same_code,
+    walk,
 )
 from leaklint_rules.rewrites.stages import Stage, facts_at, fill, fill_value, whole_stage
 
@@ -50,7 +51,7 @@ def column_stage(program: Program, change: Mention) -> Stage | None:
 
 
 def _mentions(loop: ast.For) -> int:
-    inside = (node for line in loop.body for node in ast.walk(line))
+    inside = (node for line in loop.body for node in walk(line))
     return sum(isinstance(node, ast.Name) and same_code(node, loop.target) for node in inside)
 
 
@@ -95,7 +96,7 @@ def _fill_by_dict(
     if last_name(call) != "fillna" or not isinstance(given, ast.Dict) or len(given.keys) != 1:
         return None
     key, value = given.keys[0], given.values[0]
-    subject = next((n for n in ast.walk(value) if isinstance(n, ast.expr) and column_of(n)), None)
+    subject = next((n for n in walk(value) if isinstance(n, ast.expr) and column_of(n)), None)
     column = column_of(subject)
     if not (key and subject and column) or (column[0].id, column[1]) != (table.id, literal(key)):
         return None

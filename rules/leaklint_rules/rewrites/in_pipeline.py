@@ -18,6 +18,7 @@ from leaklint.rewrite import (
     parts,
     picks_columns,
     spreads,
+    walk,
 )
 from leaklint_rules.rewrites import searches, unwinding
 from leaklint_rules.rewrites.chain import Chain, Use, check_labels
@@ -60,7 +61,7 @@ def move(patch: Patch, chain: Chain, folded: Sequence[Folded], *, keep: bool = F
 def _hands_back_rows(patch: Patch, folded: Folded) -> bool:
     cv = argument(folded.search.made if folded.search else folded.use.call, None, "cv")
     made = patch.program.resolve(cv) if cv else None
-    listed = made is not None and any(last_name(node) == "split" for node in ast.walk(made))
+    listed = made is not None and any(last_name(node) == "split" for node in walk(made))
     return listed or last_name(folded.use.call) == "cross_val_predict"
 
 
@@ -149,13 +150,11 @@ def _picking(patch: Patch, chain: Chain, folded: Folded) -> set[str]:
     later = [stage.step for stage in chain.stages[1:] if stage.step]
     values = [*_estimators(patch, folded), *(v for step in later for v in _named_in(patch, step))]
     found: set[str] = {how for value in values if (how := picks_columns(value))}
-    for node in (inner for written in (folded.model, *later) for inner in ast.walk(written)):
+    for node in (inner for written in (folded.model, *later) for inner in walk(written)):
         # What is made in line is held by no name, so only its text tells.
         if isinstance(node, ast.Call) and last_name(node) in _BY_COLUMN:
             keys = [
-                pair.elts[-1]
-                for pair in ast.walk(node)
-                if isinstance(pair, ast.Tuple) and pair.elts
+                pair.elts[-1] for pair in walk(node) if isinstance(pair, ast.Tuple) and pair.elts
             ]
             named = keys and all(column_names(patch.program, key) for key in keys)
             found.add("by name" if named else "by position")
@@ -235,11 +234,7 @@ def _enclose(
         return
     # Each statement makes the pipeline anew just before it uses it, so one name serves them all.
     if (
-        sum(
-            last_name(node) in _TAKE_MODELS
-            for node in ast.walk(at.node)
-            if isinstance(node, ast.Call)
-        )
+        sum(last_name(node) in _TAKE_MODELS for node in walk(at.node) if isinstance(node, ast.Call))
         > 1
     ):
         name = patch.fresh("pipeline")
@@ -288,11 +283,11 @@ def _extend(patch: Patch, made: ast.Call, steps: Sequence[tuple[str, str]], libr
     if last_name(made) == "make_pipeline" and made.args:
         first, texts = made.args[0], [text for _, text in steps]
     elif isinstance(listed, ast.List) and listed.elts:
-        taken = [str(n.value) for n in ast.walk(listed) if isinstance(n, ast.Constant)]
+        taken = [str(n.value) for n in walk(listed) if isinstance(n, ast.Constant)]
         first, texts = listed.elts[0], _entries(patch, steps, taken)
     else:
         return False
-    inner = (part for step in [*made.args, *getattr(listed, "elts", ())] for part in ast.walk(step))
+    inner = (part for step in [*made.args, *getattr(listed, "elts", ())] for part in walk(step))
     if library == "imblearn" and any(
         last_name(patch.program.resolve(n)) in ("Pipeline", "make_pipeline")
         for n in inner

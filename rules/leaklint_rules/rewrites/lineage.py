@@ -19,6 +19,7 @@ from leaklint.rewrite import (
     last_name,
     literal,
     root_name,
+    walk,
 )
 
 REORDERS = frozenset(
@@ -86,7 +87,7 @@ def has_labels(program: Program, table: ast.Name) -> bool:
         for load in loads:
             changes = program.changes(binding.name, binding.statement, program.statement(load))
             statements.update(change.statement for change in changes)
-    calls = [n for s in statements for n in ast.walk(s.node) if isinstance(n, ast.Call)]
+    calls = [n for s in statements for n in walk(s.node) if isinstance(n, ast.Call)]
     statements.update(filter(None, map(program.helper, calls)))
     return any(
         last_name(node) == "set_index"
@@ -97,7 +98,7 @@ def has_labels(program: Program, table: ast.Name) -> bool:
             and isinstance(node.ctx, ast.Store)
         )
         for statement in statements
-        for node in ast.walk(statement.node)
+        for node in walk(statement.node)
     )
 
 
@@ -123,7 +124,7 @@ def _acts(call: ast.Call) -> bool:
 
 
 def _in_place(program: Program, statement: ast.stmt, depth: int = 0) -> Iterator[ast.Call]:
-    for node in ast.walk(statement):
+    for node in walk(statement):
         if isinstance(node, ast.Call):
             if _acts(node):
                 yield node
@@ -133,7 +134,7 @@ def _in_place(program: Program, statement: ast.stmt, depth: int = 0) -> Iterator
 
 def _calls(program: Program, root: ast.expr, depth: int = 0) -> Iterator[ast.Call]:
     """The calls in an expression that change rows, and those that its helpers return through."""
-    for node in ast.walk(root):
+    for node in walk(root):
         if not isinstance(node, ast.Call):
             continue
         if _changes_rows(node):

@@ -15,6 +15,7 @@ from leaklint.rewrite import (
     last_name,
     method_call,
     same_code,
+    walk,
 )
 from leaklint_rules.queries.tuning import Reported
 from leaklint_rules.rewrites.inner_split import validation_part
@@ -57,7 +58,7 @@ def _loop(program: Program, scores: tuple[Score, ...]) -> Statement:
     if score.kind != "plain" or score.curve or (score.split and score.split.cut.kind == "folds"):
         raise Declined("the loop scores on folds or a curve, which cannot be nested")
     jumps = (ast.Break, ast.Continue, ast.Return)
-    if loop.node.orelse or any(isinstance(node, jumps) for node in ast.walk(loop.node)):
+    if loop.node.orelse or any(isinstance(node, jumps) for node in walk(loop.node)):
         raise Declined(_NOT_A_SWEEP)
     return loop
 
