@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import hashlib
 import os
 import sys
@@ -45,6 +46,17 @@ def check(task: Task) -> FileResult:
         return FileResult(task.path, errors=(f"internal error: {explain(error)}",))
 
 
+def is_plain_script(task: Task) -> bool:
+    """Whether `check` would pass over a script unparsed. Asking costs less than handing it over."""
+    # A pipe can be read only once, and a notebook's JSON is worth a worker.
+    if not task.path.endswith(".py") or task.data is not None or not os.path.isfile(task.path):
+        return False
+    try:
+        return not _worth_parsing(task, read_source(task.path, read_bytes(task.path)))
+    except Exception:  # `check` meets it again, and reports it.
+        return False
+
+
 def read_bytes(path: str) -> bytes:
     try:
         with open(path, "rb") as stream:
@@ -69,6 +81,7 @@ def _analyse(task: Task, source: Source) -> FileResult:
     from leaklint.engine import lint_document
 
     document = source.parse()
+    _age_everything()
     planning = task.detail is Detail.PLAN
     outcome = lint_document(
         document,
@@ -102,6 +115,12 @@ def _analyse(task: Task, source: Source) -> FileResult:
         imports=outcome.imports,
         plan=plan,
     )
+
+
+def _age_everything() -> None:
+    """Moves the syntax trees to the oldest generation. They have no cycles to be searched for."""
+    gc.freeze()
+    gc.unfreeze()
 
 
 def _location(d: Diagnostic) -> Location:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from leaklint import paths
@@ -43,8 +44,11 @@ class Finder:
                 continue
             found += self._walk(path) if folder else [path]
         unique: dict[str, Path] = {}
-        for path in sorted(found, key=lambda p: (os.path.islink(p), str(p))):
-            unique.setdefault(os.path.realpath(path), path)
+        real_folder = cache(os.path.realpath)
+        for linked, name, path in sorted((os.path.islink(p), str(p), p) for p in found):
+            parent, base = os.path.split(name)
+            real = os.path.realpath(name) if linked else os.path.join(real_folder(parent), base)
+            unique.setdefault(real, path)
         return list(unique.values())
 
     def refuses(self, path: Path, *, folder: bool = False) -> bool:

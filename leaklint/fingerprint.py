@@ -12,7 +12,7 @@ import hashlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from leaklint.source.walking import walk
+from leaklint.walking import walk
 
 if TYPE_CHECKING:
     from leaklint.flow.site import Site

@@ -11,8 +11,8 @@ from leaklint.cache import Cache
 from leaklint.results import FileResult, Plan
 from leaklint.task import Detail, Task
 
-# A worker spends about as long importing the parser as checking this many files.
-_FILES_PER_WORKER = 6
+# Starting a worker takes about as long as checking this many files.
+_FILES_PER_WORKER = 3
 
 
 @dataclass(frozen=True)
@@ -84,16 +84,24 @@ class Runner:
         return Fixed(list(results.values()), plans, output)
 
     def _work(self, tasks: Sequence[Task], *, alone: bool) -> Generator[tuple[Task, FileResult]]:
-        # Even with one job, a crash on one file must not take the other files' results with it.
-        if alone:
-            from leaklint.checking import check
+        from leaklint.checking import check, is_plain_script
 
+        if alone:
             yield tasks[0], check(tasks[0])
-        else:
+            return
+        left = []
+        for task in tasks:
+            if is_plain_script(task):
+                yield task, FileResult(task.path)
+            else:
+                left.append(task)
+        # Even with one job, a crash on one file must not take the other files' results with it.
+        if left:
             from leaklint.workers import check_in_workers
 
-            jobs = self.jobs or min(_processors(), 1 + len(tasks) // _FILES_PER_WORKER)
-            yield from check_in_workers(tasks, jobs)
+            jobs = self.jobs or min(_processors(), 1 + len(left) // _FILES_PER_WORKER)
+            # A long file that came last would keep one worker busy while the others wait.
+            yield from check_in_workers(sorted(left, key=_size, reverse=True), jobs)
 
 
 def _apply(task: Task, plan: Plan, digest: str | None) -> Task:
@@ -106,6 +114,13 @@ def _apply(task: Task, plan: Plan, digest: str | None) -> Task:
     old = read_bytes(task.path)
     write_file(task.path, old, carry_out(plan, task.path, old, digest))
     return task
+
+
+def _size(task: Task) -> int:
+    try:
+        return os.path.getsize(task.path)
+    except OSError:
+        return 0
 
 
 def _processors() -> int:

@@ -13,12 +13,16 @@ from collections import deque
 from collections.abc import Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
 from leaklint.checking import check
 from leaklint.results import FileResult
+from leaklint.source import run_deep
 from leaklint.task import Task
+
+_FILES_PER_FULL_COLLECTION = 100
 
 
 @dataclass
@@ -109,7 +113,11 @@ def _serve(tasks: Sequence[Task], pipe: Connection, inherited: list[Connection])
     for other in inherited:
         other.close()
     with suppress(EOFError, OSError):
-        while True:
-            pipe.send(check(tasks[pipe.recv()]))
-            # A trace is full of cycles. They are cheapest to free while they are still fresh.
-            gc.collect(0)
+        run_deep(lambda: _answer(tasks, pipe))
+
+
+def _answer(tasks: Sequence[Task], pipe: Connection) -> None:
+    for number in count(1):
+        pipe.send(check(tasks[pipe.recv()]))
+        # A trace is full of cycles. They are cheapest to free while they are still fresh.
+        gc.collect(0 if number % _FILES_PER_FULL_COLLECTION else 2)

@@ -18,8 +18,8 @@ from leaklint.report.lsp import position
 from leaklint.source import Cell, Document, SourceCell, apply_edits, split_lines
 from leaklint.source.edits import edited_texts
 from leaklint.source.parsing import reparse_cell
-from leaklint.source.walking import walk
 from leaklint.suppression import find_suppressions
+from leaklint.walking import walk
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from difflib import SequenceMatcher
 
 from leaklint.editor.usage import Usage, usage_of
 from leaklint.source import Cell
-from leaklint.source.walking import walk
+from leaklint.walking import walk
 
 MAX_RUNS = 400
 """How many runs count for their own sake. As many again may count because those depend on them."""

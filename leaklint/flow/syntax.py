@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from leaklint.source.walking import walk
+from leaklint.walking import walk
 
 Step = Literal["one", "more"]
 

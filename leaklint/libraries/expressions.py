@@ -13,7 +13,7 @@ from leaklint.flow.run import Run
 from leaklint.flow.values import Scalar, Table, Value, text_of
 from leaklint.libraries.tables import groups, selecting
 from leaklint.libraries.tables.storing import with_column
-from leaklint.source.walking import walk
+from leaklint.walking import walk
 
 
 class Expression(Value):

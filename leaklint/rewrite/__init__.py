@@ -30,7 +30,7 @@ from leaklint.rewrite.values import (
     parts,
     picks_columns,
 )
-from leaklint.source.walking import walk
+from leaklint.walking import walk
 
 __all__ = [
     "Booster",

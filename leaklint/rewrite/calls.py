@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from leaklint.source.walking import walk
+from leaklint.walking import walk
 
 
 def keyword(call: ast.Call, *names: str) -> ast.keyword | None:

@@ -19,7 +19,7 @@ from leaklint.rewrite.declined import Declined
 from leaklint.rewrite.scopes import Mention as Mention
 from leaklint.rewrite.scopes import Statement as Statement
 from leaklint.rewrite.scopes import Walk
-from leaklint.source.walking import walk
+from leaklint.walking import walk
 
 if TYPE_CHECKING:
     from leaklint.flow.site import Site

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from leaklint.source.document import Cell, Document
 from leaklint.source.syntax import blocks_of
-from leaklint.source.walking import BRANCHES, walk
+from leaklint.walking import BRANCHES, walk
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)

@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from leaklint.source.syntax import end_of
-from leaklint.source.walking import walk
+from leaklint.walking import walk
 
 CELL_MARKER = re.compile(
     r"^#[ \t]*(?:In ?\[[^\]\n]*\]|%%(?![a-zA-Z])|COMMAND -{3}|<(?:code|markdown)cell>)",

@@ -22,7 +22,7 @@ from leaklint.source.syntax import (
     start_of,
     unknown,
 )
-from leaklint.source.walking import walk
+from leaklint.walking import walk
 
 Reader = Callable[[str], tuple[list[ast.stmt], list[Unparsed]]]
 Locate = Callable[[Position], Position]

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from leaklint.source.walking import walk
+from leaklint.walking import walk
 
 N = TypeVar("N", bound=ast.AST)
 
