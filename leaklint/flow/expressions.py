@@ -59,15 +59,14 @@ class Expressions(Run):
         return Const(node.value)
 
     def _Name(self, node: ast.Name) -> Value:
-        value = self.scope.names.get(node.id) or self.scope.get(node.id)
+        value = self.scope.get(node.id)
         if value is None:
             self.node = node
             return self._unbound(node.id)
         if type(value) is Imported:
             self.node = node
             return resolved(self, value)
-        seen = value.data if isinstance(value, Table) and value.known else value
-        self.trace.held[node].append(seen)
+        self.trace.held[node].append(value.snapshot())
         return value
 
     def _unbound(self, name: str) -> Value:

@@ -91,11 +91,17 @@ def has(kind: type | tuple[type, ...], marks: Marks) -> bool:
 
 
 def keep(kind: type | tuple[type, ...], marks: Marks) -> Marks:
-    return frozenset([m for m in marks if isinstance(m, kind)]) if has(kind, marks) else NO_MARKS
+    for mark in marks:
+        if isinstance(mark, kind):
+            return frozenset([m for m in marks if isinstance(m, kind)])
+    return NO_MARKS
 
 
 def without(kind: type | tuple[type, ...], marks: Marks) -> Marks:
-    return frozenset([m for m in marks if not isinstance(m, kind)]) if has(kind, marks) else marks
+    for mark in marks:
+        if isinstance(mark, kind):
+            return frozenset([m for m in marks if not isinstance(m, kind)])
+    return marks
 
 
 def detached(marks: Marks) -> Marks:

@@ -53,6 +53,10 @@ class Value:
         """The choices that this value is the winner of; a score is not."""
         return NO_MARKS if has(Score, self.marks) else keep(Choose, self.marks)
 
+    def snapshot(self) -> Value | Data:
+        """What this value is just now, for one that later code may change."""
+        return self
+
     def as_data(self) -> Data | None:
         """This value as rows and columns, where it can be that."""
         return None
@@ -206,6 +210,9 @@ class Table(Value):
         choices = keep(Choose, marks)
         return Table(self.data.plus(choices)) if choices else self
 
+    def snapshot(self) -> Value | Data:
+        return self.data
+
     def as_data(self) -> Data:
         return self.data
 
@@ -285,6 +292,9 @@ class Unknown(Table):
     @property
     def marks(self) -> Marks:
         return self.own if self._data is None else self._data.marks
+
+    def snapshot(self) -> Value | Data:
+        return self._data or self
 
     def marked(self, marks: Marks) -> Value:
         if self.known:
@@ -369,8 +379,11 @@ class Either(Value):
 
 def join(values: Iterable[Value]) -> Value:
     """One value for several that a name may hold."""
+    values = list(values)
+    if len(values) == 1 and type(values[0]) is not Either:
+        return values[0]
     options: list[Value] = []
-    for value in list(values):
+    for value in values:
         for new in value.options if isinstance(value, Either) else (value,):
             for index, old in enumerate(options):
                 both = old if old is new else old.join(new) or new.join(old)
@@ -393,7 +406,9 @@ def deep_marks(value: Value) -> Marks:
         top = stack.pop()
         marks |= top.marks if isinstance(top, Table) else top.own
         for child in top.children():
-            if id(child) not in seen:
+            if type(child) is Const:
+                marks |= child.own
+            elif id(child) not in seen:
                 seen.add(id(child))
                 stack.append(child)
     return frozenset(marks)

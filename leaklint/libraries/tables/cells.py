@@ -26,8 +26,7 @@ class View(Table):
     """A column or a part of a table. A change in place goes through to that table."""
 
     def __init__(self, data: Data, write: Callable[[Table], None]) -> None:
-        super().__init__(data)
-        self.write = write
+        self.data, self.write = data, write
 
 
 class Levels(Seq):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from leaklint.flow.call import Call
 from leaklint.flow.containers import Seq, pair
@@ -13,7 +14,7 @@ from leaklint.flow.library import Handler
 from leaklint.flow.marks import NO_MARKS, Marks, detached, has, keep, only
 from leaklint.flow.rows import Side
 from leaklint.flow.run import Run
-from leaklint.flow.values import NONE, Scalar, Table, Value, copied, text_of
+from leaklint.flow.values import NONE, Const, Scalar, Table, Value, copied, text_of
 from leaklint.libraries.common import each, nothing, shows
 from leaklint.libraries.tables import (
     cells,
@@ -49,9 +50,13 @@ class Indexer(Value):
 
 def _get_item(call: Call) -> Value:
     run, table, key = call.run, call.table, call.get(0, "key") or NONE
-    result = selecting.subscript(run, table.data, key, rows_first=False)
+    data = table.data
+    # `df["name"]` is the commonest operation of all, so it takes a short cut.
+    if type(key) is Const and key.text is not None and not (key.own or data.series):
+        return View(data.column(key.text), partial(table.set_item, run, key))
+    result = selecting.subscript(run, data, key, rows_first=False)
     if isinstance(result, Table) and result.data.series and not table.data.series:
-        return View(result.data, lambda view: table.set_item(run, key, view))
+        return View(result.data, partial(table.set_item, run, key))
     return result
 
 
