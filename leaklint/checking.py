@@ -82,12 +82,12 @@ def _analyse(task: Task, source: Source) -> FileResult:
 
     document = source.parse()
     _age_everything()
-    planning = task.detail is Detail.PLAN
     outcome = lint_document(
         document,
         task.settings,
-        fixes=planning or task.detail is Detail.FIXES,
+        fixes=task.detail.has_rewrites,
         accepted=task.accepted,
+        preview=task.detail is Detail.PREVIEWS,
     )
     sources = {source.path: source} if task.detail is Detail.FILE_LINES else None
     entries = []
@@ -102,7 +102,7 @@ def _analyse(task: Task, source: Source) -> FileResult:
             diff = fix_diff(document, diagnostic.fix)
         entries.append(Entry(replace(diagnostic, related=related), excerpts, diff))
     errors, plan = list(outcome.errors), None
-    if planning:
+    if task.detail is Detail.PLAN:
         from leaklint.fixing import plan_fixes
 
         plan = plan_fixes(document, outcome, task, errors)

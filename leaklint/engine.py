@@ -44,11 +44,13 @@ def lint_document(
     fixes: bool = True,
     accepted: frozenset[str] = frozenset(),
     one_fix: bool = False,
+    preview: bool = False,
 ) -> Outcome:
     """The selected findings that nothing suppresses, in order. Call it inside `run_deep`.
 
     Findings that a baseline has `accepted` are still returned, but no rewrite is sought for them.
-    With `one_fix`, the search ends at the first rewrite that is applicable.
+    With `one_fix`, the search ends at the first rewrite that is applicable. With `preview`, the
+    rewrites are only to be read, so the dependable ones are not analysed again.
     """
     errors: list[str] = []
     codes = settings.codes_for(Path(document.path))
@@ -75,7 +77,9 @@ def lint_document(
         from leaklint.recheck import checked_fixes
 
         known = {code: [f for f in everything if f.rule.code == code] for code in codes}
-        offered = checked_fixes(trace, settings.hints, wanted, errors, one=one_fix, known=known)
+        offered = checked_fixes(
+            trace, settings.hints, wanted, errors, one=one_fix, preview=preview, known=known
+        )
         marked = [(replace(d, fix=offered.get(f)) if f else d, f) for d, f in marked]
 
     return Outcome(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import TYPE_CHECKING
 
 from leaklint import registry
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 # Each trial analyses the whole file again, so without a limit a report's cost would grow with the
 # square of the file's length. `--fix` applies one fix at a time, and has no such limit.
 MAX_TRIALS = 8
+_UNPARSABLE = "the rewritten code would not parse"
 _UNTRIED = "this file has too many rewrites to try for a report; `--fix` will try it"
 
 
@@ -33,12 +35,14 @@ def checked_fixes(
     errors: list[str],
     *,
     one: bool = False,
+    preview: bool = False,
     known: Mapping[str, Sequence[Found]] | None = None,
 ) -> dict[Found, Fix]:
     """The fixes for `wanted`. One that fails its trial stays as a suggestion, with the reason.
 
-    With `one`, the fixes that come after the first to pass are not tried, and are left out.
-    `known` holds the findings of the rules that have run already.
+    With `one`, the fixes that come after the first to pass are not tried, and are left out. With
+    `preview`, a dependable one only has to parse. `known` holds the findings of the rules that
+    have run already.
     """
     offered = {found: fix for found in wanted if (fix := _rewrite(trace, found, errors))}
     fixes = {found: fix for found, fix in offered.items() if not fix.applicable}
@@ -49,13 +53,17 @@ def checked_fixes(
     if not sharing:
         return fixes
     codes = registry.catalogue().defaults | {found.rule.code for found in offered}
-    # A rule that fails here has been reported already, or was not selected.
     known = known or {}
+    # A rule that fails here has been reported already, or was not selected.
     before = run_rules(trace, codes.difference(known), [])
     before += [found for code in codes for found in known.get(code, ())]
-    for number, (edits, targets) in enumerate(sharing.items()):
+    trials = count(1)
+    for edits, targets in sharing.items():
         try:
-            if one or number < MAX_TRIALS:
+            if preview and all(found.rule.dependable_rewrite for found in targets):
+                parses = _edited(trace.document, edits)
+                reasons = {} if parses else dict.fromkeys(targets, _UNPARSABLE)
+            elif one or next(trials) <= MAX_TRIALS:
                 reasons = _try(trace, hints, codes, before, edits, targets)
             else:
                 reasons = dict.fromkeys(targets, _UNTRIED)
@@ -98,9 +106,9 @@ def _try(
     targets: Sequence[Found],
 ) -> dict[Found, str]:
     """Why the edits do not do for each of `targets`; empty if they do."""
-    document = patchwork(trace.document, edits)
-    if _unparsed(document) - _unparsed(trace.document):
-        return dict.fromkeys(targets, "the rewritten code would not parse")
+    document = _edited(trace.document, edits)
+    if document is None:
+        return dict.fromkeys(targets, _UNPARSABLE)
     edited = trace_with_plugins(document, hints, [])
     if names := edited.undefined - trace.undefined:
         return dict.fromkeys(targets, f"it would leave `{min(names)}` undefined")
@@ -126,6 +134,12 @@ def _try(
             for found in targets
         }
     return {found: remains for found in targets if found.identity not in gone}
+
+
+def _edited(document: Document, edits: Sequence[Edit]) -> Document | None:
+    """The code after `edits`, unless more of it is broken than before."""
+    edited = patchwork(document, edits)
+    return None if _unparsed(edited) - _unparsed(document) else edited
 
 
 def _touches(edits: Sequence[Edit], found: Found) -> bool:

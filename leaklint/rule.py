@@ -29,7 +29,11 @@ class Finding:
 
 @dataclass(frozen=True)
 class Rule:
-    """`page` is the rule's manual in Markdown; `severity` holds unless a finding sets its own."""
+    """`page` is the rule's manual in Markdown; `severity` holds unless a finding sets its own.
+
+    `dependable_rewrite` says that the rewrite declines by itself whatever its trial would reject.
+    The default report then only parses its result. Whatever applies or exports edits tries them.
+    """
 
     code: str
     name: str
@@ -39,3 +43,4 @@ class Rule:
     check: Callable[[Trace], Iterable[Finding]]
     rewrite: Callable[[Trace, Finding], Fix | None] | None = None
     default: bool = True
+    dependable_rewrite: bool = False

@@ -12,9 +12,14 @@ class Detail(StrEnum):
     """What is worked out beyond the findings. Each costs time, so a format asks for its own."""
 
     PLAIN = "plain"
+    PREVIEWS = "previews"
     FIXES = "fixes"
     FILE_LINES = "file-lines"
     PLAN = "plan"
+
+    @property
+    def has_rewrites(self) -> bool:
+        return self in (Detail.PREVIEWS, Detail.FIXES, Detail.PLAN)
 
 
 @dataclass(frozen=True)

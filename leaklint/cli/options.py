@@ -8,7 +8,7 @@ from pathlib import Path
 from leaklint.task import Detail
 
 FORMATS = {
-    "full": Detail.FIXES,
+    "full": Detail.PREVIEWS,
     "concise": Detail.PLAIN,
     "json": Detail.FIXES,
     "lsp": Detail.FILE_LINES,

@@ -13,7 +13,6 @@ from leaklint.report.style import Paint
 from leaklint.report.text import inert
 from leaklint.results import Report
 from leaklint.runner import Fixed
-from leaklint.task import Detail
 
 
 def present(report: Report, options: Options, fixed: Fixed | None) -> None:
@@ -80,7 +79,7 @@ def _closing(report: Report, options: Options, fixed: Fixed | None) -> str:
         done = summary.would_fix({file.path: file.plan for file in report.files if file.plan})
     elif fixed:
         done = summary.fixed(fixed.plans, report)
-    fixable = not done and options.detail is Detail.FIXES
+    fixable = not done and options.detail.has_rewrites
     if fixable and options.for_people:
         done = summary.next_steps(report)
     return done + summary.closing_line(report, fixable=fixable)

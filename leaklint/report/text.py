@@ -13,6 +13,8 @@ _UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud8
 
 def inert(text: str) -> str:
     """One line that a terminal or a CI log shows and does not act on."""
+    if text.isprintable() and "##" not in text:
+        return text
     text = _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
     # CI runners obey these anywhere in a line.
     return text.replace("##[", r"#\x23[").replace("##vso[", r"#\x23vso[")

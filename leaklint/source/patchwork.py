@@ -60,8 +60,9 @@ def _pieces(script: Cell, edits: Sequence[Edit]) -> Iterator[Cell]:
 def _seams(body: Sequence[ast.stmt]) -> Iterator[tuple[int, int]]:
     """The line and index of each statement before which the text can be cut."""
     for index, (previous, statement) in enumerate(pairwise(body), 1):
-        plain = not (hasattr(statement, "embedded") or getattr(statement, "decorator_list", None))
-        if plain and not statement.col_offset and statement.lineno > (previous.end_lineno or 0):
+        fields = vars(statement)
+        plain = not ("embedded" in fields or fields.get("decorator_list") or statement.col_offset)
+        if plain and statement.lineno > (previous.end_lineno or 0):
             yield statement.lineno, index
 
 

@@ -77,4 +77,5 @@ RULE = Rule(
     severity=Severity.WARNING,
     check=check,
     rewrite=lazily("early_stopping"),
+    dependable_rewrite=True,
 )

@@ -115,4 +115,5 @@ RULE = Rule(
     severity=Severity.WARNING,
     check=check,
     rewrite=lazily("learned"),
+    dependable_rewrite=True,
 )

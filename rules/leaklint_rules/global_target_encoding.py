@@ -87,4 +87,5 @@ RULE = Rule(
     severity=Severity.ERROR,
     check=check,
     rewrite=lazily("learned"),
+    dependable_rewrite=True,
 )

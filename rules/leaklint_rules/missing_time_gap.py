@@ -108,4 +108,5 @@ RULE = Rule(
     severity=Severity.WARNING,
     check=check,
     rewrite=lazily("by_time"),
+    dependable_rewrite=True,
 )

@@ -81,4 +81,5 @@ RULE = Rule(
     severity=Severity.WARNING,
     check=check,
     rewrite=lazily("refit"),
+    dependable_rewrite=True,
 )

@@ -122,4 +122,5 @@ RULE = Rule(
     severity=Severity.WARNING,
     check=check,
     rewrite=lazily("by_time"),
+    dependable_rewrite=True,
 )

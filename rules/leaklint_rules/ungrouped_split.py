@@ -120,4 +120,5 @@ RULE = Rule(
     severity=Severity.ERROR,
     check=check,
     rewrite=lazily("by_group"),
+    dependable_rewrite=True,
 )
