@@ -51,6 +51,7 @@ def test_cache_and_jobs_change_nothing(project: Project, name: str) -> None:
 
 def test_a_cached_run_imports_neither_parser_nor_rules(project: Project) -> None:
     fill(project)
+    project.write("new.py", LEAKY + "type Grade = int\n")
     heavy = {
         "libcst",
         "leaklint.analysis",
@@ -130,9 +131,34 @@ def test_concurrent_runs_share_a_cache_that_git_ignores(project: Project) -> Non
     assert "cache" not in project.git("status", "--short")
 
 
+def test_libcst_is_loaded_only_for_code_that_cpython_rejects(project: Project) -> None:
+    fill(project)
+    project.write("magic.py", f"%matplotlib inline\n{LEAKY}print 'done'\n")
+    assert "libcst" not in imported(project, "--no-cache")
+    project.write("new.py", LEAKY + "type Grade = int\n")
+    assert "libcst" in imported(project, "--no-cache")
+    assert project.found("magic.py", "new.py") == ["magic.py LL101", "new.py LL101"]
+
+
+def test_scripts_without_ml_start_no_worker(project: Project) -> None:
+    project.write("views.py", "import models\n")
+    project.write("models.py", "import os\n")
+    assert "multiprocessing" not in imported(project)
+    assert "Checked 2 files" in project.check().out
+
+
+@posix
+def test_a_pipe_among_the_files_is_read_once(project: Project) -> None:
+    project.write("a.py", CLEAN)
+    os.mkfifo(project.root / "pipe.py")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(project.write, "pipe.py", LEAKY)
+        assert project.found("a.py", "pipe.py") == ["pipe.py LL101"]
+
+
 def test_a_file_without_ml_is_not_parsed(project: Project) -> None:
     project.write("views.py", "import os\ndef broken(:\n")
-    assert "libcst" not in imported(project, "--no-cache")
+    assert "leaklint.engine" not in imported(project, "--no-cache")
     assert project.found() == []
     assert project.found("--parse-all") == ["views.py LL001"]
     assert project.found() == []

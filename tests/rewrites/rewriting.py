@@ -15,6 +15,10 @@ from threadpoolctl import threadpool_limits
 
 import leaklint
 from leaklint.source import apply_edits
+from leaklint_rules import RULES
+
+DEPENDABLE = {rule.code for rule in RULES if rule.dependable_rewrite}
+FAILED_TRIAL = ("the rewritten code", "it would leave", "it would bring", "the finding would")
 
 START = """\
 import lightgbm as lgb
@@ -61,7 +65,11 @@ def diagnose(code: str) -> list[leaklint.Diagnostic]:
     with warnings.catch_warnings():
         # A rewrite that raises is reported as a warning.
         warnings.simplefilter("error", RuntimeWarning)
-        return leaklint.check_source(code)
+        found = leaklint.check_source(code)
+    for d in found:
+        if d.code in DEPENDABLE and d.fix and d.fix.reason:
+            assert not d.fix.reason.startswith(FAILED_TRIAL), d.fix
+    return found
 
 
 def fix(code: str) -> str:

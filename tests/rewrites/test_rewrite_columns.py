@@ -34,11 +34,18 @@ def test_a_fill_moves_past(between, evaluation):
         'df = df[df["age"] > 30]',
         'df = df.dropna(subset=["age"])',
         "df = df.dropna()",
-        'df["units"] = df["units"] * df["age"]',
     ],
 )
 def test_a_fill_stays_before(between):
     assert reason("LL101", FILL, between + "\n", PICK, FOLDS)
+
+
+@pytest.mark.parametrize(
+    "whole", ["", "X = StandardScaler().fit_transform(X)\n", 'X = df[["age", "units"]].values\n']
+)
+def test_a_fill_that_another_feature_is_made_from_is_declined(whole):
+    derived = 'df["units"] = df["units"] * df["age"]\n'
+    assert "another feature is made" in reason("LL101", FILL, derived, PICK, whole, FOLDS)
 
 
 def test_a_fill_of_text_stays_before_get_dummies():

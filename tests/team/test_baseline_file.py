@@ -1,11 +1,23 @@
 """Baselines, and the fingerprints that they rest on."""
 
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from scratch import CLEAN, LEAKY, LEAKY_NOTEBOOK, LOAD, SCALE, SCORE, TUNED, Project, notebook
+from scratch import (
+    CHECKOUT,
+    CLEAN,
+    LEAKY,
+    LEAKY_NOTEBOOK,
+    LOAD,
+    SCALE,
+    SCORE,
+    TUNED,
+    Project,
+    notebook,
+)
 
 NAME = "ci/baseline.json"
 
@@ -116,3 +128,11 @@ def test_a_bad_baseline_is_an_error(project: Project, content: str | None, compl
     assert run.status == 2
     assert run.err.startswith("error: b.json: the baseline ")
     assert complaint in run.err
+
+
+def test_a_baseline_from_the_first_release_still_hides_all_it_holds(project: Project) -> None:
+    shutil.copytree(CHECKOUT / "fixtures/baselines/version-1", project.root, dirs_exist_ok=True)
+    (stored,) = json.loads(project.read("baseline.json"))["files"].values()
+    run = project.check()
+    assert (run.status, len(stored)) == (0, 5)
+    assert "no findings, 5 hidden by the baseline" in run.out

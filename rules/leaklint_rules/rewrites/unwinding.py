@@ -6,13 +6,14 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from leaklint.api import Timing, only
+from leaklint.api import Marks, Timing, only
 from leaklint.rewrite import (
     Declined,
     Mention,
     Patch,
     Program,
     Statement,
+    column_names,
     keyword,
     last_name,
     root_name,
@@ -21,7 +22,7 @@ from leaklint.rewrite import (
 )
 from leaklint_rules.rewrites import lineage
 from leaklint_rules.rewrites.chain import Chain, Use
-from leaklint_rules.rewrites.readers import is_glance, leaves_alone
+from leaklint_rules.rewrites.readers import dropped_columns, is_glance, leaves_alone, selected_from
 from leaklint_rules.rewrites.stages import STRATEGIES, Stage
 
 
@@ -179,6 +180,10 @@ def _bypass_columns(patch: Patch, chain: Chain, uses: Sequence[Use]) -> Raw:
         or len(set(origins.values())) < len(origins)
     ):
         raise Declined(f"other code needs `{patch.code(table)}` as it is after this step")
+    learned = {fact for stage in stages for fact in stage.facts}
+    for name, marks in _columns_of(program, base).items():
+        if name not in origins and not learned.isdisjoint(marks):
+            raise Declined("another feature is made from its result before the rows are split")
     stored, read = (", ".join(map(patch.quoted, names)) for names in (origins, origins.values()))
     root = root_name(base)
     aside, raw = patch.fresh("raw_columns"), patch.fresh(f"{root.id if root else 'X'}_raw")
@@ -187,6 +192,21 @@ def _bypass_columns(patch: Patch, chain: Chain, uses: Sequence[Use]) -> Raw:
     patch.insert_before(place, copy, f"{raw}[[{stored}]] = {aside}")
     _pass(patch, uses, raw, None)
     return Raw((), {})
+
+
+def _columns_of(program: Program, node: ast.expr) -> dict[str, Marks]:
+    """The named columns of a table, or of a selection from one."""
+    inner = selected_from(program, node)
+    if inner is None:
+        table = program.table(node)
+        return dict(table.columns) if table else {}
+    picked = column_names(program, node.slice) if isinstance(node, ast.Subscript) else None
+    gone = dropped_columns(program, node) if isinstance(node, ast.Call) else None
+    return {
+        name: marks
+        for name, marks in _columns_of(program, inner).items()
+        if (picked is None or name in picked) and name not in (gone or ())
+    }
 
 
 def _place_for_copy(
