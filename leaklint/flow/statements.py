@@ -11,7 +11,7 @@ from leaklint.flow import choices, operators
 from leaklint.flow.callables import Class, Function, Reference
 from leaklint.flow.containers import Mapping, OtherColumn, Seq
 from leaklint.flow.expressions import Expressions
-from leaklint.flow.facts import Choose, Score
+from leaklint.flow.facts import Choose, Score, Train
 from leaklint.flow.marks import Marks, Varies, has, keep, only, without
 from leaklint.flow.modules import Imported, Module
 from leaklint.flow.scope import Scope
@@ -20,6 +20,10 @@ from leaklint.flow.values import NONE, Const, Scalar, Table, Value, join, key_of
 
 # A loop runs once for each known element while the loops around it multiply to no more than this.
 MAX_UNROLLED = 256
+# A loop over candidates does the same to each, so it is left once it has fitted this many models.
+MAX_FITS_IN_LOOP = 16
+# In a file with many more, a loop is left as soon as it has candidates enough to choose between.
+MANY_FITS, FEW_PASSES = 200, 2
 
 
 class Exit(Enum):
@@ -307,7 +311,14 @@ class Statements(Expressions):
         varies = frozenset([loop])
         self.loops.append(loop)
         unrolled, self.unrolled = self.unrolled, self.unrolled * max(1, len(known))
-        for element in known:
+        fits = self.trace.all(Train)
+        before = len(fits)
+        for done, element in enumerate(known):
+            allowed = MAX_FITS_IN_LOOP if len(fits) < MANY_FITS else 1
+            if done >= FEW_PASSES and len(fits) - before >= allowed:
+                self.node = node
+                self.lose(f"only the first {done} passes of this loop are followed")
+                break
             self.assign(target, _varying(element, varies))
             if not body():
                 break

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -23,6 +24,7 @@ from leaklint.api import (
     shares,
 )
 from leaklint_rules.queries.evaluations import first_of_each
+from leaklint_rules.queries.scores import Scores
 
 
 @dataclass(frozen=True)
@@ -61,17 +63,20 @@ def _rounds(trace: Trace) -> list[Reported]:
 
 
 def _reported(trace: Trace, kind: Literal["setting", "round"]) -> list[Reported]:
-    found = [
-        figure
-        for choose in trace.all(Choose)
-        if choose.kind == kind and not _confirmed(trace, choose)
-        for figure in _figures(trace, choose)
-    ]
-    if kind == "setting":
-        chosen = {score for figure in found if figure.choose for score in figure.choose.scores}
-        found += _retyped_winners(trace, chosen)
-    once = first_of_each(found, lambda figure: figure.chosen_at.node)
-    return first_of_each(once, lambda figure: figure.show.site.node)
+    found: dict[object, Reported] = {}
+    chosen: set[Score] = set()
+    for choose in trace.all(Choose):
+        if choose.kind != kind:
+            continue
+        if choose.site.node not in found:
+            figure = next(_figures(trace, choose), None)
+            if figure is None or _confirmed(trace, choose):
+                continue
+            found[choose.site.node] = figure
+        chosen.update(choose.scores)
+    for figure in _retyped_winners(trace, chosen) if kind == "setting" else ():
+        found.setdefault(figure.chosen_at.node, figure)
+    return first_of_each(found.values(), lambda figure: figure.show.site.node)
 
 
 def _depends(score: Score, choose: Choose) -> bool:
@@ -94,9 +99,10 @@ def _is_retyped(train: Train, choose: Choose) -> bool:
 
 def _figures(trace: Trace, choose: Choose) -> Iterator[Reported]:
     # The lowest and the highest score together are a range, not a winner.
-    ends = {other.name for other in trace.all(Choose) if other.scores == choose.scores}
-    ranged = {"`min`", "`max`"} <= ends
-    for show in trace.all(Show):
+    index = trace.remember(Scores)
+    ranged = {"`min`", "`max`"} <= index.choosers[choose.scores]
+    # The winner of a grid may be typed in again, with nothing else to link it to the search.
+    for show in trace.all(Show) if choose.grid else index.shows[choose]:
         if show.order < choose.order:
             continue
         for score in only(Score, show.marks):
@@ -119,21 +125,15 @@ def untouched(
     trace: Trace, rows: Rows, after: int, choose: Choose | None = None
 ) -> Iterator[Score]:
     """Scores on other rows than these, for the same task."""
-    for score in trace.all(Score):
-        reports = score.order > after and score.kind in ("plain", "folds")
-        if (
-            reports
-            and not shares(score.rows, rows)
-            and score.held_out
-            and _vouches(trace, score, choose)
-        ):
+    for score in trace.remember(Scores).apart_from(rows):
+        if score.order > after and _vouches(trace, score, choose):
             yield score
 
 
 def _vouches(trace: Trace, score: Score, choose: Choose | None) -> bool:
     if choose is None or _depends(score, choose):
         return True
-    spent = score.order < choose.order and any(score in other.scores for other in trace.all(Choose))
+    spent = score.order < choose.order and score in trace.remember(Scores).spent
     if spent or _trained_candidates(score.rows, choose):
         return False
     same_task = any(score.train.rows.sources & s.train.rows.sources for s in choose.scores)
@@ -149,17 +149,28 @@ def _trained_candidates(rows: Rows, choose: Choose) -> bool:
     return any(shares(rows, score.train.rows) for score in choose.scores)
 
 
-def _predicts_a_test_part(prediction: Prediction, choose: Choose) -> bool:
+def _predicts_a_test_part(trace: Trace, choose: Choose) -> bool:
     """A metric that is written by hand may not be recognised, so the prediction must do."""
-    train, rows = prediction.train, prediction.features.rows
-    if train is None or prediction.order < choose.order or not rows.sources & choose.rows.sources:
+    return any(
+        _is_test_part(rows, trained, choose) and any(_follows(p, choose) for p in predictions)
+        for (trained, rows), predictions in trace.remember(Scores).predictions.items()
+        if predictions[-1].order > choose.order
+    )
+
+
+def _follows(prediction: Prediction, choose: Choose) -> bool:
+    if choose.kind == "round" and not (prediction.train and choose in prediction.train.settings):
         return False
-    if choose.kind == "round" and choose not in train.settings:
+    return prediction.order > choose.order
+
+
+def _is_test_part(rows: Rows, trained: Rows, choose: Choose) -> bool:
+    if not rows.sources & choose.rows.sources:
         return False
     # Rows that were picked by a missing label are a competition's test file, not a test part.
     if all(side.cut.kind == "condition" for side in rows.sides - choose.rows.sides):
         return False
-    apart = overlap(rows, choose.rows) is Overlap.NO and not shares(rows, train.rows)
+    apart = overlap(rows, choose.rows) is Overlap.NO and not shares(rows, trained)
     return apart and not _trained_candidates(rows, choose)
 
 
@@ -167,30 +178,37 @@ def _confirmed(trace: Trace, choose: Choose) -> bool:
     """Whether rows that played no part in the choice are scored too."""
     if choose.handed_over or any(untouched(trace, choose.rows, 0, choose)):
         return True
-    if any(_predicts_a_test_part(prediction, choose) for prediction in trace.all(Prediction)):
+    if _predicts_a_test_part(trace, choose):
         return True
     return choose.search is not None and _is_cross_validated(trace, choose)
 
 
 def _is_cross_validated(trace: Trace, search: Choose) -> bool:
     """Cross-validating such a search scores its whole procedure on untouched rows."""
-    alike = (
-        other
+    return _task_of(search) in trace.remember(_cross_validated_tasks)
+
+
+def _task_of(search: Choose) -> Hashable:
+    return search.scores[0].train.estimator, frozenset(search.rows.sources)
+
+
+def _cross_validated_tasks(trace: Trace) -> set[Hashable]:
+    folds = [score for score in trace.all(Score) if score.kind == "folds"]
+    return {
+        _task_of(other)
         for other in trace.all(Choose)
         if other.search is not None
-        and other.scores[0].train.estimator == search.scores[0].train.estimator
-        and other.rows.sources == search.rows.sources
-    )
-    return any(
-        score.kind == "folds" and _depends(score, other) and not shares(score.rows, other.rows)
-        for other in alike
-        for score in trace.all(Score)
-    )
+        and any(_depends(score, other) and not shares(score.rows, other.rows) for score in folds)
+    }
 
 
 def _retyped_winners(trace: Trace, already: set[Score]) -> Iterator[Reported]:
     """A sweep of a setting, and then the same kind of model with that setting as a literal."""
     scores = [score for score in trace.all(Score) if score.held_out and score.kind != "search"]
+    unswept: defaultdict[str, list[Score]] = defaultdict(list)
+    for score in scores:
+        if not score.varies:
+            unswept[score.train.estimator].append(score)
     for sweep in scores:
         if sweep in already or not sweep.varies or not trace.shown(sweep):
             continue
@@ -200,19 +218,17 @@ def _retyped_winners(trace: Trace, already: set[Score]) -> Iterator[Reported]:
             for loop in only(Varies, value.marks)
             if loop in sweep.varies
         }
-        others = untouched(trace, sweep.graded_rows, sweep.order)
-        if not swept or any(not shares(other.rows, sweep.train.rows) for other in others):
-            continue
-        for score in scores:
+        for score in unswept[sweep.train.estimator] if swept else ():
             show = trace.shown(score)
             if show and score.order > sweep.order and (name := _retyped(score, sweep, swept)):
-                yield Reported(swept[name].site, None, score, show)
+                others = untouched(trace, sweep.graded_rows, sweep.order)
+                if all(shares(other.rows, sweep.train.rows) for other in others):
+                    yield Reported(swept[name].site, None, score, show)
                 break
 
 
 def _retyped(score: Score, sweep: Score, swept: dict[str, Varies]) -> str | None:
-    same = score.train.estimator == sweep.train.estimator and not score.varies
-    if not same or not shares(score.rows, sweep.graded_rows):
+    if not shares(score.rows, sweep.graded_rows):
         return None
     params = score.train.params
     for name, loop in swept.items():

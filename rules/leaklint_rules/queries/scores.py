@@ -1,0 +1,65 @@
+"""Indexes of a file's scores, so that a query does not compare each fact with all the others.
+
+A loop over many candidates yields thousands of facts, but few distinct sets of rows.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from leaklint.api import Choose, Prediction, Rows, Score, Show, Trace, only, shares
+
+
+class Scores:
+    """Get it with `trace.remember(Scores)`."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._trace = trace
+
+    def apart_from(self, rows: Rows) -> Iterator[Score]:
+        """The held-out scores that a user asked for, on rows not known to be among `rows`."""
+        for scored, scores in self._reports.items():
+            if not shares(scored, rows):
+                yield from scores
+
+    @cached_property
+    def _reports(self) -> dict[Rows, list[Score]]:
+        found = defaultdict(list)
+        for score in self._trace.all(Score):
+            if score.kind in ("plain", "folds") and score.held_out:
+                found[score.rows].append(score)
+        return found
+
+    @cached_property
+    def spent(self) -> set[Score]:
+        """The scores that some choice was made by."""
+        return {score for choose in self._trace.all(Choose) for score in choose.scores}
+
+    @cached_property
+    def choosers(self) -> dict[tuple[Score, ...], set[str]]:
+        """The names of all that pick among the same scores."""
+        found = defaultdict(set)
+        for choose in self._trace.all(Choose):
+            found[choose.scores].add(choose.name)
+        return found
+
+    @cached_property
+    def shows(self) -> defaultdict[Choose, list[Show]]:
+        """Where a choice's winner is shown, or a score that depends on the choice."""
+        found = defaultdict(list)
+        for show in self._trace.all(Show):
+            settings = (s.settings | s.train.settings for s in show.marks if isinstance(s, Score))
+            for choose in only(Choose, show.marks.union(*settings)):
+                found[choose].append(show)
+        return found
+
+    @cached_property
+    def predictions(self) -> dict[tuple[Rows, Rows], list[Prediction]]:
+        """By the rows that the model was trained on, and those that it predicts."""
+        found = defaultdict(list)
+        for prediction in self._trace.all(Prediction):
+            if prediction.train:
+                found[prediction.train.rows, prediction.features.rows].append(prediction)
+        return found
