@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 # Each trial analyses the whole file again, so without a limit a report's cost would grow with the
 # square of the file's length. `--fix` applies one fix at a time, and has no such limit.
 MAX_TRIALS = 8
+# The default report is waited for, so its trials after the first cover only so many lines in all.
+_PREVIEW_LINES = 12_000
 _UNPARSABLE = "the rewritten code would not parse"
 _UNTRIED = "this file has too many rewrites to try for a report; `--fix` will try it"
 
@@ -57,13 +59,15 @@ def checked_fixes(
     # A rule that fails here has been reported already, or was not selected.
     before = run_rules(trace, codes.difference(known), [])
     before += [found for code in codes for found in known.get(code, ())]
+    lines = sum(len(cell.lines) for cell in trace.document.cells)
+    allowed = min(MAX_TRIALS, 1 + _PREVIEW_LINES // max(lines, 1)) if preview else MAX_TRIALS
     trials = count(1)
     for edits, targets in sharing.items():
         try:
             if preview and all(found.rule.dependable_rewrite for found in targets):
                 parses = _edited(trace.document, edits)
                 reasons = {} if parses else dict.fromkeys(targets, _UNPARSABLE)
-            elif one or next(trials) <= MAX_TRIALS:
+            elif one or next(trials) <= allowed:
                 reasons = _try(trace, hints, codes, before, edits, targets)
             else:
                 reasons = dict.fromkeys(targets, _UNTRIED)

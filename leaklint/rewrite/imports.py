@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,18 @@ _BEFORE_MODEL_SELECTION = ("sklearn.cross_validation", "sklearn.grid_search")
 def _import_statements(trace: Trace) -> list[Statement]:
     statements = trace.remember(Program).statements
     return [s for s in statements if isinstance(s.node, ast.Import | ast.ImportFrom)]
+
+
+def _imported_once(trace: Trace) -> list[tuple[str, Statement, ast.alias]]:
+    """The names that could be taken out of their `from` import, were they left unused."""
+    found = [
+        (name, statement, alias)
+        for statement in trace.remember(_import_statements)
+        if _extends(statement, _module(statement))
+        for alias, name, _ in _aliases(statement)
+    ]
+    times = Counter(name for name, _, _ in found)
+    return [each for each in found if times[each[0]] == 1]
 
 
 def _aliases(statement: Statement) -> Iterator[tuple[ast.alias, str, str]]:
@@ -163,19 +176,16 @@ class Imports:
 
     def _unused(self, patch: Patch) -> dict[Statement, list[ast.alias]]:
         found: dict[Statement, list[ast.alias]] = {}
-        for statement in self._existing:
-            if not _extends(statement, _module(statement)):
-                continue
-            for alias, name, _ in _aliases(statement):
-                loads = self._program.loads(name, statement)
-                if loads and all(patch.overwrites(load.node) for load in loads):
-                    cells = self._program.trace.document.cells
-                    # A pattern that begins with plain text is searched for much faster.
-                    word = re.compile(rf"{name}(?<!\w{name})\b")
-                    # A magic or a string may use the name where no tree shows it.
-                    count = sum(len(word.findall(cell.text)) for cell in cells)
-                    if count == len(loads) + 1 and not patch.writes(name):
-                        found.setdefault(statement, []).append(alias)
+        trace = self._program.trace
+        for name, statement, alias in trace.remember(_imported_once):
+            loads = self._program.loads(name, statement)
+            if loads and all(patch.overwrites(load.node) for load in loads):
+                # A pattern that begins with plain text is searched for much faster.
+                word = re.compile(rf"{name}(?<!\w{name})\b")
+                # A magic or a string may use the name where no tree shows it.
+                count = sum(len(word.findall(cell.text)) for cell in trace.document.cells)
+                if count == len(loads) + 1 and not patch.writes(name):
+                    found.setdefault(statement, []).append(alias)
         return found
 
     @staticmethod

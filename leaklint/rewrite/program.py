@@ -7,9 +7,11 @@ from __future__ import annotations
 
 import ast
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
+from operator import attrgetter
+from typing import TYPE_CHECKING, NamedTuple
 
 from leaklint.flow.data import Data
 from leaklint.flow.marks import NO_MARKS
@@ -17,8 +19,8 @@ from leaklint.flow.values import Table, Value
 from leaklint.rewrite.calls import keyword, last_name, literal
 from leaklint.rewrite.declined import Declined
 from leaklint.rewrite.scopes import Mention as Mention
+from leaklint.rewrite.scopes import Scope, Walk
 from leaklint.rewrite.scopes import Statement as Statement
-from leaklint.rewrite.scopes import Walk
 from leaklint.walking import walk
 
 if TYPE_CHECKING:
@@ -27,6 +29,14 @@ if TYPE_CHECKING:
 
 _MUTATORS = ("append", "extend", "insert", "pop", "remove", "sort", "update", "clear", "fill")
 _MAX_HELPER_DEPTH = 4
+_number = attrgetter("statement.number")
+
+
+class _Readers(NamedTuple):
+    """The loads of a name: those in its own scope by what they may see, and those further in."""
+
+    by_binding: dict[Mention, list[Mention]]
+    inner: list[Mention]
 
 
 class Program:
@@ -40,6 +50,8 @@ class Program:
         self._free: dict[ast.AST, list[ast.Name]] = {}
         self._mutating: dict[ast.AST, bool] = {}
         self._mentioned: dict[str, bool] = {}
+        self._parted: dict[tuple[Scope, str], tuple[list[Mention], list[Mention]]] = {}
+        self._readers: dict[tuple[Scope, str], _Readers] = {}
 
     def statement(self, node: ast.AST) -> Statement:
         if node not in self._walk.places:
@@ -82,17 +94,19 @@ class Program:
         everything = home.bindings.get(name, [])
         if home is not at.scope:
             return everything
-        found = [b for b in everything if b.statement.scope is not home and _is_foreign(b)]
-        own = [b for b in everything if b not in found]
-        surely = -1
-        for binding in reversed(own):
-            if binding.statement.number < at.number:
-                found.append(binding)
-                if binding.statement.precedes(at) or isinstance(binding.node, ast.arg):
-                    surely = binding.statement.number
-                    break
-        if loop := next((loop for loop in at.loops if loop.number > surely), None):
-            found += [b for b in own if at.number <= b.statement.number <= loop.last]
+        if (home, name) not in self._parted:
+            foreign = [b for b in everything if b.statement.scope is not home and _is_foreign(b)]
+            self._parted[home, name] = foreign, [b for b in everything if b not in foreign]
+        foreign, own = self._parted[home, name]
+        found, surely = list(foreign), -1
+        here = bisect_left(own, at.number, key=_number)
+        for index in reversed(range(here)):
+            found.append(binding := own[index])
+            if binding.statement.precedes(at) or isinstance(binding.node, ast.arg):
+                surely = binding.statement.number
+                break
+        if at.loops and (loop := next((x for x in at.loops if x.number > surely), None)):
+            found += own[here : bisect_right(own, loop.last, key=_number)]
         return found
 
     def binding(self, name: str, at: Statement) -> Mention | None:
@@ -144,6 +158,9 @@ class Program:
         home = start.scope.home_of(binding.name)
         if isinstance(binding.node, ast.arg):
             home = self.statements[start.number + 1].scope
+        seen, inner = self._readers_in(home, binding.name)
+        if not inner:
+            return list(seen.get(binding, ()))
         replaced = (
             other.statement.number
             for other in home.bindings[binding.name]
@@ -151,26 +168,28 @@ class Program:
             if start.arms[: len(other.statement.arms)] == other.statement.arms
         )
         end = min(replaced, default=len(self.statements))
-        return [
-            load
-            for load in home.loads.get(binding.name, [])
-            if (
-                binding in self.bindings(load.name, load.statement)
-                if load.statement.scope is home
-                else load.statement.number < end
-            )
-        ]
+        return sorted(
+            [*seen.get(binding, ()), *(n for n in inner if _number(n) < end)], key=_number
+        )
+
+    def _readers_in(self, home: Scope, name: str) -> _Readers:
+        if (home, name) not in self._readers:
+            seen, inner = self._readers[home, name] = _Readers({}, [])
+            for load in home.loads.get(name, []):
+                if load.statement.scope is not home:
+                    inner.append(load)
+                    continue
+                for binding in dict.fromkeys(self.bindings(name, load.statement)):
+                    seen.setdefault(binding, []).append(load)
+        return self._readers[home, name]
 
     def changes(self, name: str, start: Statement, end: Statement) -> list[Mention]:
         """The loads between two statements that may change the value in place."""
         loop = next((loop for loop in end.loops if not loop.holds(start)), None)
         stop = loop.last + 1 if loop else end.number
-        return [
-            load
-            for load in self.loads(name, end)
-            if load.statement is not end and start.number < load.statement.number < stop
-            if self.mutates(load.node)
-        ]
+        loads = self.loads(name, end)
+        first, last = (bisect_left(loads, n, key=_number) for n in (start.number + 1, stop))
+        return [n for n in loads[first:last] if n.statement is not end and self.mutates(n.node)]
 
     def mutates(self, node: ast.AST, depth: int = 0) -> bool:
         """Whether the value that `node` loads is changed in place there."""

@@ -105,11 +105,15 @@ def _entity(
     seen = {name for s in sources if not s.aggregate for name in s.seen} - single
     if configured := seen & trace.hints.group_columns:
         return min(configured), True, None
-    for grouping in trace.all(Grouping):
+    for grouping in trace.remember(_by_person):
         key = min(filter(column_names.is_person_id, grouping.keys & seen), default=None)
         if key and shares(grouping.rows, held_out.rows):
             return key, False, grouping.site
     return None
+
+
+def _by_person(trace: Trace) -> list[Grouping]:
+    return [g for g in trace.all(Grouping) if any(map(column_names.is_person_id, g.keys))]
 
 
 RULE = Rule(
