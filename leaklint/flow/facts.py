@@ -91,6 +91,14 @@ class Split(Fact):
 
 
 @dataclass(eq=False, repr=False)
+class Part(Fact):
+    """One side of a slice by hand was given a name."""
+
+    split: Split
+    side: int
+
+
+@dataclass(eq=False, repr=False)
 class Train(Fact):
     """A model was fitted. `settings` holds the marks of everything that configured it."""
 

@@ -308,6 +308,8 @@ class Statements(Expressions):
             self.site, options=constants or None, counts=isinstance(more, Scalar) and more.slides
         )
         more = more and _in_turn(more, loop)
+        if loop.row is None and isinstance(iterable, Seq):
+            loop.row = iterable.each_of
         varies = frozenset([loop])
         self.loops.append(loop)
         unrolled, self.unrolled = self.unrolled, self.unrolled * max(1, len(known))

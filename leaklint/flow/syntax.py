@@ -85,3 +85,11 @@ def first_time_checks(node: ast.If) -> list[ast.expr]:
         for target in (whole.elts if isinstance(whole, ast.Tuple) else [whole])
     }
     return [each for each in checked if ast.unparse(each) in assigned]
+
+
+def is_assigned(node: ast.AST, statement: ast.stmt) -> bool:
+    """Whether `node` is all that an assignment gives to one of its targets."""
+    if type(statement) is not ast.Assign:
+        return False
+    value = statement.value
+    return node is value or (type(value) is ast.Tuple and node in value.elts)

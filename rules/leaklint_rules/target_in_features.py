@@ -112,6 +112,8 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str
     if features.rows.sides != labels.rows.sides:
         # Features and labels that are cut at different places are shifted against each other.
         return
+    # A network may be handed a whole batch object, and read only the inputs in it.
+    is_batch = bool(evaluation.score and evaluation.score.train.stepwise and not features.frame)
     sources = {origin.source for origin in only(Origin, labels.marks)}
     for name, marks in [*features.columns.items(), (target.name, features.rest or frozenset())]:
         # A statistic of the target is LL102's, even where the row's own share is taken back out.
@@ -122,6 +124,7 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str
             named = origin.name == target.name or (
                 marks is features.rest
                 and origin.name == ANY
+                and not is_batch
                 and _still_there(features, target.name)
             )
             if named and same_row and origin.source in sources:

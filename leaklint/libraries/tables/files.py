@@ -10,10 +10,18 @@ from leaklint.flow.containers import strings
 from leaklint.flow.facts import Timing
 from leaklint.flow.library import Handler
 from leaklint.flow.marks import ANY
-from leaklint.flow.values import NONE, Const, Table, Value, copied, key_of, text_of
+from leaklint.flow.run import Run
+from leaklint.flow.values import NONE, Const, Elements, Table, Value, copied, key_of, text_of
 from leaklint.libraries.tables import shapes, time
 
 _PATH = ("filepath_or_buffer", "path_or_buf", "path", "filepath", "file", "fname", "filename", "io")
+
+
+class Chunks(Table):
+    """A file that is read a piece at a time. One piece with all the rows stands for them all."""
+
+    def elements(self, run: Run) -> Elements:
+        return Elements([Table(self.data)])
 
 
 def path_key(value: Value | None) -> Hashable:
@@ -71,7 +79,8 @@ def read_table(call: Call) -> Value:
         data = data.on(
             data.rows, [Timing(run.site, "index", index if isinstance(index, str) else None)]
         )
-    return Table(data.drop([index]) if isinstance(index, str) else data)
+    data = data.drop([index]) if isinstance(index, str) else data
+    return Chunks(data) if call.get(None, "chunksize") else Table(data)
 
 
 def write_table(call: Call) -> Value:

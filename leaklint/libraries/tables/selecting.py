@@ -6,7 +6,17 @@ import ast
 
 from leaklint.flow.containers import OtherColumn, Seq, strings
 from leaklint.flow.data import Data
-from leaklint.flow.facts import Choose, Grouping, Learn, Prediction, Reorder, Score, Split, Timing
+from leaklint.flow.facts import (
+    Choose,
+    Grouping,
+    Learn,
+    Part,
+    Prediction,
+    Reorder,
+    Score,
+    Split,
+    Timing,
+)
 from leaklint.flow.marks import (
     ANY,
     NO_MARKS,
@@ -24,6 +34,7 @@ from leaklint.flow.marks import (
 from leaklint.flow.operators import is_table, unary
 from leaklint.flow.rows import Cut, Rows, Side, union
 from leaklint.flow.run import Run
+from leaklint.flow.syntax import is_assigned
 from leaklint.flow.values import Const, Scalar, Slice, Table, Unknown, Value, key_of
 
 
@@ -118,7 +129,11 @@ def _slice_rows(run: Run, data: Data, key: Slice) -> Data:
         run.looked_back[sides[0].cut] = _slice_rows(
             run, data, Slice(start.difference[0], stop, None)
         )
-    return take(run, data, *sides)
+    part = take(run, data, *sides)
+    if len(sides) == 1 and is_assigned(run.node, run.statement):
+        for split in only(Split, part.history - data.history):
+            run.trace.add(Part(run.site, split, sides[0].number))
+    return part
 
 
 def _position(run: Run, data: Data, bound: Value) -> Cut:

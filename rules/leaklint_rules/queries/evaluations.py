@@ -14,6 +14,7 @@ from leaklint.api import (
     Data,
     Marks,
     Origin,
+    Part,
     Prediction,
     Rows,
     Score,
@@ -28,6 +29,9 @@ from leaklint.api import (
 )
 
 Item = TypeVar("Item")
+
+# Fewer rows are a header or a glance, not a test part.
+_SMALLEST_PART = 5
 
 
 @dataclass(frozen=True)
@@ -161,10 +165,7 @@ def _unscored(trace: Trace, scores: Iterable[Score]) -> Iterator[Evaluation]:
         if split.cut in scored:
             continue
         if split.cut not in trained:
-            if not any(train.order > split.order for train in trace.all(Train)):
-                sides = (split.data.rows.on(Side(split.cut, n)) for n in (0, 1))
-                training, held_out = (split.data.on(rows, [split]) for rows in sides)
-                yield Evaluation(training, held_out, split.target, split, None)
+            yield from _before_any_model(trace, split)
             continue
         for prediction in trace.all(Prediction):
             train, features = prediction.train, prediction.features
@@ -175,6 +176,30 @@ def _unscored(trace: Trace, scores: Iterable[Score]) -> Iterator[Evaluation]:
                 and not shares(train.rows, features.rows)
             ):
                 yield Evaluation(train.features, features, train.target, split, None)
+    for split in _sliced_apart(trace):
+        if split.cut not in scored | trained:
+            yield from _before_any_model(trace, split)
+
+
+def _before_any_model(trace: Trace, split: Split) -> Iterator[Evaluation]:
+    if not any(train.order > split.order for train in trace.all(Train)[-1:]):
+        sides = (split.data.rows.on(Side(split.cut, n)) for n in (0, 1))
+        training, held_out = (split.data.on(rows, [split]) for rows in sides)
+        yield Evaluation(training, held_out, split.target, split, None)
+
+
+def _sliced_apart(trace: Trace) -> list[Split]:
+    """The tables that are cut in two by position, with a name for each part."""
+    parts = trace.all(Part)
+    named = {(part.split.cut, part.split.data.marks, part.side) for part in parts}
+    return [
+        split
+        for split in (part.split for part in parts if part.side == 0)
+        if (split.cut, split.data.marks, 1) in named
+        # Several files are joined to be prepared together, and the second may have no labels.
+        if len(split.data.rows.sources) == 1
+        if not (isinstance(split.cut.bound, int) and abs(split.cut.bound) < _SMALLEST_PART)
+    ]
 
 
 def first_of_each(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[Item]:
