@@ -60,6 +60,10 @@ def text_method(call: Call) -> Value:
 def join_text(call: Call) -> Value:
     value = first_argument(call)
     data = value.as_data() if is_table(value) else None
+    if isinstance(value, Seq) and value.each_of and value.each_of.turn:
+        # The cells or words of one row, joined, are still that row.
+        words = value.as_data()
+        data = words if words and words.single else None
     return Table(data) if data else Scalar(call.marks)
 
 

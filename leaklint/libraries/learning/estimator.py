@@ -116,6 +116,10 @@ class Estimator(Value):
             scoring.score(run, p.train, p.features, subject, kind, marks) for p in fitted if p.train
         )
 
+    def undone(self, value: Value) -> Value:
+        """What `inverse_transform` gives back."""
+        return value
+
     def fitted(self) -> Marks:
         """The marks of what a fit leaves in the attributes."""
         return NO_MARKS
@@ -139,7 +143,7 @@ class Estimator(Value):
         if name in (*TRANSFORMS, *PREDICTS, "score", "evaluate", "evaluate_generator"):
             return self._apply_method(call)
         if name == "inverse_transform":
-            return call.get(0, *FEATURES, "y") or Scalar()
+            return self.undone(call.get(0, *FEATURES, "y") or Scalar())
         if name == "set_params":
             self.configure(call.kwargs, call.marks)
         if name in ("set_params", "set_output", "to", "cuda", "cpu", "eval") or name[:3] == "set":
@@ -265,6 +269,13 @@ class Step(Estimator):
         keeps_frame = self.spec.kind == "target encoder" or "variables" in self.params
         result = (data.mixed() if self.spec.mixes else data).plus(marks)
         return result._replace(frame=data.frame if keeps_frame else None, test=None)
+
+    def undone(self, value: Value) -> Value:
+        """Scaling is taken out again. A projection is not: what it dropped stays dropped."""
+        exact = self.kind.endswith("Scaler") and self.learned
+        if exact and isinstance(value, Table) and value.known:
+            return Table(value.data.each(lambda marks: marks - {self.learned}))
+        return value
 
     def attribute(self, run: Run, name: str) -> Value:
         if self.learned and name in ("labels_", "embedding_"):

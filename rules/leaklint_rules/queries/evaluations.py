@@ -198,6 +198,8 @@ def _sliced_apart(trace: Trace) -> list[Split]:
         if (split.cut, split.data.marks, 1) in named
         # Several files are joined to be prepared together, and the second may have no labels.
         if len(split.data.rows.sources) == 1
+        # What came out of unknown code may be a forecast, which is cut up to be judged.
+        if split.data.certain
         if not (isinstance(split.cut.bound, int) and abs(split.cut.bound) < _SMALLEST_PART)
     ]
 
