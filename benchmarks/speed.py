@@ -17,9 +17,10 @@ import time
 import venv
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 
 LEAKLINT = (sys.executable, "-m", "leaklint", "check")
-COLD = (*LEAKLINT, "--no-cache")
+UNCACHED = (*LEAKLINT, "--no-cache")
 BARE = (sys.executable, str(Path(__file__).with_name("bare_parse.py").resolve()))
 
 # For each package, the command that checks a folder; `FILES` stands for its files, one by one.
@@ -31,6 +32,8 @@ PEERS = {
     "lookahead-lint": ("lookahead-lint", "."),
 }
 SYNTAX_ONLY = "lookahead-lint"
+# A command that takes longer than this is run only once.
+SLOW_SECONDS = 15
 
 
 @dataclass
@@ -38,7 +41,7 @@ class Job:
     argv: tuple[str, ...]
     folder: Path
     one_core: bool = False
-    rounds: int | None = None
+    cold: bool = False
     seconds: list[float] = field(default_factory=list)
     megabytes: float = 0
 
@@ -49,6 +52,9 @@ class Job:
     def run(self) -> None:
         # Without cached bytecode, start-up would be timed as no user has it.
         environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+        cache = self.folder / ".cold-cache"
+        if self.cold:
+            environment["LEAKLINT_CACHE_DIR"] = str(cache)
         started = time.perf_counter()
         process = subprocess.Popen(
             self.argv,
@@ -61,6 +67,8 @@ class Job:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         self.seconds.append(time.perf_counter() - started)
+        if self.cold:
+            shutil.rmtree(cache, ignore_errors=True)
         self.megabytes = max(
             self.megabytes, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
         )
@@ -88,7 +96,7 @@ def peer_job(package: str, home: Path, folder: Path) -> Job:
     listed = [
         word for argument in arguments for word in (files if argument == "FILES" else [argument])
     ]
-    return Job((str(scripts / program), *listed), folder, rounds=2)
+    return Job((str(scripts / program), *listed), folder)
 
 
 def own_jobs(given: Path, scratch: Path) -> dict[str, Job]:
@@ -102,23 +110,24 @@ def own_jobs(given: Path, scratch: Path) -> dict[str, Job]:
     folder = many / "0"
     jobs = {
         "bare parse": Job((*BARE, "."), folder, one_core=True),
-        "one core": Job((*COLD, "--jobs", "1"), folder, one_core=True),
-        "one core, no rewrites": Job(
-            (*COLD, "--jobs", "1", "--output-format", "concise"), folder, one_core=True
-        ),
-        "cold": Job(COLD, folder),
+        "one core": Job((*UNCACHED, "--jobs", "1"), folder, one_core=True),
+        "cold": Job(LEAKLINT, folder, cold=True),
+        "cold, `concise`": Job((*LEAKLINT, "--output-format", "concise"), folder, cold=True),
+        "cold, `json`": Job((*LEAKLINT, "--output-format", "json"), folder, cold=True),
         "cached": Job(LEAKLINT, folder),
-        "ten times the files": Job(COLD, many, rounds=1),
+        "ten times the files": Job(LEAKLINT, many, cold=True),
         "import libcst": Job((sys.executable, "-c", "import libcst"), folder),
     }
     if notebooks := [path for path in sources(folder) if path.suffix == ".ipynb"]:
-        jobs["one notebook"] = Job((*COLD, str(notebooks[len(notebooks) // 2])), folder)
+        jobs["one notebook"] = Job(
+            (*LEAKLINT, str(notebooks[len(notebooks) // 2])), folder, cold=True
+        )
     scripts = [path for path in sources(folder) if path.suffix == ".py"]
     # Scripts of middling length, end to end: one copy, and then ten.
     text = "\n".join(p.read_text(errors="replace") for p in scripts[len(scripts) // 2 :][:3])
     for name, times in (("a long file", 1), ("a file ten times as long", 10)):
         (scratch / f"long{times}.py").write_text(f"{text}\n" * times)
-        jobs[name] = Job((*COLD, f"long{times}.py"), scratch)
+        jobs[name] = Job((*UNCACHED, f"long{times}.py"), scratch)
     return jobs
 
 
@@ -126,7 +135,8 @@ def report(jobs: dict[str, Job]) -> None:
     general = [name for name in PEERS if name in jobs and name != SYNTAX_ONLY]
     against = {
         "one core": "bare parse",
-        "one core, no rewrites": "bare parse",
+        "cold, `concise`": "cold",
+        "cold, `json`": "cold",
         "cached": "cold",
         "ten times the files": "cold",
         "one notebook": "import libcst",
@@ -134,14 +144,16 @@ def report(jobs: dict[str, Job]) -> None:
         "code without ML": "its bare parse",
         **dict.fromkeys(general, "cold"),
     }
-    print("| run | seconds | peak MB | ratio |\n| --- | ---: | ---: | --- |")
+    print("| run | best, s | median, s | peak MB | ratio of the best |")
+    print("| --- | ---: | ---: | ---: | --- |")
     for name, job in jobs.items():
         ratio = (
             f"{job.best / jobs[against[name]].best:.2f} x {against[name]}"
             if name in against
             else ""
         )
-        print(f"| {name} | {job.best:.2f} | {job.megabytes:.0f} | {ratio} |")
+        times = f"{job.best:.2f} | {median(job.seconds):.2f}"
+        print(f"| {name} | {times} | {job.megabytes:.0f} | {ratio} |")
 
 
 def main() -> None:
@@ -158,14 +170,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         jobs = own_jobs(args.folder, Path(scratch))
         if args.plain:
-            jobs["its bare parse"] = Job((*BARE, "."), args.plain, one_core=True, rounds=2)
-            jobs["code without ML"] = Job(COLD, args.plain)
+            jobs["its bare parse"] = Job((*BARE, "."), args.plain, one_core=True)
+            jobs["code without ML"] = Job(UNCACHED, args.plain)
         if args.peers:
             jobs |= {name: peer_job(name, args.peers, jobs["cold"].folder) for name in PEERS}
         Job(LEAKLINT, jobs["cached"].folder).run()
         for number in range(args.rounds):
             for job in jobs.values():
-                if number < (job.rounds or args.rounds):
+                if not number or job.best < SLOW_SECONDS:
                     job.run()
     report(jobs)
 

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from leaklint.hints import Hints
     from leaklint.source.document import Document
 
+# A report looks for the rewrites of a file's first findings only, since each reads all of the file.
+MAX_REWRITES = 100
 # Each trial analyses the whole file again, so without a limit a report's cost would grow with the
 # square of the file's length. `--fix` applies one fix at a time, and has no such limit.
 MAX_TRIALS = 8
@@ -46,6 +48,7 @@ def checked_fixes(
     `preview`, a dependable one only has to parse. `known` holds the findings of the rules that
     have run already.
     """
+    wanted = wanted if one else wanted[:MAX_REWRITES]
     offered = {found: fix for found in wanted if (fix := _rewrite(trace, found, errors))}
     fixes = {found: fix for found, fix in offered.items() if not fix.applicable}
     sharing: dict[tuple[Edit, ...], list[Found]] = {}

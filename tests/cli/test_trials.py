@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from scratch import CHECKOUT, LEAKY, TUNED, renaming_plugin
+from scratch import CHECKOUT, LEAKY, LOAD, SCORE, TUNED, renaming_plugin
 
 DEPENDABLE = "\nimport dataclasses\nPLUGIN = dataclasses.replace(PLUGIN, dependable_rewrite=True)\n"
 
@@ -49,3 +49,15 @@ def test_a_dependable_rewrite_is_still_tried_before_it_leaves_the_report(
     run = project.check("--fix")
     assert (run.status, project.read("a.py")) == (1, "print(legacy)\n")
     assert "not applied by --fix" in run.out
+
+
+def test_a_long_chain_of_fills_is_one_rewrite(project):
+    fills = "".join(f'X["c{n}"] = X["c{n}"].fillna(X["c{n}"].mean())\n' for n in range(60))
+    project.write("a.py", LOAD + fills + SCORE)
+    assert "60 fixable with --fix" in project.check().out
+    assert project.check("--fix").status == 0
+
+
+def test_a_report_rewrites_only_the_first_findings_of_a_file(project):
+    project.write("a.py", LEAKY * 101)
+    assert "101 findings (101 warnings), 100 fixable" in project.check().out

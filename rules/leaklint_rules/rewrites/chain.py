@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
+from itertools import islice
 
-from leaklint.api import Data, Fact, Learn, Resample, names
+from leaklint.api import Data, Fact, Learn, Resample, Trace, names
 from leaklint.rewrite import (
     Declined,
     Mention,
@@ -22,6 +23,8 @@ from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.rewrites.column_stages import column_stage
 from leaklint_rules.rewrites.readers import hands_on, leaves_alone, makes_alias, selected_from
 from leaklint_rules.rewrites.stages import STRATEGIES, Stage, whole_stage
+
+MAX_STAGES = 100
 
 
 @dataclass(frozen=True)
@@ -96,22 +99,29 @@ class Chain:
         return sorted(found, key=lambda statement: statement.number)
 
     def owns(self, load: Mention) -> bool:
-        inline = {stage.node for stage in self.stages}
-        return any(statement.holds(load.statement) for statement in self.statements) or any(
-            outer in inline for outer in self.program.ancestors(load.node)
-        )
+        if load.statement.number in self._numbers:
+            return True
+        return not self._nodes.isdisjoint(self.program.ancestors(load.node))
+
+    @cached_property
+    def _numbers(self) -> set[int]:
+        return {n for each in self.statements for n in range(each.number, each.last + 1)}
+
+    @cached_property
+    def _nodes(self) -> set[ast.AST]:
+        return {stage.node for stage in self.stages}
 
     def table_readers(self, uses: Sequence[Use]) -> list[Mention]:
         """The other code that would notice if the stages were not applied."""
         given = {node for use in uses for node in _given(use)}
-        found = [
-            reader
-            for binding in self.outputs
-            for reader in self.program.readers(binding)
-            if reader.node not in given and not self.owns(reader)
-        ]
+        return [reader for reader in self._table_readers if reader.node not in given]
+
+    @cached_property
+    def _table_readers(self) -> list[Mention]:
+        readers = (reader for binding in self.outputs for reader in self.program.readers(binding))
+        found = [reader for reader in readers if not self.owns(reader)]
         for link in self.on_columns:
-            found += [reader for reader in self._column_readers(link) if reader.node not in given]
+            found += self._column_readers(link)
         return sorted(set(found), key=lambda reader: reader.statement.number)
 
     def _column_readers(self, link: Link) -> Iterator[Mention]:
@@ -203,25 +213,42 @@ def _shares_statement(program: Program, binding: Mention, value: ast.expr) -> bo
     return program.parent(value) is not binding.statement.node
 
 
+class _Known:
+    """Each step of a chain is a finding of its own, and all of them ask for the same chain."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._program = trace.remember(Program)
+        self._links: dict[Hashable, tuple[Use, list[Link]]] = {}
+        self.chain = cache(partial(Chain, self._program))
+
+    def links(self, use: Use) -> list[Link]:
+        key = use.table, use.at, id(use.features), id(use.labels)
+        if key not in self._links:
+            found = (x for x in _links(self._program, use) if _reaches(self._program, x, use))
+            # Holding on to the use keeps its tables, and so their ids, alive.
+            self._links[key] = use, list(islice(found, MAX_STAGES + 1))
+        return self._links[key][1]
+
+
 def chain_to(
     program: Program, uses: Sequence[Use], facts: Collection[Fact], *, whole: bool
 ) -> Chain:
     """The stages from `facts` to the uses; with `whole`, the learned ones before them too."""
-    found = [
-        [link for link in _links(program, use) if _reaches(program, link, use)] for use in uses
-    ]
-    links = found[0]
+    known = program.trace.remember(_Known)
+    links = known.links(uses[0])
     wanted = {fact.site.node for fact in facts}
     seen = [{fact.site.node for fact in link.stage.facts} for link in links]
     if not wanted <= set().union(*seen):
         raise Declined(_why_not(program, facts, uses[0]))
     end = max(n for n, nodes in enumerate(seen) if (nodes if whole else nodes & wanted))
     nodes = [link.stage.node for link in links[: end + 1]]
-    for other in found:
+    for other in map(known.links, uses[1:]):
         same = [link.stage.node for link in other[: end + 1]] == nodes
         if not same or other[end].holders != links[end].holders:
             raise Declined("its result is prepared differently for each split")
-    return Chain(program, tuple(reversed(links[: end + 1])))
+    if len(nodes) > MAX_STAGES:
+        raise Declined(f"more than {MAX_STAGES} steps would have to move together")
+    return known.chain(tuple(reversed(links[: end + 1])))
 
 
 def _why_not(program: Program, facts: Collection[Fact], use: Use) -> str:

@@ -36,12 +36,14 @@ def _already_cut(patch: Patch, given: Sequence[str], at: Statement) -> list[str]
         if not start.precedes(at) or hasattr(start.node, "embedded"):
             continue
         written = [*map(patch.code, call.args), *map(patch.code, call.keywords)]
+        if written != given:
+            continue
         bound = program.bound_by(start)
         fresh = all(
             program.binding(b.name, at) is b and not program.changes(b.name, start, at)
             for b in bound
         )
-        if written == given and len(bound) == 4 and fresh and program.means_the_same(call, at):
+        if len(bound) == 4 and fresh and program.means_the_same(call, at):
             return [binding.name for binding in bound]
     return []
 
