@@ -33,7 +33,7 @@ PEERS = {
 }
 SYNTAX_ONLY = "lookahead-lint"
 # A command that takes longer than this is run only once.
-SLOW_SECONDS = 15
+SLOW_SECONDS = 35
 
 
 @dataclass

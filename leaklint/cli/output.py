@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
+from dataclasses import replace
 from importlib import import_module
 
 from leaklint import paths
@@ -22,18 +24,19 @@ def present(report: Report, options: Options, fixed: Fixed | None) -> None:
         console.write(sys.stdout, fixed.output)
         stream = sys.stderr
     paint = Paint(False) if options.output_file else console.painter(stream, options.color)
-    text = _render(report, options, paint)
+    pieces = _render(report, options, paint)
     prose = options.for_people and not options.diff
     if options.output_file:
         try:
             options.output_file.parent.mkdir(parents=True, exist_ok=True)
-            options.output_file.write_bytes(text.encode())
+            options.output_file.write_bytes("".join(pieces).encode())
         except OSError as error:
             name = paths.shown(options.output_file)
             raise console.OutputError(f"{name}: cannot be written: {error.strerror}") from error
     else:
         # Programs expect UTF-8, whatever the console's encoding is.
-        console.write(stream, text if prose or paint.enabled else text.encode())
+        for text in pieces:
+            console.write(stream, text if prose or paint.enabled else text.encode())
     tell_errors(report, options)
     if options.statistics and not prose:
         console.write(sys.stderr, summary.statistics(report))
@@ -54,14 +57,16 @@ def tell_errors(report: Report, options: Options) -> None:
         console.tell("warning", "found no scripts or notebooks to check", options.color)
 
 
-def _render(report: Report, options: Options, paint: Paint) -> str:
+def _render(report: Report, options: Options, paint: Paint) -> Iterable[str]:
+    """Where the format allows it, a file at a time: a long report is never in memory whole."""
     if options.diff:
-        return "".join(_diff(file.plan.diff, paint) for file in report.files if file.plan)
+        return (_diff(file.plan.diff, paint) for file in report.files if file.plan)
     if options.statistics and options.for_people:
-        return summary.statistics(report)
+        return [summary.statistics(report)]
     render = import_module(f"leaklint.report.{options.output_format}").render
-    text: str = render(report, paint) if options.for_people else render(report)
-    return text
+    if not options.for_people:
+        return [render(report)]
+    return (render(replace(report, files=(file,)), paint) for file in report.files if file.entries)
 
 
 def _diff(diff: str, paint: Paint) -> str:
