@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from leaklint import paths
 from leaklint.catalogue import UNUSED_SUPPRESSION
-from leaklint.diagnostic import Diagnostic, Location
+from leaklint.diagnostic import Diagnostic, Edit, Location
 from leaklint.prefilter import may_leak
 from leaklint.results import Entry, Excerpt, FileResult
 from leaklint.source import SkippedSource, Source, SourceError, read_source, run_deep
@@ -91,15 +91,17 @@ def _analyse(task: Task, source: Source) -> FileResult:
     )
     sources = {source.path: source} if task.detail is Detail.FILE_LINES else None
     entries = []
+    diffs: dict[tuple[Edit, ...], str] = {(): ""}
     for diagnostic in outcome.diagnostics:
         places = (_location(diagnostic), *diagnostic.related)
         excerpts = tuple(_excerpt(at, outcome, sources) for at in places)
         related = tuple(excerpt.location for excerpt in excerpts[1:])
-        diff = ""
-        if diagnostic.fix:
+        fix = diagnostic.fix
+        if fix and fix.edits not in diffs:
             from leaklint.report.diff import fix_diff
 
-            diff = fix_diff(document, diagnostic.fix)
+            diffs[fix.edits] = fix_diff(document, fix)
+        diff = diffs[fix.edits] if fix else ""
         entries.append(Entry(replace(diagnostic, related=related), excerpts, diff))
     errors, plan = list(outcome.errors), None
     if task.detail is Detail.PLAN:

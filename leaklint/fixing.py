@@ -22,11 +22,16 @@ _SPARE_ROUNDS = 20
 def plan_fixes(original: Document, outcome: Outcome, task: Task, errors: list[str]) -> Plan | None:
     """One fix at a time, since each was tried alone and may change what the next should be."""
     from leaklint.engine import lint_document
+    from leaklint.recheck import MAX_TRIALS
     from leaklint.report.diff import document_diff
 
     document = original
     fixes: list[Fix] = []
     removed: list[tuple[Diagnostic, ...]] = []
+    # A report gives up after some findings, and the first that can be fixed may come later.
+    offered = any(d.fix and d.fix.applicable for d in outcome.diagnostics)
+    if not offered and len(outcome.diagnostics) > MAX_TRIALS:
+        outcome = lint_document(document, task.settings, accepted=task.accepted, one_fix=True)
     rounds = len(outcome.diagnostics) + _SPARE_ROUNDS
     while ready := [(d, d.fix) for d in outcome.diagnostics if d.fix and d.fix.applicable]:
         fix = ready[0][1]

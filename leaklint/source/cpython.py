@@ -1,4 +1,4 @@
-"""CPython's parser, for edited and for very long code. It is quick, but knows no newer syntax."""
+"""CPython's parser. It is quick, but knows no syntax newer than the running Python's."""
 
 from __future__ import annotations
 

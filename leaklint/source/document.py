@@ -33,7 +33,7 @@ class SourceCell:
 class Cell:
     """A notebook's code cell, or a whole script (`number` is then `None`).
 
-    `body` is the libcst tree lowered to the standard `ast` classes. `lineno` counts from 1 within
+    `body` holds the standard `ast` classes, whichever parser read it. `lineno` counts from 1 within
     `text`, and `col_offset` counts code points (not bytes) from 0. `%run x.py` is lowered to the
     call `__leaklint_run__("x.py")`, the value of `x = !ls` to `__leaklint_magic__()`, and a magic
     that holds no Python to `pass`.

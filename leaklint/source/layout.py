@@ -27,10 +27,10 @@ def mark_last_displayed(body: Sequence[ast.stmt], lines: Sequence[str]) -> None:
 
 def mark_script_cells(body: Sequence[ast.stmt], code: str) -> None:
     """Mark what each cell displays, if comments divide the script into cells."""
-    if not CELL_MARKER.search(code):
-        return
     lines = code.split("\n")
-    markers = [number for number, line in enumerate(lines, 1) if CELL_MARKER.match(line)]
+    markers = [n for n, line in enumerate(lines, 1) if line[:1] == "#" and CELL_MARKER.match(line)]
+    if not markers:
+        return
     last_by_cell = {bisect_right(markers, statement.lineno): statement for statement in body}
     for last in last_by_cell.values():
         mark_last_displayed([last], lines)

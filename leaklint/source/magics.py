@@ -50,7 +50,9 @@ class Expansion:
     unparsed: list[Unparsed] = field(default_factory=list)
 
     def expand(self, statement: ast.stmt) -> list[ast.stmt]:
-        if not isinstance(statement, ast.Expr | ast.Assign):
+        if not isinstance(statement, (ast.Expr, ast.Assign)):
+            return [statement]
+        if statement.value.lineno not in self._lines_of_magics:
             return [statement]
         start, end = start_of(statement.value), end_of(statement.value)
         if magic := self.masked.get(start):
@@ -150,6 +152,11 @@ class Expansion:
             line, column = (line + 1, 0) if written[-1] == "\n" else (line, column + len(written))
             offset += len(written)
         return [*places, (line, column)]
+
+    @cached_property
+    def _lines_of_magics(self) -> set[int]:
+        lines = enumerate(self.code.split("\n"), 1)
+        return {n for n, line in lines if "get_ipython" in line} | {n for n, _ in self.masked}
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -37,6 +37,7 @@ def parse_cell(
         code = _normalized(text)
         with _collector_paused():
             body, unparsed = _statements(code, _cpython, number is None)
+            # libcst takes longer to import than CPython does to parse a hundred notebooks.
             if unparsed:
                 body, unparsed = _statements(code, _libcst, number is None)
         if number is None:
@@ -60,7 +61,7 @@ def _cpython(code: str, first_line: int) -> list[ast.stmt]:
 
 
 def _libcst(code: str, first_line: int) -> list[ast.stmt]:
-    """The last word on what is Python, and on why something is not."""
+    """Reads syntax of any version, and has the last word on why something is not Python."""
     with suppress(NotPython):
         return _cpython(code, first_line)
     if len(code) > _LARGEST_FOR_LIBCST:
@@ -94,7 +95,7 @@ def _statements(
     if body is None:
         lines, magics = mask(code, is_script)
         body, unparsed = recover(lines, parser)
-    elif "get_ipython" not in code and not python2.NEEDS_RESTORING.search(code):
+    elif "get_ipython" not in code and not python2.needs_restoring(code):
         return body, unparsed
     expansion = Expansion(code, magics, partial(_statements, parser=parser, depth=depth + 1))
 

@@ -6,10 +6,10 @@ cut into cells instead: those that no edit touches keep their trees, on their ol
 
 from __future__ import annotations
 
-import ast
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 
 from leaklint.diagnostic import Edit
@@ -42,7 +42,7 @@ def _runs_as_written(script: Cell) -> bool:
 
 
 def _pieces(script: Cell, edits: Sequence[Edit]) -> Iterator[Cell]:
-    seams = [(1, 0), *_seams(script.body), (len(script.lines) + 1, len(script.body))]
+    seams = _seams(script)
     for stretch in _stretches([line for line, _ in seams], edits):
         (line, first), (end_line, last) = seams[stretch.start], seams[stretch.stop]
         above = line - 1
@@ -57,13 +57,16 @@ def _pieces(script: Cell, edits: Sequence[Edit]) -> Iterator[Cell]:
             yield Cell(script.path, None, "\n" * above + text, script.body[first:last])
 
 
-def _seams(body: Sequence[ast.stmt]) -> Iterator[tuple[int, int]]:
-    """The line and index of each statement before which the text can be cut."""
-    for index, (previous, statement) in enumerate(pairwise(body), 1):
+@lru_cache(maxsize=1)
+def _seams(script: Cell) -> list[tuple[int, int]]:
+    """The line and index of each statement before which the text can be cut, and of its end."""
+    found = [(1, 0)]
+    for index, (previous, statement) in enumerate(pairwise(script.body), 1):
         fields = vars(statement)
         plain = not ("embedded" in fields or fields.get("decorator_list") or statement.col_offset)
         if plain and statement.lineno > (previous.end_lineno or 0):
-            yield statement.lineno, index
+            found.append((statement.lineno, index))
+    return [*found, (len(script.lines) + 1, len(script.body))]
 
 
 def _stretches(seams: list[int], edits: Sequence[Edit]) -> Iterator[_Stretch]:

@@ -19,8 +19,13 @@ _FORMS = re.compile(
     r"|(?P<quoted>`[^`\n]+`)"
     r"|(?P<raised>\braise[ \t]+[\w.]+[ \t]*,)"
 )
-NEEDS_RESTORING = re.compile(r"print[ \t]*>>|except [^:\n]{1,200},")
-"""Python 2 that parses unchanged, but as something else."""
+_AMBIGUOUS = re.compile(r"print[ \t]*>>"), re.compile(r"except [^:\n]{1,200},")
+
+
+def needs_restoring(code: str) -> bool:
+    """Whether there may be Python 2 that parses unchanged, but as something else."""
+    # Two patterns that each begin with plain text are searched for much faster than one.
+    return any(pattern.search(code) for pattern in _AMBIGUOUS)
 
 
 def respell(line: str) -> str:

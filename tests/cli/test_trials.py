@@ -61,3 +61,11 @@ def test_a_long_chain_of_fills_is_one_rewrite(project):
 def test_a_report_rewrites_only_the_first_findings_of_a_file(project):
     project.write("a.py", LEAKY * 101)
     assert "101 findings (101 warnings), 100 fixable" in project.check().out
+
+
+def test_fix_reaches_a_finding_behind_many_that_it_cannot_fix(project):
+    stubborn = LEAKY.replace(
+        "X = StandardScaler().fit_transform(X)", "X = Mystery().fit_transform(X)"
+    )
+    project.write("a.py", stubborn * 100 + LEAKY)
+    assert "Fixed 1 finding in 1 file; 100 left" in project.check("--fix").out
