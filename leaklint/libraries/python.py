@@ -52,6 +52,9 @@ def _listed(call: Call) -> Value:
 def _dict(call: Call) -> Value:
     result = Mapping()
     first = call.get(0)
+    if isinstance(first, Table) and first.known and first.data.frame and not first.data.series:
+        # Its columns by name, which is all that the analysis knows of a frame anyway.
+        return Table(first.data)
     if isinstance(first, Seq):
         for entry in first.children():
             result.put(*entry.unpack(call.run, 2))

@@ -35,6 +35,8 @@ class Study(Value):
     def attribute(self, run: Run, name: str) -> Value:
         if name in _SETTINGS:
             return Scalar(self.choice)
+        if name == "trials":
+            return Scalar(self.scores)
         return self if name in ("best_trial", "max", "res") else Scalar(self.scores | self.choice)
 
     def item(self, run: Run, key: Value) -> Value:

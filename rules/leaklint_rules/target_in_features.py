@@ -45,6 +45,7 @@ from leaklint.api import (
     NOISE,
     Data,
     Finding,
+    Learn,
     Origin,
     Rule,
     Severity,
@@ -106,8 +107,9 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str
     fitted = evaluation.score.train.site if evaluation.score else None
     if not (features.exact and features.certain and fitted and labels):
         return
-    if names(features.marks) == {target.name} and features.marks == labels.marks:
-        # A model that reconstructs its input.
+    unprepared = features.marks.difference(only(Learn, features.marks))
+    if names(features.marks) == {target.name} and labels.marks in (features.marks, unprepared):
+        # A model that reconstructs its input, or two fields of one object that were not told apart.
         return
     if features.rows.sides != labels.rows.sides:
         # Features and labels that are cut at different places are shifted against each other.
