@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
+from functools import cache
 
 from leaklint.api import Data, Lead, Reorder, Split, Timing, only
 from leaklint.rewrite import (
@@ -96,13 +97,14 @@ def sort(patch: Patch, split: Split, given: Sequence[ast.expr], column: str | No
     ]
     loads.sort(key=lambda load: -program.statement(load).number)
     reason = "the time column is not at hand, as dates, where the rows could be sorted"
+    changes = cache(lambda: set().union(*(lineage.row_changes(program, node) for node in given)))
     for load in loads:
         at, data = program.statement(load), program.table(load)
         if not (data and (at is end or at.precedes(end)) and at.loops == end.loops):
             continue
         if (line := _sorting(patch, load, data, column, split)) is None:
             continue
-        if obstacle := _obstacle(program, load, data, at, split, given):
+        if obstacle := _obstacle(program, load, data, at, split, changes()):
             reason = obstacle
             continue
         patch.insert_before(at, line)
@@ -147,13 +149,14 @@ def _obstacle(
     data: Data,
     at: Statement,
     split: Split,
-    given: Sequence[ast.expr],
+    changes: set[ast.Call],
 ) -> str | None:
-    """What would go wrong if `table` were sorted just before `at`."""
-    later = set().union(*(lineage.row_changes(program, node) for node in given))
-    if any(
-        last_name(call) in lineage.REORDERS for call in later - lineage.row_changes(program, table)
-    ):
+    """What would go wrong if `table` were sorted just before `at`.
+
+    `changes` are all the calls that change rows on the way to the split.
+    """
+    reorders = {call for call in changes if last_name(call) in lineage.REORDERS}
+    if reorders and reorders - lineage.row_changes(program, table):
         return "the rows are reordered again before the split"
     orders = set(only(Reorder, split.data.history)) - set(only(Reorder, data.history))
     cuts = {side.cut.kind for side in split.data.rows.sides - data.rows.sides}
