@@ -218,3 +218,15 @@ def test_an_interrupt_leaves_no_process(
     assert (process.returncode, err) == (128 + number, b"")
     with pytest.raises(ProcessLookupError):
         os.killpg(process.pid, 0)
+
+
+@pytest.mark.parametrize(
+    ("prepared", "found"),
+    [("(df - df.mean()) / df.std()", []), ("MinMaxScaler().fit_transform(df)", ["a.py LL101"])],
+)
+def test_the_skip_and_the_rules_agree_on_a_slice_by_hand(
+    project: Project, prepared: str, found: list[str]
+) -> None:
+    load = 'import pandas as pd\ndf = pd.read_csv("a.csv")\n'
+    project.write("a.py", f"{load}z = {prepared}\npast, future = z[:800], z[800:]\n")
+    assert project.found() == project.found("--parse-all") == found

@@ -12,6 +12,7 @@ from leaklint.api import (
     ANY,
     Confidence,
     Data,
+    Learn,
     Marks,
     Origin,
     Part,
@@ -177,7 +178,7 @@ def _unscored(trace: Trace, scores: Iterable[Score]) -> Iterator[Evaluation]:
             ):
                 yield Evaluation(train.features, features, train.target, split, None)
     for split in _sliced_apart(trace):
-        if split.cut not in scored | trained:
+        if split.cut not in scored and split.cut not in trained:
             yield from _before_any_model(trace, split)
 
 
@@ -190,6 +191,9 @@ def _before_any_model(trace: Trace, split: Split) -> Iterator[Evaluation]:
 
 def _sliced_apart(trace: Trace) -> list[Split]:
     """The tables that are cut in two by position, with a name for each part."""
+    # Slices alone are no sign of ML, and a file without such a sign is skipped unparsed.
+    if not any(learn.step for learn in trace.all(Learn)):
+        return []
     parts = trace.all(Part)
     named = {(part.split.cut, part.split.data.marks, part.side) for part in parts}
     return [
