@@ -77,7 +77,7 @@ def _loaded(nodes: Iterable[ast.AST]) -> set[str]:
 
 
 def _free(definition: ast.AST) -> frozenset[str]:
-    nodes = list(walk(definition))
+    nodes = walk(definition)
     return frozenset(_loaded(nodes) - {node.arg for node in nodes if isinstance(node, ast.arg)})
 
 

@@ -35,10 +35,7 @@ class Call:
 
     def get(self, position: int | None, *keywords: str) -> Value | None:
         """An argument, unless it is missing or `None`."""
-        if position is not None and position < len(self.args):
-            value: Value | None = self.args[position]
-        else:
-            value = self._find(None, keywords) if self.kwargs else None
+        value = self._find(position, keywords)
         return None if type(value) is Const and value.value is None else value
 
     def _find(self, position: int | None, keywords: Sequence[str]) -> Value | None:

@@ -168,7 +168,7 @@ class Data(NamedTuple):
             # Made-up values are a source column of their own.
             marks = detached(marks) - {NOISE} | {Origin(self.rows.source, name)}
         history = self.history | keep(Timing, marks)
-        return table._with({**table.columns, name: marks}, table.rest, history)
+        return table._replace(columns={**table.columns, name: marks}, history=history)
 
     def as_table(self) -> Data:
         if not self.series:
@@ -180,16 +180,8 @@ class Data(NamedTuple):
 
     def each(self, change: Callable[[Marks], Marks]) -> Data:
         columns = {name: change(marks) for name, marks in self.columns.items()}
-        changed = self._with(
-            columns, None if self.rest is None else change(self.rest), self.history
-        )
-        return (
-            changed._replace(test=None, positions=False) if self.test or self.positions else changed
-        )
-
-    def _with(self, columns: Mapping[str, Marks], rest: Marks | None, history: Marks) -> Data:
-        """What `_replace` does, several times faster."""
-        return tuple.__new__(Data, (self.rows, columns, rest, history, *self[4:]))
+        rest = None if self.rest is None else change(self.rest)
+        return self._replace(columns=columns, rest=rest, test=None, positions=False)
 
     def plus(self, marks: Marks) -> Data:
         """The same table after `marks` flowed into every column."""

@@ -91,17 +91,11 @@ def has(kind: type | tuple[type, ...], marks: Marks) -> bool:
 
 
 def keep(kind: type | tuple[type, ...], marks: Marks) -> Marks:
-    for mark in marks:
-        if isinstance(mark, kind):
-            return frozenset([m for m in marks if isinstance(m, kind)])
-    return NO_MARKS
+    return frozenset([m for m in marks if isinstance(m, kind)]) if has(kind, marks) else NO_MARKS
 
 
 def without(kind: type | tuple[type, ...], marks: Marks) -> Marks:
-    for mark in marks:
-        if isinstance(mark, kind):
-            return frozenset([m for m in marks if not isinstance(m, kind)])
-    return marks
+    return frozenset([m for m in marks if not isinstance(m, kind)]) if has(kind, marks) else marks
 
 
 def detached(marks: Marks) -> Marks:

@@ -93,7 +93,6 @@ def _shape(root: ast.AST) -> list[object]:
     return [
         (type(node), [field for _, field in ast.iter_fields(node) if _is_plain(field)])
         for node in walk(root)
-        if not isinstance(node, ast.expr_context)
     ]
 
 

@@ -62,10 +62,11 @@ def _cpython(code: str, first_line: int) -> list[ast.stmt]:
 
 def _libcst(code: str, first_line: int) -> list[ast.stmt]:
     """Reads syntax of any version, and has the last word on why something is not Python."""
-    with suppress(NotPython):
+    try:
         return _cpython(code, first_line)
-    if len(code) > _LARGEST_FOR_LIBCST:
-        return cpython.parse(code, first_line)
+    except NotPython:
+        if len(code) > _LARGEST_FOR_LIBCST:
+            raise
     from leaklint.source import lowering
 
     return lowering.parse(code, first_line)

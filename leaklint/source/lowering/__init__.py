@@ -8,7 +8,6 @@ Importing this package imports libcst.
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -18,9 +17,7 @@ import libcst as cst
 from leaklint.source import cpython
 from leaklint.source.lowering.cursor import Cursor
 from leaklint.source.lowering.statements import statements
-from leaklint.source.syntax import STRING, NotPython
-
-_FILLER = re.compile(rf"({STRING})|(?<!\\)(?:\n[ \t]*+(?:#[^\n]*+)?(?=\n))++|#[^\n]*+")
+from leaklint.source.syntax import NotPython
 
 _VALIDATION = cst.CSTNode.__post_init__
 _set_validation = partial(setattr, cst.CSTNode, "__post_init__")
@@ -30,7 +27,7 @@ def parse(code: str, first_line: int) -> list[ast.stmt]:
     """CPython reads the few valid forms that libcst has no tree for, such as `(x): int`."""
     try:
         with _unvalidated():
-            module = _parse_module(code)
+            module = cst.parse_module(code)
     except cst.ParserSyntaxError as error:
         if error.message.startswith("unsupported syntax"):
             return cpython.parse(code, first_line)
@@ -38,15 +35,6 @@ def parse(code: str, first_line: int) -> list[ast.stmt]:
     except (cst.CSTValidationError, cst.CSTLogicError):
         return cpython.parse(code, first_line)
     return statements(Cursor(code, first_line), module.body)
-
-
-def _parse_module(code: str) -> cst.Module:
-    """Comments and blank lines are a fifth of a notebook's parse, and the cursor skips them."""
-    try:
-        return cst.parse_module(_FILLER.sub(r"\1", code))
-    except cst.ParserSyntaxError:
-        # Only the real text gives the error's real line.
-        return cst.parse_module(code)
 
 
 @contextmanager
