@@ -16,7 +16,7 @@ from leaklint.cli import console, output
 from leaklint.cli.options import Options
 from leaklint.cli.stdin import read_stdin
 from leaklint.config import ConfigError, Overrides, Settings, SettingsCache, valid_patterns
-from leaklint.discovery import Finder
+from leaklint.discovery import SUFFIXES, Finder
 from leaklint.fingerprint import local_part
 from leaklint.report.text import count, inert
 from leaklint.results import FileResult, Report
@@ -44,6 +44,8 @@ def run_check(options: Options) -> int:
         _task(path, data, options, finder.settings, catalogue, baselines)
         for path, data in sorted(inputs.items())
     ]
+    if options.output_file:
+        _refuse_to_overwrite(options.output_file, tasks)
 
     fixed = None
     with closing(console.Progress(enabled=not options.quiet)) as progress:
@@ -77,6 +79,19 @@ def run_check(options: Options) -> int:
             for entry in result.entries
         )
     )
+
+
+def _refuse_to_overwrite(report: Path, tasks: list[Task]) -> None:
+    """A report must not replace the user's code, or anything else that the run reads."""
+    if not os.path.isfile(report):
+        return
+    read = {file for t in tasks for file in (t.path, t.settings.file, t.settings.baseline) if file}
+    is_code = os.path.realpath(report).lower().endswith(SUFFIXES)
+    if is_code or any(os.path.exists(file) and report.samefile(file) for file in read):
+        raise ConfigError(
+            f"{paths.shown(report)}: the report would overwrite this file; "
+            "give --output-file another name"
+        )
 
 
 def _load_catalogue() -> Catalogue:

@@ -219,3 +219,34 @@ def test_a_full_disk_is_an_error(project: Project) -> None:
     run = project.call(["sh", "-c", '"$@" check >/dev/full', "sh", *COMMAND])
     assert run.status == 2
     assert run.err == "error: the report could not be written: No space left on device\n"
+
+
+@pytest.mark.parametrize(
+    ("report", "checked"),
+    [
+        ("b.py", "b.py"),
+        ("./b.py", "."),
+        ("other.ipynb", "b.py"),
+        ("link.txt", "b.py"),
+        ("job", "job"),
+        ("leaklint.toml", "b.py"),
+        ("accepted.json", "b.py"),
+    ],
+)
+def test_a_report_never_replaces_an_input(project: Project, report: str, checked: str) -> None:
+    os.link(project.write("b.py", LEAKY), project.root / "link.txt")
+    project.write("job", LEAKY)
+    project.write("other.ipynb", LEAKY_NOTEBOOK)
+    project.write("leaklint.toml", 'baseline = "accepted.json"')
+    project.write("accepted.json", '{"version": 1, "files": {}}')
+    before = project.read(report)
+    run = project.check("--fix", "-o", report, checked)
+    assert (run.status, project.read(report), project.read("b.py")) == (2, before, LEAKY)
+    assert f"{report.removeprefix('./')}: the report would overwrite this file" in run.err
+
+
+def test_a_report_replaces_an_earlier_report(project: Project) -> None:
+    project.write("b.py", LEAKY)
+    project.write("report.txt", "old")
+    assert project.check("-o", "report.txt").status == 1
+    assert "LL101" in project.read("report.txt")
