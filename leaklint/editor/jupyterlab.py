@@ -10,10 +10,7 @@ import os
 import sys
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from leaklint.source import Cell
+from typing import Any
 
 _ENTRY_POINTS = "jupyter_lsp_spec_v1"
 
@@ -57,14 +54,3 @@ def real_path(path: Path) -> Path:
         if parts[start : start + len(hidden)] == hidden:
             return Path(*parts[:start], *parts[start + len(hidden) :])
     return path
-
-
-def mark_cell_values(script: Cell) -> None:
-    """Mark the values that cells display. Two blank lines are all that is left of a cell's end."""
-    from leaklint.source.layout import mark_last_displayed
-
-    lines = script.lines
-    for statement in script.body:
-        end = statement.end_lineno or statement.lineno
-        if "".join(lines[end : end + 2]).strip() in ("", "# END_CELL_MAGIC"):
-            mark_last_displayed([statement], lines)

@@ -93,8 +93,6 @@ def _lint(blank: Review, project: Project, previous: Review | None) -> Review:
     check_code_size([buffer.text for buffer in snapshot.buffers])
     known = {draft.buffer.uri: draft for draft in previous.drafts.values()} if previous else {}
     drafts = {b.number: draft_of(b, blank.path, known.get(b.uri)) for b in snapshot.buffers}
-    if snapshot.kind == "script" and blank.path.endswith(".ipynb"):
-        jupyterlab.mark_cell_values(drafts[None].cell)
     parsed = replace(blank, drafts=drafts)
     outcome = lint_document(parsed.document, project.settings, fixes=False)
     return replace(

@@ -38,8 +38,8 @@ class Cell:
     call `__leaklint_run__("x.py")`, the value of `x = !ls` to `__leaklint_magic__()`, and a magic
     that holds no Python to `pass`.
 
-    Two attributes are set, to `True`, only where they hold: `displayed` on an expression statement
-    whose value a notebook shows, and `embedded` on a statement that stands inside a string.
+    A statement that stands inside a string, as in an exported `%%time` cell, has the attribute
+    `embedded`.
     """
 
     path: str

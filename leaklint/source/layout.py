@@ -1,42 +1,15 @@
-"""Cells inside scripts, and the values that cells display."""
+"""marimo notebooks, whose cells are functions that run in the order of their dependencies."""
 
 from __future__ import annotations
 
 import ast
 import heapq
-import re
-from bisect import bisect_right
 from collections.abc import Sequence
 
-from leaklint.source.syntax import end_of
 from leaklint.walking import walk
 
-CELL_MARKER = re.compile(
-    r"^#[ \t]*(?:In ?\[[^\]\n]*\]|%%(?![a-zA-Z])|COMMAND -{3}|<(?:code|markdown)cell>)",
-    re.MULTILINE,
-)
 
-
-def mark_last_displayed(body: Sequence[ast.stmt], lines: Sequence[str]) -> None:
-    """IPython shows the value of a cell's last statement, unless a semicolon follows it."""
-    if body and isinstance(body[-1], ast.Expr):
-        line, column = end_of(body[-1])
-        if not lines[line - 1][column:].lstrip().startswith(";"):
-            vars(body[-1])["displayed"] = True
-
-
-def mark_script_cells(body: Sequence[ast.stmt], code: str) -> None:
-    """Mark what each cell displays, if comments divide the script into cells."""
-    lines = code.split("\n")
-    markers = [n for n, line in enumerate(lines, 1) if line[:1] == "#" and CELL_MARKER.match(line)]
-    if not markers:
-        return
-    last_by_cell = {bisect_right(markers, statement.lineno): statement for statement in body}
-    for last in last_by_cell.values():
-        mark_last_displayed([last], lines)
-
-
-def flatten_marimo(body: list[ast.stmt], code: str) -> list[ast.stmt]:
+def flatten_marimo(body: list[ast.stmt]) -> list[ast.stmt]:
     """A marimo notebook as one program: its set-up and definitions, then its cells in order."""
     cells: list[ast.FunctionDef | ast.AsyncFunctionDef] = []
     program: list[ast.stmt] = []
@@ -53,11 +26,8 @@ def flatten_marimo(body: list[ast.stmt], code: str) -> list[ast.stmt]:
                 program.append(statement)
             case _:
                 program.append(statement)
-    lines = code.split("\n")
     for cell in _in_running_order(cells):
-        statements = cell.body[:-1] if isinstance(cell.body[-1], ast.Return) else cell.body
-        mark_last_displayed(statements, lines)
-        program += statements
+        program += cell.body[:-1] if isinstance(cell.body[-1], ast.Return) else cell.body
     return program
 
 

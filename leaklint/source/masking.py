@@ -10,7 +10,6 @@ import re
 from dataclasses import dataclass
 
 from leaklint.source import python2
-from leaklint.source.layout import CELL_MARKER
 from leaklint.source.logical import Scanner, width
 from leaklint.source.syntax import Position
 
@@ -36,6 +35,10 @@ _MAGIC = re.compile(
 _CONTINUED_LINE = re.compile(r"(?:.*\\\n)*+.*")
 # Databricks switches a cell's language with a single percent sign.
 _OTHER_LANGUAGE = re.compile(r"%(?:md\b|(?:sql|sh|scala|r|fs)[ \t]*\n)")
+_CELL_MARKER = re.compile(
+    r"^#[ \t]*(?:In ?\[[^\]\n]*\]|%%(?![a-zA-Z])|COMMAND -{3}|<(?:code|markdown)cell>)",
+    re.MULTILINE,
+)
 _BLANK_LINE = re.compile(r"^[ \t]*$", re.MULTILINE)
 _TEXT_END = re.compile(r"\Z")
 _PROMPTED = re.compile(
@@ -115,7 +118,7 @@ def _cell_boundary(text: str, is_script: bool) -> re.Pattern[str]:
     """What ends a cell. In a script without markers, a blank line is the only sign of it."""
     if not is_script:
         return _TEXT_END
-    return CELL_MARKER if CELL_MARKER.search(text) else _BLANK_LINE
+    return _CELL_MARKER if _CELL_MARKER.search(text) else _BLANK_LINE
 
 
 def _without_prompts(text: str) -> tuple[str, dict[int, int]]:

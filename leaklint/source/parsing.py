@@ -42,8 +42,6 @@ def parse_cell(
                 body, unparsed = _statements(code, _libcst, number is None)
         if number is None:
             body = _as_script(body, code)
-        else:
-            layout.mark_last_displayed(body, code.split("\n"))
         unparsed.sort(key=lambda each: (each.line, each.column))
         return Cell(path, number, text, tuple(body), tuple(unparsed), tags)
 
@@ -111,10 +109,7 @@ def _statements(
 def _as_script(body: list[ast.stmt], code: str) -> list[ast.stmt]:
     if "# MAGIC" in code:
         body = list(heapq.merge(body, databricks_runs(code), key=lambda node: node.lineno))
-    if "marimo.App(" in code:
-        return layout.flatten_marimo(body, code)
-    layout.mark_script_cells(body, code)
-    return body
+    return layout.flatten_marimo(body) if "marimo.App(" in code else body
 
 
 @contextmanager

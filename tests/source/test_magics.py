@@ -16,10 +16,6 @@ def meaning(cell: Cell) -> str:
     return ast.unparse(ast.Module(list(cell.body), []))
 
 
-def displayed(cell: Cell) -> list[str]:
-    return [cell.code(s) for s in cell.body if getattr(s, "displayed", False)]
-
-
 CELLS = {
     "time = 3\nls = time - 1": "time = 3\nls = time - 1",
     "!ls\nx = (a\n% b\n!= c)": "pass\nx = a % b != c",
@@ -126,26 +122,6 @@ def test_statements_in_strings_are_embedded_and_their_errors_placed() -> None:
     assert cell.lines[error.line - 1][error.column - 1 : error.end_column - 1] == "d = = 1"
 
 
-@pytest.mark.parametrize(
-    ("text", "number", "expected"),
-    [
-        ("a\nb  # shown", 1, ["b"]),
-        ("a\nb ;", 1, []),
-        ("a\n!ls", 1, []),
-        ("%%time\na", 1, ["a"]),
-        ("a\nb", None, []),
-        ("# In[1]:\na\nb\n# In[ ]:\nc;\n# In[3]:\nd", None, ["b", "d"]),
-        ("#%% one\na\n# %% [markdown]\n# text\n# %%\nb\nc = 1", None, ["a"]),
-        ("a\n# COMMAND ----------\nb", None, ["a", "b"]),
-        ("# In[1]:\nget_ipython().run_cell_magic('time', '', 'a\\nb\\n')", None, ["b"]),
-    ],
-)
-def test_the_last_expression_is_displayed(
-    text: str, number: int | None, expected: list[str]
-) -> None:
-    assert displayed(parse_cell(text, "x", number)) == expected
-
-
 MARIMO = """\
 import marimo
 app = marimo.App()
@@ -190,4 +166,3 @@ def test_marimo_cells_run_in_the_order_of_their_dependencies() -> None:
         "q = p",
         "p = q",
     ]
-    assert displayed(cell) == ["X", "model.score(X)"]
