@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from leaklint import registry
+from leaklint.ruleset import registry
 
 FOLDER = Path(__file__).with_name("rules")
 

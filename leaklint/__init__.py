@@ -13,17 +13,16 @@ if TYPE_CHECKING:
     from typing import Any
 
     from leaklint.diagnostic import Diagnostic, Edit, Fix, Location, Severity
+    from leaklint.version import __version__
 else:
 
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module 'leaklint' has no attribute '{name}'")
-        from leaklint import diagnostic
+        from leaklint import diagnostic, version
 
-        return getattr(diagnostic, name)
+        return getattr(version if name == "__version__" else diagnostic, name)
 
-
-__version__ = "0.1.0"
 
 __all__ = [
     "Diagnostic",
@@ -45,14 +44,14 @@ def check_file(path: str | os.PathLike[str]) -> list[Diagnostic]:
     Raises `leaklint.source.SourceError` if the file cannot be read, and
     `leaklint.config.ConfigError` if the configuration is wrong.
     """
-    from leaklint.embedding import diagnose
+    from leaklint.project.python_api import diagnose
 
     return diagnose(os.fspath(path), None)
 
 
 def check_source(text: str, filename: str | os.PathLike[str] = "x.py") -> list[Diagnostic]:
     """Like `check_file`, as if `filename` held `text`. An `.ipynb` name takes notebook JSON."""
-    from leaklint.embedding import diagnose
+    from leaklint.project.python_api import diagnose
 
     return diagnose(os.fspath(filename), text)
 

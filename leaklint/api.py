@@ -1,9 +1,17 @@
 """The public API for rules and library models. The built-in rules use nothing else."""
 
 from leaklint.diagnostic import Confidence, Edit, Fix, Severity
-from leaklint.flow.call import Call
-from leaklint.flow.data import Data
-from leaklint.flow.facts import (
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.library import Library
+from leaklint.interpreter.values import Const, Scalar, Table, Value
+from leaklint.libraries import column_names
+from leaklint.libraries.common import metric
+from leaklint.libraries.learning.estimator import Model, StepKind, sampler
+from leaklint.libraries.learning.splitting import SplitterKind
+from leaklint.libraries.learning.validation import Search
+from leaklint.ruleset.rule import Finding, Rule
+from leaklint.trace.data import Data
+from leaklint.trace.facts import (
     Choose,
     Fact,
     Grouping,
@@ -22,18 +30,10 @@ from leaklint.flow.facts import (
     Timing,
     Train,
 )
-from leaklint.flow.library import Library
-from leaklint.flow.marks import ANY, NOISE, ONE_OF_SEVERAL, Marks, Origin, Varies, names, only
-from leaklint.flow.rows import Overlap, Rows, Side, overlap, shares
-from leaklint.flow.site import Site
-from leaklint.flow.trace import Trace
-from leaklint.flow.values import Const, Scalar, Table, Value
-from leaklint.libraries import column_names
-from leaklint.libraries.common import metric
-from leaklint.libraries.learning.estimator import Model, StepKind, sampler
-from leaklint.libraries.learning.splitting import SplitterKind
-from leaklint.libraries.learning.validation import Search
-from leaklint.rule import Finding, Rule
+from leaklint.trace.marks import ANY, NOISE, ONE_OF_SEVERAL, Marks, Origin, Varies, names, only
+from leaklint.trace.rows import Overlap, Rows, Side, overlap, shares
+from leaklint.trace.site import Site
+from leaklint.trace.trace import Trace
 
 __all__ = [
     "ANY",

@@ -10,9 +10,9 @@ from functools import cached_property
 from pathlib import Path
 
 from leaklint import paths
-from leaklint.catalogue import Catalogue, Selection, suggestion
 from leaklint.diagnostic import Severity
-from leaklint.hints import Hints
+from leaklint.ruleset.selection import RuleIndex, Selection, suggestion
+from leaklint.trace.hints import Hints
 
 FAIL_ON = (*(severity.value for severity in Severity), "never")
 FILE_NAMES = ("leaklint.toml", "pyproject.toml")
@@ -77,18 +77,18 @@ class Overrides:
 class SettingsCache:
     """Looks at each folder and reads each configuration once. Make a new one to see changes."""
 
-    def __init__(self, catalogue: Catalogue | None = None, overrides: Overrides | None = None):
-        if catalogue is None:
-            from leaklint import registry
+    def __init__(self, rule_index: RuleIndex | None = None, overrides: Overrides | None = None):
+        if rule_index is None:
+            from leaklint.ruleset import registry
 
-            catalogue = registry.catalogue()
-        self._catalogue = catalogue
+            rule_index = registry.rule_index()
+        self._rule_index = rule_index
         self._overrides = overrides or Overrides()
         self._nearest: dict[Path, Settings | None] = {}
         self._defaults: dict[Path, Settings] = {}
         self._forced: Settings | None = None
         with _blaming("on the command line"):
-            catalogue.apply(self._overrides.selection, frozenset())
+            rule_index.apply(self._overrides.selection, frozenset())
         if self._overrides.config is not None:
             file = paths.absolute(self._overrides.config)
             table = _read(file)
@@ -121,7 +121,7 @@ class SettingsCache:
         return self._nearest[folder]
 
     def _build(self, table: Table, root: Path, file: Path | None) -> Settings:
-        catalogue, overrides = self._catalogue, self._overrides
+        rule_index, overrides = self._rule_index, self._overrides
         with _blaming(paths.shown(file) if file else "the configuration"):
             for key in table:
                 if key not in _KEYS:
@@ -131,13 +131,13 @@ class SettingsCache:
                 _strings(table, "extend-select"),
                 _strings(table, "ignore"),
             )
-            selected = catalogue.apply(selection, catalogue.defaults)
+            selected = rule_index.apply(selection, rule_index.defaults)
             fail_on, baseline = _fail_on(table), _baseline(table, root)
             return Settings(
                 root=root,
                 file=file,
-                selected=catalogue.apply(overrides.selection, selected),
-                per_file_ignores=_per_file_ignores(table, catalogue),
+                selected=rule_index.apply(overrides.selection, selected),
+                per_file_ignores=_per_file_ignores(table, rule_index),
                 exclude=valid_patterns(_strings(table, "exclude"), "exclude"),
                 fail_on=overrides.fail_on or fail_on,
                 baseline=paths.absolute(overrides.baseline) if overrides.baseline else baseline,
@@ -222,12 +222,14 @@ def _baseline(table: Table, root: Path) -> Path | None:
     raise ValueError("`baseline` must be the path of a file")
 
 
-def _per_file_ignores(table: Table, catalogue: Catalogue) -> tuple[tuple[str, frozenset[str]], ...]:
+def _per_file_ignores(
+    table: Table, rule_index: RuleIndex
+) -> tuple[tuple[str, frozenset[str]], ...]:
     ignores = table.get("per-file-ignores", {})
     if not isinstance(ignores, dict):
         raise ValueError('`per-file-ignores` must be a table, such as {"old/*" = ["LL101"]}')
     return tuple(
-        (pattern, frozenset().union(*map(catalogue.codes, _strings(ignores, pattern))))
+        (pattern, frozenset().union(*map(rule_index.codes, _strings(ignores, pattern))))
         for pattern in valid_patterns(tuple(ignores), "per-file-ignores")
     )
 

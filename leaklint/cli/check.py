@@ -9,27 +9,27 @@ from dataclasses import replace
 from pathlib import Path
 
 from leaklint import paths
-from leaklint.baseline import Baseline, Checked, read_baseline, write_baseline
-from leaklint.cache import FOLDER, Cache
-from leaklint.catalogue import Catalogue, Selection
+from leaklint.check.fingerprint import local_part
 from leaklint.cli import console, output
 from leaklint.cli.options import Options
 from leaklint.cli.stdin import read_stdin
 from leaklint.config import ConfigError, Overrides, Settings, SettingsCache, valid_patterns
-from leaklint.discovery import SUFFIXES, Finder
-from leaklint.fingerprint import local_part
+from leaklint.project.baseline import Baseline, Checked, read_baseline, write_baseline
+from leaklint.project.cache import FOLDER, Cache
+from leaklint.project.discovery import SUFFIXES, Finder
+from leaklint.project.runner import Runner
+from leaklint.project.task import Task
+from leaklint.report.results import FileResult, Report
 from leaklint.report.text import count, inert
-from leaklint.results import FileResult, Report
-from leaklint.runner import Runner
-from leaklint.task import Task
+from leaklint.ruleset.selection import RuleIndex, Selection
 
 
 def run_check(options: Options) -> int:
     cwd = Path.cwd()
     folder = options.cache_dir or (paths.repository_root(cwd) or cwd) / FOLDER
-    cache = None if options.no_cache else Cache(folder, _load_catalogue)
-    catalogue = cache.catalogue if cache else _load_catalogue()
-    finder = _finder(options, catalogue)
+    cache = None if options.no_cache else Cache(folder, _load_rule_index)
+    rule_index = cache.rule_index if cache else _load_rule_index()
+    finder = _finder(options, rule_index)
     inputs = _inputs(options, finder)
     fixing = options.fix and not options.diff
     if options.reads_stdin and options.force_exclude:
@@ -41,7 +41,7 @@ def run_check(options: Options) -> int:
                 return 0
     baselines: dict[Path, Baseline] = {}
     tasks = [
-        _task(path, data, options, finder.settings, catalogue, baselines)
+        _task(path, data, options, finder.settings, rule_index, baselines)
         for path, data in sorted(inputs.items())
     ]
     if options.output_file:
@@ -60,8 +60,8 @@ def run_check(options: Options) -> int:
     unread = [FileResult(paths.shown(p), errors=(why,)) for p, why in finder.errors.items()]
     report = Report(
         files=tuple(sorted([*remaining, *unread], key=lambda file: file.path)),
-        rules=catalogue.rules,
-        failures=catalogue.failures,
+        rules=rule_index.rules,
+        failures=rule_index.failures,
         baselined=sum(
             len(a.entries) - len(b.entries) for a, b in zip(results, remaining, strict=True)
         ),
@@ -94,14 +94,14 @@ def _refuse_to_overwrite(report: Path, tasks: list[Task]) -> None:
         )
 
 
-def _load_catalogue() -> Catalogue:
-    from leaklint import registry
+def _load_rule_index() -> RuleIndex:
+    from leaklint.ruleset import registry
 
     with redirect_stdout(sys.stderr):
-        return registry.catalogue()
+        return registry.rule_index()
 
 
-def _finder(options: Options, catalogue: Catalogue) -> Finder:
+def _finder(options: Options, rule_index: RuleIndex) -> Finder:
     selection = Selection(options.select, options.extend_select or (), options.ignore or ())
     overrides = Overrides(options.config, selection, options.fail_on, options.baseline)
     try:
@@ -109,7 +109,7 @@ def _finder(options: Options, catalogue: Catalogue) -> Finder:
     except ValueError as error:
         raise ConfigError(str(error)) from error
     return Finder(
-        SettingsCache(catalogue, overrides),
+        SettingsCache(rule_index, overrides),
         exclude=exclude,
         force_exclude=options.force_exclude,
         gitignore=not options.no_respect_gitignore,
@@ -134,7 +134,7 @@ def _task(
     data: bytes | None,
     options: Options,
     configurations: SettingsCache,
-    catalogue: Catalogue,
+    rule_index: RuleIndex,
     baselines: dict[Path, Baseline],
 ) -> Task:
     settings = configurations.for_folder(paths.absolute(path).parent)
@@ -145,7 +145,7 @@ def _task(
         accepted = baselines[settings.baseline].accepted(path)
     # The quick look for ML knows only the built-in libraries.
     hints = settings.hints
-    extended = catalogue.extended or hints.learned_steps or hints.splitters
+    extended = rule_index.extended or hints.learned_steps or hints.splitters
     return Task(path, settings, options.detail, options.parse_all or bool(extended), accepted, data)
 
 

@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 
 import click
 
-from leaklint import __version__
 from leaklint.cli import console
 from leaklint.cli.options import FORMATS, Options
 from leaklint.config import FAIL_ON, ConfigError
 from leaklint.report.text import inert_lines
+from leaklint.version import __version__
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -40,7 +40,7 @@ def run(arguments: list[str]) -> int:
         console.write(sys.stdout, "")
         return 0
     except Exception as error:
-        from leaklint.registry import explain
+        from leaklint.ruleset.registry import explain
 
         console.tell("error", f"internal error: {explain(error)}")
     return 2

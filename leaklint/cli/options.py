@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from leaklint.task import Detail
+from leaklint.project.task import Detail
 
 FORMATS = {
     "full": Detail.PREVIEWS,

@@ -10,11 +10,11 @@ from importlib import import_module
 from leaklint import paths
 from leaklint.cli import console
 from leaklint.cli.options import Options
+from leaklint.project.runner import Fixed
 from leaklint.report import summary
+from leaklint.report.results import Report
 from leaklint.report.style import Paint
 from leaklint.report.text import inert
-from leaklint.results import Report
-from leaklint.runner import Fixed
 
 
 def present(report: Report, options: Options, fixed: Fixed | None) -> None:

@@ -6,29 +6,29 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 
-from leaklint import registry
-from leaklint.catalogue import RuleInfo
 from leaklint.cli import console
 from leaklint.report.style import SEVERITY_COLOURS, Paint
+from leaklint.ruleset import registry
+from leaklint.ruleset.selection import RuleInfo
 
 
 def run_rule(selector: str | None) -> int:
     with redirect_stdout(sys.stderr):
-        catalogue = registry.catalogue()
-    for failure in catalogue.failures:
+        rule_index = registry.rule_index()
+    for failure in rule_index.failures:
         console.tell("error", failure)
     word = selector or "ALL"
-    exact = [rule for rule in catalogue.rules if word.upper() == rule.code or word == rule.name]
-    codes = catalogue.matching(word.upper())
+    exact = [rule for rule in rule_index.rules if word.upper() == rule.code or word == rule.name]
+    codes = rule_index.matching(word.upper())
     paint = console.painter(sys.stdout)
     if exact:
         console.write(sys.stdout, _page(exact[0], paint))
     elif codes:
-        console.write(sys.stdout, _table([r for r in catalogue.rules if r.code in codes], paint))
+        console.write(sys.stdout, _table([r for r in rule_index.rules if r.code in codes], paint))
     else:
-        console.tell("error", catalogue.unknown(word))
+        console.tell("error", rule_index.unknown(word))
         return 2
-    return 2 if catalogue.failures else 0
+    return 2 if rule_index.failures else 0
 
 
 def _table(rules: Sequence[RuleInfo], paint: Paint) -> str:

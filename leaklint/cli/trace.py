@@ -7,15 +7,16 @@ from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
-from leaklint import paths, registry
-from leaklint.checking import read_bytes
+from leaklint import paths
+from leaklint.check.findings import trace_with_plugins
 from leaklint.cli import console
 from leaklint.cli.stdin import read_stdin
 from leaklint.config import Overrides, SettingsCache, settings_for
 from leaklint.diagnostic import Location
-from leaklint.findings import trace_with_plugins
-from leaklint.flow.describe import describe
+from leaklint.project.file_check import read_bytes
 from leaklint.report.text import inert, place
+from leaklint.report.trace_listing import describe
+from leaklint.ruleset import registry
 from leaklint.source import SkippedSource, SourceError, read_source, run_deep
 
 

@@ -15,11 +15,11 @@ from lsprotocol import types
 from leaklint.diagnostic import Diagnostic, Edit
 from leaklint.editor.review import Review
 from leaklint.report.lsp import position
+from leaklint.ruleset.suppression import find_suppressions
 from leaklint.source import Cell, Document, SourceCell, apply_edits, split_lines
 from leaklint.source.edits import edited_texts
-from leaklint.source.parsing import reparse_cell
-from leaklint.suppression import find_suppressions
-from leaklint.walking import walk
+from leaklint.source.parsing.cell_parser import reparse_cell
+from leaklint.source.syntax.walking import walk
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 from leaklint import paths
 from leaklint.diagnostic import Location, Severity
-from leaklint.editor.session import Live, View
+from leaklint.editor.session import Live, RunsAnalysis
 from leaklint.report.diff import fix_diff
 from leaklint.report.full import render_entry
+from leaklint.report.results import Entry, Excerpt
 from leaklint.report.style import Paint
 from leaklint.report.text import inert, inert_lines
-from leaklint.results import Entry, Excerpt
 
 _MOST_LINES = 4
 _HUNK = re.compile(r"^@@ cell (\d+),", re.MULTILINE)
@@ -43,7 +43,7 @@ def _entry(live: Live) -> Entry:
     return Entry(replace(d, path=excerpts[0].location.path, cell=None), excerpts, diff)
 
 
-def _excerpt(at: Location, view: View) -> Excerpt:
+def _excerpt(at: Location, view: RunsAnalysis) -> Excerpt:
     """A kernel does not know where a cell stands, so the cell is named by its prompt."""
     lines = view.outcome.cells[at.path, at.cell].lines[at.line - 1 : at.end_line]
     if at.path == view.document.path:

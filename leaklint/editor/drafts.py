@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 
 from leaklint.editor.buffers import Buffer
 from leaklint.source import Cell, parse_cell
-from leaklint.source.parsing import reparse_cell
+from leaklint.source.parsing.cell_parser import reparse_cell
 
 # A larger change was pasted, not typed.
 _MOST_LINES = 20

@@ -14,7 +14,7 @@ from difflib import SequenceMatcher
 
 from leaklint.editor.usage import Usage, usage_of
 from leaklint.source import Cell
-from leaklint.walking import walk
+from leaklint.source.syntax.walking import walk
 
 MAX_RUNS = 400
 """How many runs count for their own sake. As many again may count because those depend on them."""
@@ -25,7 +25,7 @@ _WORD = re.compile(r"\w+")
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class CellRun:
     """One execution. All runs of a cell share a `key`, and `cell.number` is the prompt's number.
 
     `typed` is the whole cell, and `cell` the part of it that ran without raising.
@@ -38,11 +38,11 @@ class Run:
 
 
 @dataclass
-class History:
+class KernelHistory:
     """`latest` holds each cell's last run by key, and lacks the cells that have been deleted."""
 
-    latest: dict[int, Run] = field(default_factory=dict)
-    _runs: list[Run] = field(default_factory=list)
+    latest: dict[int, CellRun] = field(default_factory=dict)
+    _runs: list[CellRun] = field(default_factory=list)
     _keys: dict[str, int] = field(default_factory=dict)
     _deferred: dict[str, frozenset[str]] = field(default_factory=dict)
 
@@ -61,7 +61,7 @@ class History:
             self._keys[cell_id] = key
         usage = usage_of(cell.body)
         self._deferred |= usage.deferred
-        run = Run(key, typed, cell, replace(usage, reads=self._through_calls(usage.reads)))
+        run = CellRun(key, typed, cell, replace(usage, reads=self._through_calls(usage.reads)))
         self._runs.append(run)
         self.latest[key] = run
         if len(self._runs) > 3 * MAX_RUNS:
@@ -72,9 +72,9 @@ class History:
             if cell_id in self._keys:
                 self.latest.pop(self._keys.pop(cell_id), None)
 
-    def relevant(self) -> list[Run]:
+    def relevant(self) -> list[CellRun]:
         """Each cell's last run, and the earlier runs that those depend on, oldest first."""
-        kept: list[Run] = []
+        kept: list[CellRun] = []
         # Both look forward in time: to the nearest run that reads a name, and to a cell's next run.
         readers: dict[str, int] = {}
         successors: dict[int, int] = {}
@@ -97,7 +97,7 @@ class History:
             readers |= dict.fromkeys(run.usage.reads, index)
         return kept[::-1]
 
-    def _is_used(self, run: Run, readers: dict[str, int], successor: int, nearest: int) -> bool:
+    def _is_used(self, run: CellRun, readers: dict[str, int], successor: int, nearest: int) -> bool:
         """Whether a run's work was read before the cell's next run did it over."""
         usage = run.usage
         if usage.open_ended and nearest < successor:

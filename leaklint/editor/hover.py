@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from leaklint import registry
 from leaklint.diagnostic import Diagnostic
 from leaklint.report.text import inert_lines
+from leaklint.ruleset import registry
 
 _CODE_OR_SIGN = re.compile(r"(`[^`]+`)|([\\`*_~<>\[\]&#|$!:])")
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from leaklint.editor.display import bundle
 from leaklint.editor.history import MAX_RUNS
-from leaklint.editor.session import Live, Session
-from leaklint.registry import explain
+from leaklint.editor.session import KernelSession, Live
 from leaklint.report.text import count, inert
+from leaklint.ruleset.registry import explain
 from leaklint.source import run_deep, split_lines
 
 Output = dict[str, str]
@@ -37,7 +37,7 @@ def unload_ipython_extension(shell: Any) -> None:
 class Watcher:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
-        self._session: Session | None = None
+        self._session: KernelSession | None = None
         self._last_number = 0
         self._told: set[str] = set()
 
@@ -90,10 +90,10 @@ class Watcher:
         """What the front end sent along with the running cell. A terminal sends nothing."""
         return (getattr(self._shell, "parent_header", {}).get("metadata") or {}).get(key)
 
-    def _session_before(self, number: int) -> Session:
+    def _session_before(self, number: int) -> KernelSession:
         """Starts from the cells that ran before the extension was loaded, or the shell reset."""
         if self._session is None or number <= self._last_number:
-            self._session = Session(_notebook_path(self._shell))
+            self._session = KernelSession(_notebook_path(self._shell))
             manager = self._shell.history_manager
             # IPython 9 remembers which cells raised, though not where.
             failed = getattr(manager, "exceptions", ())
@@ -102,7 +102,7 @@ class Watcher:
                     self._session.record(earlier, text)
         return self._session
 
-    def _outputs(self, session: Session, findings: list[Live]) -> list[Output]:
+    def _outputs(self, session: KernelSession, findings: list[Live]) -> list[Output]:
         return [*self._notices(session.problems), *map(bundle, session.with_rewrites(findings))]
 
     def _notices(self, problems: Iterable[str]) -> list[Output]:

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from leaklint import registry
-from leaklint.baseline import Baseline, read_baseline
+from leaklint.check.fingerprint import local_part
 from leaklint.config import FILE_NAMES, ConfigError, Settings, SettingsCache, settings_for
 from leaklint.diagnostic import Diagnostic
-from leaklint.discovery import Finder
-from leaklint.fingerprint import local_part
+from leaklint.project.baseline import Baseline, read_baseline
+from leaklint.project.discovery import Finder
+from leaklint.ruleset import registry
 
 # The editor or the kernel reports syntax errors, and does so better.
 _UNPARSABLE = "LL001"
@@ -45,7 +45,7 @@ def project_for(path: Path) -> Project:
         settings, excluded = settings_for(path, cache), Finder(cache).refuses(path)
     except ConfigError as error:
         problems.append(f"{error} (the default settings apply meanwhile)")
-        settings, excluded = Settings(path.parent, None, registry.catalogue().defaults), False
+        settings, excluded = Settings(path.parent, None, registry.rule_index().defaults), False
     accepted: frozenset[str] = frozenset()
     if settings.baseline:
         stamps[str(settings.baseline)] = stamp = _stamp(str(settings.baseline))

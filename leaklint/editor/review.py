@@ -10,14 +10,14 @@ from urllib.parse import unquote, urlsplit
 from pygls.uris import to_fs_path
 
 from leaklint import paths
+from leaklint.check.fingerprint import local_part
+from leaklint.check.lint import lint_document
 from leaklint.diagnostic import Diagnostic, Fix
 from leaklint.editor import jupyterlab
 from leaklint.editor.buffers import Snapshot
 from leaklint.editor.drafts import Draft, draft_of
 from leaklint.editor.project import Project, Stamp, project_for, stamps_of
-from leaklint.engine import lint_document
-from leaklint.fingerprint import local_part
-from leaklint.registry import explain
+from leaklint.ruleset.registry import explain
 from leaklint.source import Cell, Document, SourceError, run_deep, split_lines
 from leaklint.source.limits import check_code_size
 

@@ -13,7 +13,6 @@ from lsprotocol import types
 from lsprotocol.converters import get_converter
 from pygls.lsp.server import LanguageServer
 
-from leaklint import __version__
 from leaklint.diagnostic import Diagnostic
 from leaklint.editor.actions import Abilities, actions_for
 from leaklint.editor.buffers import Buffers
@@ -23,6 +22,7 @@ from leaklint.editor.scheduler import Scheduler
 from leaklint.report.lsp import to_diagnostic
 from leaklint.report.text import inert
 from leaklint.source import run_deep
+from leaklint.version import __version__
 
 DEBOUNCE_SECONDS = 0.2
 

@@ -7,21 +7,21 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from leaklint.check.fingerprint import local_part
+from leaklint.check.lint import Outcome, lint_document
 from leaklint.config import Settings
 from leaklint.diagnostic import Diagnostic
-from leaklint.editor.history import History, Run
+from leaklint.editor.history import CellRun, KernelHistory
 from leaklint.editor.project import Project, project_for
-from leaklint.engine import Outcome, lint_document
-from leaklint.fingerprint import local_part
 from leaklint.source import Cell, Document, SourceError
-from leaklint.source.parsing import reparse_cell
+from leaklint.source.parsing.cell_parser import reparse_cell
 
 Identity = tuple[int, str, str]
 """A cell's key, a rule and the code that it points at: the same however often the cell is run."""
 
 
 @dataclass(frozen=True)
-class View:
+class RunsAnalysis:
     """One analysis of some runs. `prompts` gives the number that each one's cell now shows."""
 
     document: Document
@@ -36,7 +36,7 @@ class Live:
     """A current finding, and the analysis that its positions refer to."""
 
     diagnostic: Diagnostic
-    view: View
+    view: RunsAnalysis
 
     @property
     def cells(self) -> list[int | None]:
@@ -45,11 +45,11 @@ class Live:
 
 
 @dataclass
-class Session:
+class KernelSession:
     """Call its methods inside `run_deep`. `problems` is what the user should be told."""
 
     path: Path
-    history: History = field(default_factory=History)
+    history: KernelHistory = field(default_factory=KernelHistory)
     findings: dict[Identity, Live] = field(default_factory=dict)
     problems: tuple[str, ...] = ()
     untraced: bool = False
@@ -111,13 +111,15 @@ class Session:
         latest = self.history.latest.get(key)
         return latest.cell.text if latest else ""
 
-    def _as_typed(self, run: Run) -> Cell:
+    def _as_typed(self, run: CellRun) -> Cell:
         """The code that a run's cell holds now, in that run's place."""
         text = self._text(run.key)
         # Parsed anew, because the analysis tells functions apart by the identity of their nodes.
         return run.cell if text == run.cell.text else reparse_cell(run.cell, text)
 
-    def _view(self, runs: Sequence[Run], cells: Iterable[Cell], project: Project) -> View:
+    def _view(
+        self, runs: Sequence[CellRun], cells: Iterable[Cell], project: Project
+    ) -> RunsAnalysis:
         document = Document(str(self.path), "notebook", tuple(cells))
         prompts = {}
         for run, cell in zip(runs, document.cells, strict=True):
@@ -125,10 +127,10 @@ class Session:
             prompts[cell.number] = (latest.cell if latest.cell.text == cell.text else cell).number
         outcome = lint_document(document, project.settings, fixes=False)
         keys = {run.cell.number: run.key for run in runs}
-        return View(document, project.settings, outcome, keys, prompts)
+        return RunsAnalysis(document, project.settings, outcome, keys, prompts)
 
 
-def _by_identity(view: View, project: Project) -> dict[Identity, Live]:
+def _by_identity(view: RunsAnalysis, project: Project) -> dict[Identity, Live]:
     """Of the findings that several runs of one cell give, the last."""
     findings: dict[Identity, Live] = {}
     accepted = set()

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from leaklint.flow.call import Call
-from leaklint.flow.library import Handler, Library
-from leaklint.flow.operators import is_table
-from leaklint.flow.values import Value
-from leaklint.hints import Hints
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.library import Handler, Library
+from leaklint.interpreter.operators import is_table
+from leaklint.interpreter.values import Value
 from leaklint.libraries import (
     boosting,
     dataframes,
@@ -24,6 +23,7 @@ from leaklint.libraries import (
 from leaklint.libraries.learning import splitting
 from leaklint.libraries.learning.estimator import StepKind
 from leaklint.libraries.tables import cells, statistics
+from leaklint.trace.hints import Hints
 
 # An unbound name is looked for in this order.
 BUILT_IN: tuple[Library, ...] = (

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from leaklint.flow import choices
-from leaklint.flow.call import Call
-from leaklint.flow.facts import Score
-from leaklint.flow.library import Library
-from leaklint.flow.marks import only
-from leaklint.flow.values import Const, Scalar, Value
+from leaklint.interpreter import choices
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.library import Library
+from leaklint.interpreter.values import Const, Scalar, Value
 from leaklint.libraries.common import each, nothing
 from leaklint.libraries.learning import validation
 from leaklint.libraries.learning.boosted import STOPS, Booster, Stopper, params_in
 from leaklint.libraries.learning.estimator import Fit
 from leaklint.libraries.learning.samples import features_and_target, samples
 from leaklint.libraries.learning.splitting import Splitter, SplitterKind
+from leaklint.trace.facts import Score
+from leaklint.trace.marks import only
 
 _ROWS = ("dtrain", "train_set", "pool")
 

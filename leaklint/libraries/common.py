@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TypeVar
 
-from leaklint.flow import scoring
-from leaklint.flow.call import Call
-from leaklint.flow.facts import Choose, Score
-from leaklint.flow.marks import keep
-from leaklint.flow.values import NONE, Scalar, Value
+from leaklint.interpreter import scoring
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.values import NONE, Scalar, Value
+from leaklint.trace.facts import Choose, Score
+from leaklint.trace.marks import keep
 
 Entry = TypeVar("Entry")
 

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from leaklint.flow.call import Call
-from leaklint.flow.containers import Mapping, strings
-from leaklint.flow.data import Data
-from leaklint.flow.library import Handler, Library
-from leaklint.flow.marks import Varies
-from leaklint.flow.run import Run
-from leaklint.flow.values import NONE, Const, Scalar, Table, Value, key_of
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.containers import Mapping, strings
+from leaklint.interpreter.library import Handler, Library
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import NONE, Const, Scalar, Table, Value, key_of
 from leaklint.libraries import expressions, pandas, sklearn
 from leaklint.libraries.common import each, first_argument, metric
 from leaklint.libraries.learning import composite, splitting, validation
 from leaklint.libraries.learning.estimator import Fit, Model, StepKind
 from leaklint.libraries.tables import combining, files, selecting, shapes
+from leaklint.trace.data import Data
+from leaklint.trace.marks import Varies
 
 _COLUMN_STATISTICS = "mean avg median std stddev var min max sum count"
 

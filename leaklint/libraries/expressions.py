@@ -5,15 +5,15 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable
 
-from leaklint.flow.call import Call
-from leaklint.flow.containers import Seq, strings
-from leaklint.flow.data import Data
-from leaklint.flow.marks import ANY
-from leaklint.flow.run import Run
-from leaklint.flow.values import Scalar, Table, Value, text_of
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.containers import Seq, strings
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import Scalar, Table, Value, text_of
 from leaklint.libraries.tables import groups, selecting
 from leaklint.libraries.tables.storing import with_column
-from leaklint.walking import walk
+from leaklint.source.syntax.walking import walk
+from leaklint.trace.data import Data
+from leaklint.trace.marks import ANY
 
 
 class Expression(Value):

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from leaklint.flow.call import Call
-from leaklint.flow.containers import pair
-from leaklint.flow.data import Data
-from leaklint.flow.facts import Choose, Timing
-from leaklint.flow.library import Handler, Library
-from leaklint.flow.marks import Varies, keep, shifted
-from leaklint.flow.run import Run
-from leaklint.flow.values import NONE, Scalar, Table, Value
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.containers import pair
+from leaklint.interpreter.library import Handler, Library
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import NONE, Scalar, Table, Value
 from leaklint.libraries import sklearn
 from leaklint.libraries.common import each, first_argument, metric
 from leaklint.libraries.learning import splitting, validation
@@ -17,9 +14,12 @@ from leaklint.libraries.learning.boosted import Booster, History, Stopper
 from leaklint.libraries.learning.estimator import Fit, Step
 from leaklint.libraries.learning.samples import Samples, samples
 from leaklint.libraries.tables import cells, files
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Choose, Timing
+from leaklint.trace.marks import Varies, keep, shifted
 
 
-class Network(Booster):
+class KerasNetwork(Booster):
     composable = False
 
     def _prepared(self, run: Run, data: Data) -> Data:
@@ -72,7 +72,7 @@ def _layer(call: Call) -> Value:
 
 def _load_model(call: Call) -> Value:
     model = files.recall(call, call.get(0, "filepath"), frame=None)
-    if isinstance(model, Network):
+    if isinstance(model, KerasNetwork):
         model.restore(call)
     return model
 
@@ -144,7 +144,7 @@ LIBRARY = Library(
     aliases={"tf": "tensorflow", "keras": "keras"},
     fallback=_fallback,
     calls={
-        **each("Sequential Model KerasClassifier KerasRegressor", Network),
+        **each("Sequential Model KerasClassifier KerasRegressor", KerasNetwork),
         **each("EarlyStopping ModelCheckpoint", Stopper),
         "load_model": _load_model,
         "load_data": _dataset,

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import itertools
 
-from leaklint.flow import operators
-from leaklint.flow.call import Call
-from leaklint.flow.comparisons import RANDOM
-from leaklint.flow.containers import Seq, pair
-from leaklint.flow.data import Data
-from leaklint.flow.facts import Prediction, Score, Timing
-from leaklint.flow.library import Library
-from leaklint.flow.marks import NO_MARKS, NOISE, Marks, has, names, shifted
-from leaklint.flow.operators import is_table
-from leaklint.flow.rows import Rows
-from leaklint.flow.run import Run
-from leaklint.flow.values import NONE, Const, Scalar, Slice, Table, Value
+from leaklint.interpreter import operators
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.comparisons import RANDOM
+from leaklint.interpreter.containers import Seq, pair
+from leaklint.interpreter.library import Library
+from leaklint.interpreter.operators import is_table
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import NONE, Const, Scalar, Slice, Table, Value
 from leaklint.libraries.common import each, nothing, summary
 from leaklint.libraries.pandas import as_method
 from leaklint.libraries.tables import cells, combining, files, selecting, shapes, statistics
 from leaklint.libraries.tables.storing import blank
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Prediction, Score, Timing
+from leaklint.trace.marks import NO_MARKS, NOISE, Marks, has, names, shifted
+from leaklint.trace.rows import Rows
 
 
 def array(call: Call) -> Value:

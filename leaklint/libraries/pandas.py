@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from leaklint.flow.call import Call
-from leaklint.flow.containers import Mapping, Seq, pair, strings
-from leaklint.flow.facts import Prediction, Score
-from leaklint.flow.library import Handler, Library
-from leaklint.flow.marks import detached, has
-from leaklint.flow.operators import is_table
-from leaklint.flow.values import NONE, Const, Scalar, Table, Value
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.containers import Mapping, Seq, pair, strings
+from leaklint.interpreter.library import Handler, Library
+from leaklint.interpreter.operators import is_table
+from leaklint.interpreter.values import NONE, Const, Scalar, Table, Value
 from leaklint.libraries.common import each, first_argument, metric, nothing, summary
 from leaklint.libraries.learning.boosted import History
 from leaklint.libraries.tables import cells, combining, files, methods, shapes, statistics, time
 from leaklint.libraries.tables.storing import blank, with_column
+from leaklint.trace.facts import Prediction, Score
+from leaklint.trace.marks import detached, has
 
 
 def data_frame(call: Call) -> Value:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from leaklint.flow.call import Call
-from leaklint.flow.facts import Choose, Score
-from leaklint.flow.library import Library
-from leaklint.flow.marks import NO_MARKS, keep
-from leaklint.flow.run import Run
-from leaklint.flow.values import Elements, Scalar, Value
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.library import Library
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import Elements, Scalar, Value
 from leaklint.libraries.common import each
 from leaklint.libraries.tables import files
+from leaklint.trace.facts import Choose, Score
+from leaklint.trace.marks import NO_MARKS, keep
 
 _METHODS = "plot hist boxplot bar barh line scatter"
 

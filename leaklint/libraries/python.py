@@ -5,15 +5,13 @@ from __future__ import annotations
 import ast
 import copy
 
-from leaklint.flow import choices, operators
-from leaklint.flow.call import Call
-from leaklint.flow.callables import Function, Instance, Native, Partial, Super
-from leaklint.flow.containers import Mapping, Seq, pair
-from leaklint.flow.facts import Choose, Learn, Score
-from leaklint.flow.library import Handler, Library
-from leaklint.flow.marks import ANY, Marks, Varies, detached, has, keep, without
-from leaklint.flow.operators import is_table
-from leaklint.flow.values import (
+from leaklint.interpreter import choices, operators
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.callables import Function, Instance, Native, Partial, Super
+from leaklint.interpreter.containers import Mapping, Seq, pair
+from leaklint.interpreter.library import Handler, Library
+from leaklint.interpreter.operators import is_table
+from leaklint.interpreter.values import (
     NONE,
     Const,
     Scalar,
@@ -27,6 +25,8 @@ from leaklint.flow.values import (
 from leaklint.libraries import numpy, strings
 from leaklint.libraries.common import each, first_argument, nothing, shows, summary
 from leaklint.libraries.tables import cells, files, methods, statistics, time
+from leaklint.trace.facts import Choose, Learn, Score
+from leaklint.trace.marks import ANY, Marks, Varies, detached, has, keep, without
 
 
 def _length(call: Call) -> Value:

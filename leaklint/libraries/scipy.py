@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from leaklint.flow.call import Call
-from leaklint.flow.facts import Inference, Prediction, Score
-from leaklint.flow.library import Library
-from leaklint.flow.marks import has, only
-from leaklint.flow.values import Scalar, Table, Value
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.library import Library
+from leaklint.interpreter.values import Scalar, Table, Value
 from leaklint.libraries import numpy, sklearn, tuners
 from leaklint.libraries.common import each, metric, nothing
 from leaklint.libraries.learning.estimator import Fit, Model
 from leaklint.libraries.tables import cells, combining, files, statistics
+from leaklint.trace.facts import Inference, Prediction, Score
+from leaklint.trace.marks import has, only
 
 
 def _association(call: Call) -> Value:

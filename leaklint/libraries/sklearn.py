@@ -5,20 +5,20 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from leaklint.flow import scoring
-from leaklint.flow.call import Call
-from leaklint.flow.callables import Native
-from leaklint.flow.containers import Mapping, Seq, pair
-from leaklint.flow.facts import Score
-from leaklint.flow.library import Handler, Library
-from leaklint.flow.marks import only
-from leaklint.flow.values import Const, Scalar, Table, Value
+from leaklint.interpreter import scoring
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.callables import Native
+from leaklint.interpreter.containers import Mapping, Seq, pair
+from leaklint.interpreter.library import Handler, Library
+from leaklint.interpreter.values import Const, Scalar, Table, Value
 from leaklint.libraries.common import each, metric, nothing
 from leaklint.libraries.learning import composite, splitting, validation
 from leaklint.libraries.learning.boosted import Booster
 from leaklint.libraries.learning.estimator import Model, StepKind
 from leaklint.libraries.learning.splitting import SplitterKind
 from leaklint.libraries.tables import cells, shapes, statistics
+from leaklint.trace.facts import Score
+from leaklint.trace.marks import only
 
 STATELESS = StepKind()
 SCALER = StepKind("the centre and scale of each column")

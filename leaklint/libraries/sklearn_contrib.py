@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from leaklint.flow.library import Library
+from leaklint.interpreter.library import Library
 from leaklint.libraries import sklearn
 from leaklint.libraries.common import each, metric
 from leaklint.libraries.learning import composite, splitting, validation

@@ -5,20 +5,12 @@ from __future__ import annotations
 import posixpath
 import re
 
-from leaklint.flow.call import Call
-from leaklint.flow.containers import Seq
-from leaklint.flow.marks import ANY, NO_MARKS
-from leaklint.flow.operators import is_table
-from leaklint.flow.values import (
-    Const,
-    Scalar,
-    Table,
-    Value,
-    key_of,
-    text_of,
-    text_value,
-)
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.containers import Seq
+from leaklint.interpreter.operators import is_table
+from leaklint.interpreter.values import Const, Scalar, Table, Value, key_of, text_of, text_value
 from leaklint.libraries.common import first_argument
+from leaklint.trace.marks import ANY, NO_MARKS
 
 _FIELD = re.compile(r"\{([^{}:!]*)[^{}]*\}")
 

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from leaklint.flow import scoring
-from leaklint.flow.call import Call
-from leaklint.flow.callables import Native
-from leaklint.flow.containers import pair
-from leaklint.flow.data import Data
-from leaklint.flow.facts import Prediction
-from leaklint.flow.library import Handler, Library
-from leaklint.flow.marks import keep, only
-from leaklint.flow.values import NONE, Scalar, Table, Value
+from leaklint.interpreter import scoring
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.callables import Native
+from leaklint.interpreter.containers import pair
+from leaklint.interpreter.library import Handler, Library
+from leaklint.interpreter.values import NONE, Scalar, Table, Value
 from leaklint.libraries import numpy
 from leaklint.libraries.common import each, first_argument
 from leaklint.libraries.keras import Layer
@@ -20,6 +17,9 @@ from leaklint.libraries.learning import splitting
 from leaklint.libraries.learning.estimator import Fit, Model
 from leaklint.libraries.learning.samples import Samples, features_and_target, samples
 from leaklint.libraries.tables import cells, combining, files, selecting, statistics
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Prediction
+from leaklint.trace.marks import keep, only
 
 
 class Loss(NamedTuple):
@@ -28,7 +28,7 @@ class Loss(NamedTuple):
     labels: Table
 
 
-class Network(Model):
+class TorchNetwork(Model):
     composable = False
 
     def call(self, call: Call) -> Value:
@@ -65,7 +65,7 @@ def _backward(call: Call) -> Value:
     marks = (call.receiver or first_argument(call)).marks
     target = next((loss.labels.data for loss in only(Loss, marks)), None)
     for prediction in only(Prediction, marks):
-        if isinstance(prediction.model, Network):
+        if isinstance(prediction.model, TorchNetwork):
             prediction.model.learn(call, prediction, target)
     return NONE
 
@@ -112,7 +112,7 @@ def _fallback(dotted: str) -> Handler | None:
     if ".datasets." in dotted:
         return _downloaded
     if ".models." in dotted:
-        return Network
+        return TorchNetwork
     return Layer if name[0].isupper() else cells.function
 
 
@@ -123,7 +123,7 @@ LIBRARY = Library(
     table_methods={"backward": _backward},
     scalar_methods={"backward": _backward},
     calls={
-        **each("Module nn.Sequential nn.Linear", Network),
+        **each("Module nn.Sequential nn.Linear", TorchNetwork),
         **each("tensor Tensor FloatTensor LongTensor from_numpy as_tensor Variable", numpy.array),
         "stack": numpy.array,
         **each("cat concat", combining.concatenate),

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from leaklint.flow import choices
-from leaklint.flow.call import Call
-from leaklint.flow.facts import Score
-from leaklint.flow.library import Library
-from leaklint.flow.marks import NO_MARKS, Marks, only
-from leaklint.flow.run import Run
-from leaklint.flow.values import NONE, Const, Scalar, Value
+from leaklint.interpreter import choices
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.library import Library
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import NONE, Const, Scalar, Value
 from leaklint.libraries.common import each, summary
 from leaklint.libraries.learning import validation
+from leaklint.trace.facts import Score
+from leaklint.trace.marks import NO_MARKS, Marks, only
 
 _SETTINGS = frozenset(["best_params", "params", "x", "argmin", "number"])
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from leaklint.report.results import Report
 from leaklint.report.style import SEVERITY_COLOURS, Paint
 from leaklint.report.text import inert, place
-from leaklint.results import Report
 
 
 def render(report: Report, paint: Paint) -> str:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterator
 
+from leaklint.report.results import Entry, Excerpt, Report
 from leaklint.report.style import SEVERITY_COLOURS, Paint
 from leaklint.report.text import inert, inert_lines, place
-from leaklint.results import Entry, Excerpt, Report
 
 _MOST_LINES = 4
 _MOST_COLUMNS = 160

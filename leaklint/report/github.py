@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from leaklint import paths
 from leaklint.diagnostic import Severity
+from leaklint.report.results import Entry, Report
 from leaklint.report.text import in_cell, inert, place
-from leaklint.results import Entry, Report
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
 _IN_MESSAGE = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}

@@ -6,8 +6,8 @@ import json
 
 from leaklint import paths
 from leaklint.diagnostic import Severity
+from leaklint.report.results import Entry, Report
 from leaklint.report.text import in_cell
-from leaklint.results import Entry, Report
 
 _SEVERITIES = {Severity.ERROR: "critical", Severity.WARNING: "major", Severity.NOTE: "info"}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from leaklint.diagnostic import Diagnostic
-from leaklint.results import Report
+from leaklint.report.results import Report
 
 VERSION = 1
 _KEYS = (

@@ -8,8 +8,8 @@ from typing import Any
 
 from leaklint import paths
 from leaklint.diagnostic import Diagnostic, Edit, Location, Severity
+from leaklint.report.results import Entry, Excerpt, Report
 from leaklint.report.text import in_cell
-from leaklint.results import Entry, Excerpt, Report
 
 Json = dict[str, Any]
 LineOf = Callable[[str, int | None, int], str]

@@ -7,10 +7,11 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
-from leaklint import __version__, paths
-from leaklint.catalogue import RuleInfo
+from leaklint import paths
+from leaklint.report.results import Entry, Excerpt, Report
 from leaklint.report.text import in_cell
-from leaklint.results import Entry, Excerpt, Report
+from leaklint.ruleset.selection import RuleInfo
+from leaklint.version import __version__
 
 Json = dict[str, object]
 

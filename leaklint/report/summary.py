@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Mapping
 
 from leaklint.diagnostic import Severity
+from leaklint.report.results import Plan, Report
 from leaklint.report.text import count, inert, place
-from leaklint.results import Plan, Report
 
 
 def closing_line(report: Report, *, fixable: bool) -> str:

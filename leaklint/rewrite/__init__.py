@@ -30,7 +30,7 @@ from leaklint.rewrite.values import (
     parts,
     picks_columns,
 )
-from leaklint.walking import walk
+from leaklint.source.syntax.walking import walk
 
 __all__ = [
     "Booster",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from leaklint.walking import walk
+from leaklint.source.syntax.walking import walk
 
 
 def keyword(call: ast.Call, *names: str) -> ast.keyword | None:

@@ -9,12 +9,12 @@ from __future__ import annotations
 import ast
 from typing import Literal
 
-from leaklint.flow.data import Data
 from leaklint.libraries.learning.estimator import Estimator
 from leaklint.rewrite.calls import keyword, last_name
 from leaklint.rewrite.imports import origin
 from leaklint.rewrite.program import Program
 from leaklint.rewrite.scopes import Mention
+from leaklint.trace.data import Data
 
 Indexing = Literal["iloc", "brackets"]
 

@@ -13,8 +13,8 @@ from leaklint.rewrite.declined import Declined
 from leaklint.rewrite.program import Program, Statement
 
 if TYPE_CHECKING:
-    from leaklint.flow.trace import Trace
     from leaklint.rewrite.patch import Patch
+    from leaklint.trace.trace import Trace
 
 _CUSTOMARY = {"numpy": "np", "pandas": "pd"}
 _BEFORE_MODEL_SELECTION = ("sklearn.cross_validation", "sklearn.grid_search")

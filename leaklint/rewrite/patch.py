@@ -16,7 +16,7 @@ from leaklint.rewrite.declined import Declined
 from leaklint.rewrite.program import Program, Statement
 
 if TYPE_CHECKING:
-    from leaklint.flow.trace import Trace
+    from leaklint.trace.trace import Trace
 
 Node = ast.expr | ast.stmt | ast.keyword
 Position = tuple[int, int]

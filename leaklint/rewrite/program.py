@@ -13,19 +13,19 @@ from functools import cached_property
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
-from leaklint.flow.data import Data
-from leaklint.flow.marks import NO_MARKS
-from leaklint.flow.values import Table, Value
+from leaklint.interpreter.values import Table, Value
 from leaklint.rewrite.calls import keyword, last_name, literal
 from leaklint.rewrite.declined import Declined
+from leaklint.rewrite.scopes import LexicalScope, Walk
 from leaklint.rewrite.scopes import Mention as Mention
-from leaklint.rewrite.scopes import Scope, Walk
 from leaklint.rewrite.scopes import Statement as Statement
-from leaklint.walking import walk
+from leaklint.source.syntax.walking import walk
+from leaklint.trace.data import Data
+from leaklint.trace.marks import NO_MARKS
 
 if TYPE_CHECKING:
-    from leaklint.flow.site import Site
-    from leaklint.flow.trace import Trace
+    from leaklint.trace.site import Site
+    from leaklint.trace.trace import Trace
 
 _MUTATORS = ("append", "extend", "insert", "pop", "remove", "sort", "update", "clear", "fill")
 _MAX_HELPER_DEPTH = 4
@@ -50,8 +50,8 @@ class Program:
         self._free: dict[ast.AST, list[ast.Name]] = {}
         self._mutating: dict[ast.AST, bool] = {}
         self._mentioned: dict[str, bool] = {}
-        self._parted: dict[tuple[Scope, str], tuple[list[Mention], list[Mention]]] = {}
-        self._readers: dict[tuple[Scope, str], _Readers] = {}
+        self._parted: dict[tuple[LexicalScope, str], tuple[list[Mention], list[Mention]]] = {}
+        self._readers: dict[tuple[LexicalScope, str], _Readers] = {}
 
     def statement(self, node: ast.AST) -> Statement:
         if node not in self._walk.places:
@@ -172,7 +172,7 @@ class Program:
             [*seen.get(binding, ()), *(n for n in inner if _number(n) < end)], key=_number
         )
 
-    def _readers_in(self, home: Scope, name: str) -> _Readers:
+    def _readers_in(self, home: LexicalScope, name: str) -> _Readers:
         if (home, name) not in self._readers:
             seen, inner = self._readers[home, name] = _Readers({}, [])
             for load in home.loads.get(name, []):

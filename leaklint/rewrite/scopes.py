@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from leaklint.source.document import Cell, Document
-from leaklint.source.syntax import blocks_of
-from leaklint.walking import BRANCHES, walk
+from leaklint.source.syntax.nodes import blocks_of
+from leaklint.source.syntax.walking import BRANCHES, walk
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
@@ -25,7 +25,7 @@ _INNER = frozenset(
 
 
 @dataclass(eq=False)
-class Scope:
+class LexicalScope:
     """The file's top level, or the body of the function or class that `owner` defines."""
 
     owner: Statement | None = None
@@ -35,7 +35,7 @@ class Scope:
     declared: set[str] = field(default_factory=set)
     """The names that are `global` or `nonlocal` here."""
 
-    def home_of(self, name: str) -> Scope:
+    def home_of(self, name: str) -> LexicalScope:
         """The scope that `name` belongs to, as seen from this one."""
         scope = self
         while scope.owner and (name in scope.declared or not scope.bindings.get(name)):
@@ -51,7 +51,7 @@ class Statement:
 
     node: ast.stmt
     cell: Cell
-    scope: Scope
+    scope: LexicalScope
     number: int
     block: Sequence[ast.stmt]
     arms: tuple[int, ...]
@@ -79,13 +79,13 @@ class Mention:
 
 class Walk:
     def __init__(self, document: Document) -> None:
-        self.top = Scope()
+        self.top = LexicalScope()
         self.statements: list[Statement] = []
         self.parents: dict[ast.AST, ast.AST] = {}
         self.places: dict[ast.AST, Statement] = {}
         self.names: set[str] = set()
         self.loads: list[Mention] = []
-        self._scopes: list[Scope] = []
+        self._scopes: list[LexicalScope] = []
         for cell in document.cells:
             self._block(cell.body, cell, self.top, (), ())
         for scope in self._scopes:
@@ -98,7 +98,7 @@ class Walk:
         self,
         block: Sequence[ast.stmt],
         cell: Cell,
-        scope: Scope,
+        scope: LexicalScope,
         arms: tuple[int, ...],
         loops: tuple[Statement, ...],
     ) -> None:
@@ -128,16 +128,16 @@ class Walk:
 
     def _enter(
         self, statement: Statement, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-    ) -> Scope:
+    ) -> LexicalScope:
         self._bind(node.name, node, statement, statement.scope)
-        scope = Scope(statement)
+        scope = LexicalScope(statement)
         self._scopes.append(scope)
         if not isinstance(node, ast.ClassDef):
             for parameter in _parameters(node.args):
                 self._bind(parameter.arg, parameter, statement, scope)
         return scope
 
-    def _bind(self, name: str, node: ast.AST, statement: Statement, scope: Scope) -> None:
+    def _bind(self, name: str, node: ast.AST, statement: Statement, scope: LexicalScope) -> None:
         self.names.add(name)
         scope.bindings[name].append(Mention(name, node, statement))
 

@@ -6,8 +6,8 @@ import ast
 from collections.abc import Iterator
 from typing import Literal
 
-from leaklint.flow import containers
-from leaklint.flow.values import Const, Either, Value
+from leaklint.interpreter import containers
+from leaklint.interpreter.values import Const, Either, Value
 from leaklint.libraries.learning.composite import Columns, Composite
 from leaklint.libraries.learning.estimator import Estimator
 from leaklint.libraries.learning.samples import Samples

@@ -10,7 +10,7 @@ from itertools import accumulate
 from leaklint.diagnostic import Edit
 from leaklint.source.document import Cell, Document, SourceCell, split_lines
 from leaklint.source.errors import SourceError
-from leaklint.source.parsing import reparse_cell
+from leaklint.source.parsing.cell_parser import reparse_cell
 
 _LINE_END = re.compile(r"\r\n?|\n")
 

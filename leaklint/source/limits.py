@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from leaklint.source.errors import SourceError
-from leaklint.source.syntax import STRING
+from leaklint.source.syntax.nodes import STRING
 
 MAX_FILE_BYTES = 300_000_000
 MAX_CODE_CHARACTERS = 10_000_000

@@ -15,7 +15,7 @@ from itertools import pairwise
 from leaklint.diagnostic import Edit
 from leaklint.source.document import Cell, Document
 from leaklint.source.edits import apply_edits, edit_document
-from leaklint.source.parsing import parse_cell
+from leaklint.source.parsing.cell_parser import parse_cell
 
 
 @dataclass

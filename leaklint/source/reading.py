@@ -10,20 +10,20 @@ from functools import cached_property
 from typing import Literal
 
 from leaklint.diagnostic import Edit
-from leaklint.source import notebook, splicing
-from leaklint.source.deep import run_deep
+from leaklint.source.deep_stack import run_deep
 from leaklint.source.document import Document, SourceCell
 from leaklint.source.edits import edited_texts
 from leaklint.source.errors import SourceError
 from leaklint.source.limits import check_code_size, check_file_size
-from leaklint.source.parsing import parse_cell
-from leaklint.source.recovery import MERGE_CONFLICT
+from leaklint.source.notebook import code_cells, splicing
+from leaklint.source.parsing.cell_parser import parse_cell
+from leaklint.source.parsing.recovery import MERGE_CONFLICT
 
 _LFS_POINTER = b"version https://git-lfs"
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class SourceFile:
     """A decoded script or notebook. `cells` holds the cells of Python; a script has one."""
 
     path: str
@@ -68,14 +68,14 @@ class Source:
         return splicing.source_places(self.data)
 
 
-def read_source(path: str, data: bytes) -> Source:
+def read_source(path: str, data: bytes) -> SourceFile:
     """Decode a file. It is a notebook if `path` ends in `.ipynb`, and otherwise a script."""
     check_file_size(len(data))
     kind = "notebook" if _is_notebook(path) else "script"
     if data.startswith(_LFS_POINTER):
         raise SourceError(f"is a Git LFS pointer, not a {kind}; run `git lfs pull`")
     if kind == "notebook":
-        return Source(path, "notebook", data, notebook.code_cells(notebook.load(data)))
+        return SourceFile(path, "notebook", data, code_cells.cells_with_code(code_cells.load(data)))
     if b"\0" in data:
         raise SourceError("holds null bytes, so it is binary or UTF-16; save it as UTF-8")
     try:
@@ -85,16 +85,18 @@ def read_source(path: str, data: bytes) -> Source:
         raise SourceError(
             f"cannot be decoded ({error}); save it as UTF-8 or correct its coding line"
         ) from error
-    return Source(path, "script", data, (SourceCell(None, text),), encoding)
+    return SourceFile(path, "script", data, (SourceCell(None, text),), encoding)
 
 
-def source_from_text(text: str, path: str) -> Source:
+def source_from_text(text: str, path: str) -> SourceFile:
     """The same for text that is already decoded, so that a coding line has no say."""
     data = text.encode("utf-8", "surrogatepass")
     if _is_notebook(path):
         return read_source(path, data)
     encoding = "utf-8-sig" if text.startswith("\ufeff") else "utf-8"
-    return Source(path, "script", data, (SourceCell(None, text.removeprefix("\ufeff")),), encoding)
+    return SourceFile(
+        path, "script", data, (SourceCell(None, text.removeprefix("\ufeff")),), encoding
+    )
 
 
 def _is_notebook(path: str) -> bool:

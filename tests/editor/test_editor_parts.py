@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from leaklint import Diagnostic, Severity
 from leaklint.editor.buffers import Buffer, Snapshot
-from leaklint.editor.history import MAX_RUNS, History
+from leaklint.editor.history import MAX_RUNS, KernelHistory
 from leaklint.editor.hover import explanation
 from leaklint.editor.review import review
 from leaklint.source import parse_cell
@@ -49,7 +49,7 @@ def test_the_command_given_to_jupyterlab_starts_the_server(project: Project) -> 
 
 def replay(*runs: tuple[str, str]) -> list[int | None]:
     """The numbers of the runs that still count, after running these cells by id."""
-    history = History()
+    history = KernelHistory()
     for number, (cell_id, text) in enumerate(runs, 1):
         history.record(parse_cell(text, "x.ipynb", number), cell_id, None, ())
     return [run.cell.number for run in history.relevant()]

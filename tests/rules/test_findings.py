@@ -1,9 +1,9 @@
 """Severity, confidence, related places and hints."""
 
 import pytest
-from cases import FOLDER, lint, load
 
 import leaklint
+from cases import FOLDER, lint, load
 
 
 def only_finding(name):

@@ -1,4 +1,5 @@
 import pytest
+
 from cases import CELL_BREAK, FIXTURES, lint, lint_cells, load, name_of
 
 each_fixture = pytest.mark.parametrize("path", FIXTURES, ids=name_of)

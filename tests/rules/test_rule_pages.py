@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from cases import FIXTURES, codes, lint
 
+from cases import FIXTURES, codes, lint
 from leaklint_rules import RULES
 
 DOCS = Path(__file__).parents[2] / "docs"

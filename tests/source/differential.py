@@ -4,8 +4,9 @@ import ast
 import sys
 from pathlib import Path
 
-from leaklint.source import SourceError, cpython, lowering, read_source, run_deep
-from leaklint.source.syntax import NotPython, end_of, positioned, start_of
+from leaklint.source import SourceError, read_source, run_deep
+from leaklint.source.parsing import cpython, lowering
+from leaklint.source.syntax.nodes import NotPython, end_of, positioned, start_of
 
 
 def describe(body: list[ast.stmt]) -> list[str]:

@@ -10,7 +10,7 @@ import pytest
 from leaklint.diagnostic import Edit
 from leaklint.source import edit_document, source_from_text
 from leaklint.source.patchwork import patchwork
-from leaklint.walking import walk
+from leaklint.source.syntax.walking import walk
 
 SCRIPT = """\
 # A title

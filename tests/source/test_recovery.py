@@ -7,10 +7,11 @@ import textwrap
 
 import pytest
 
-from leaklint.source import Cell, lowering, parse_cell
-from leaklint.source.masking import mask
-from leaklint.source.recovery import recover
-from leaklint.source.syntax import end_of, positioned, start_of
+from leaklint.source import Cell, parse_cell
+from leaklint.source.ipython.masking import mask
+from leaklint.source.parsing import lowering
+from leaklint.source.parsing.recovery import recover
+from leaklint.source.syntax.nodes import end_of, positioned, start_of
 
 UNKNOWN = "if __leaklint_magic__():"
 

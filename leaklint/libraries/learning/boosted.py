@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Self
 
-from leaklint.flow import choices, scoring
-from leaklint.flow.call import Call
-from leaklint.flow.containers import Mapping, Seq
-from leaklint.flow.data import Data
-from leaklint.flow.facts import Score
-from leaklint.flow.marks import NO_MARKS, Marks
-from leaklint.flow.run import Run
-from leaklint.flow.values import Const, Scalar, Table, Value
+from leaklint.interpreter import choices, scoring
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.containers import Mapping, Seq
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import Const, Scalar, Table, Value
 from leaklint.libraries.learning import splitting
 from leaklint.libraries.learning.estimator import Fit, Model
 from leaklint.libraries.learning.samples import Samples, features_and_target
 from leaklint.libraries.tables import files
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Score
+from leaklint.trace.marks import NO_MARKS, Marks
 
 WATCHED = ("eval_set", "valid_sets", "evals", "validation_data", "X_val")
 STOPS = (

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from typing import Self
 
-from leaklint.flow.call import Call
-from leaklint.flow.callables import Instance
-from leaklint.flow.containers import Seq
-from leaklint.flow.data import Data, side_by_side
-from leaklint.flow.facts import Train
-from leaklint.flow.marks import NO_MARKS, Marks
-from leaklint.flow.run import Run
-from leaklint.flow.values import Const, Either, Scalar, Table, Unknown, Value, copied
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.callables import Instance
+from leaklint.interpreter.containers import Seq
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import Const, Either, Scalar, Table, Unknown, Value, copied
 from leaklint.libraries.learning.boosted import Booster
 from leaklint.libraries.learning.estimator import (
     PREDICTS,
@@ -25,6 +22,9 @@ from leaklint.libraries.learning.estimator import (
     fit_of,
 )
 from leaklint.libraries.tables import selecting
+from leaklint.trace.data import Data, side_by_side
+from leaklint.trace.facts import Train
+from leaklint.trace.marks import NO_MARKS, Marks
 
 UNKNOWN_STEP = StepKind("whatever it fits", mixes=True, certain=False)
 

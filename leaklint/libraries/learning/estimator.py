@@ -6,18 +6,18 @@ import copy
 from dataclasses import dataclass, replace
 from typing import Self
 
-from leaklint.flow import scoring
-from leaklint.flow.call import Call
-from leaklint.flow.callables import Native
-from leaklint.flow.containers import Mapping, Seq, pair, strings
-from leaklint.flow.data import Data
-from leaklint.flow.facts import Choose, Learn, LearnKind, Prediction, Resample, ScoreKind, Train
-from leaklint.flow.library import Handler
-from leaklint.flow.marks import NO_MARKS, Marks, Varies, keep, only, pooled
-from leaklint.flow.rows import same_rows
-from leaklint.flow.run import Run
-from leaklint.flow.values import Const, Scalar, Table, Value, key_of
+from leaklint.interpreter import scoring
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.callables import Native
+from leaklint.interpreter.containers import Mapping, Seq, pair, strings
+from leaklint.interpreter.library import Handler
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import Const, Scalar, Table, Value, key_of
 from leaklint.libraries.learning.samples import features_and_target
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Choose, Learn, LearnKind, Prediction, Resample, ScoreKind, Train
+from leaklint.trace.marks import NO_MARKS, Marks, Varies, keep, only, pooled
+from leaklint.trace.rows import same_rows
 
 FITS = ("fit", "partial_fit", "fit_generator", "fit_on_texts", "adapt", "train", "search")
 TRANSFORMS = ("transform", "texts_to_sequences", "texts_to_matrix", "kneighbors", "apply")

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from leaklint.flow.call import Call
-from leaklint.flow.callables import Instance
-from leaklint.flow.containers import Mapping, Seq, pair
-from leaklint.flow.data import Data
-from leaklint.flow.facts import Timing
-from leaklint.flow.marks import keep
-from leaklint.flow.run import Run
-from leaklint.flow.values import NONE, Const, Elements, Scalar, Slice, Table, Value
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.callables import Instance
+from leaklint.interpreter.containers import Mapping, Seq, pair
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import NONE, Const, Elements, Scalar, Slice, Table, Value
 from leaklint.libraries.tables import selecting, shapes
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Timing
+from leaklint.trace.marks import keep
 
 
 class Samples(Value):

@@ -5,16 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import partial
 
-from leaklint.flow.call import UNKNOWN, Call
-from leaklint.flow.containers import Seq, pair
-from leaklint.flow.data import Data
-from leaklint.flow.facts import Reorder, Split
-from leaklint.flow.marks import NO_MARKS, only
-from leaklint.flow.rows import Side, same_rows
-from leaklint.flow.run import Run
-from leaklint.flow.values import Elements, Scalar, Table, Value, key_of
+from leaklint.interpreter.call import UNKNOWN, Call
+from leaklint.interpreter.containers import Seq, pair
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import Elements, Scalar, Table, Value, key_of
 from leaklint.libraries import numpy
 from leaklint.libraries.learning.samples import Samples
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Reorder, Split
+from leaklint.trace.marks import NO_MARKS, only
+from leaklint.trace.rows import Side, same_rows
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import Self
 
-from leaklint.flow import choices
-from leaklint.flow.call import Call
-from leaklint.flow.callables import Native
-from leaklint.flow.containers import Mapping, Seq
-from leaklint.flow.data import Data
-from leaklint.flow.facts import Choose, Score, ScoreKind
-from leaklint.flow.marks import NO_MARKS, Marks, only
-from leaklint.flow.run import Run
-from leaklint.flow.values import Const, Scalar, Table, Value, text_of
+from leaklint.interpreter import choices
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.callables import Native
+from leaklint.interpreter.containers import Mapping, Seq
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import Const, Scalar, Table, Value, text_of
 from leaklint.libraries.learning import splitting
 from leaklint.libraries.learning.composite import as_estimator
 from leaklint.libraries.learning.estimator import Estimator, Fit, Step, StepKind, fit_of
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Choose, Score, ScoreKind
+from leaklint.trace.marks import NO_MARKS, Marks, only
 
 
 def one_fold(estimator: Estimator, fit: Fit, cv: Value | None) -> tuple[Estimator, Data]:

@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from leaklint.flow import comparisons, operators
-from leaklint.flow.call import Call
-from leaklint.flow.callables import Function, Partial, Reference
-from leaklint.flow.containers import Mapping, Seq, strings
-from leaklint.flow.data import Data
-from leaklint.flow.facts import Grouping, Learn, Score
-from leaklint.flow.library import Handler
-from leaklint.flow.marks import NO_MARKS, Flag, Marks, Varies, detached, has, without
-from leaklint.flow.operators import is_table
-from leaklint.flow.rows import Side
-from leaklint.flow.run import Run
-from leaklint.flow.values import NONE, Const, Scalar, Table, Unknown, Value, key_of
+from leaklint.interpreter import comparisons, operators
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.callables import Function, Partial, Reference
+from leaklint.interpreter.containers import Mapping, Seq, strings
+from leaklint.interpreter.library import Handler
+from leaklint.interpreter.operators import is_table
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import NONE, Const, Scalar, Table, Unknown, Value, key_of
 from leaklint.libraries.tables import time
 from leaklint.libraries.tables.statistics import learn
 from leaklint.libraries.tables.storing import MISSING, incoming, with_column
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Grouping, Learn, Score
+from leaklint.trace.marks import NO_MARKS, Flag, Marks, Varies, detached, has, without
+from leaklint.trace.rows import Side
 
 
 class View(Table):

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import ast
 
-from leaklint.flow.call import Call
-from leaklint.flow.containers import Mapping, Seq, strings
-from leaklint.flow.data import Data, side_by_side, stacked
-from leaklint.flow.facts import Learn, Prediction, Resample, Score, Timing
-from leaklint.flow.marks import ANY, NO_MARKS, Origin, detached, has, only
-from leaklint.flow.marks import names as source_names
-from leaklint.flow.operators import is_table
-from leaklint.flow.rows import shares
-from leaklint.flow.run import Run
-from leaklint.flow.values import NONE, Scalar, Table, Value
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.containers import Mapping, Seq, strings
+from leaklint.interpreter.operators import is_table
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import NONE, Scalar, Table, Value
 from leaklint.libraries.tables.shapes import is_aggregate
 from leaklint.libraries.tables.storing import is_blank
+from leaklint.trace.data import Data, side_by_side, stacked
+from leaklint.trace.facts import Learn, Prediction, Resample, Score, Timing
+from leaklint.trace.marks import ANY, NO_MARKS, Origin, detached, has, only
+from leaklint.trace.marks import names as source_names
+from leaklint.trace.rows import shares
 
 
 def joined(run: Run, values: list[Value], *, beside: bool) -> Value:

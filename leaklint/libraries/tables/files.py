@@ -5,14 +5,14 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Hashable
 
-from leaklint.flow.call import Call
-from leaklint.flow.containers import strings
-from leaklint.flow.facts import Timing
-from leaklint.flow.library import Handler
-from leaklint.flow.marks import ANY
-from leaklint.flow.run import Run
-from leaklint.flow.values import NONE, Const, Elements, Table, Value, copied, key_of, text_of
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.containers import strings
+from leaklint.interpreter.library import Handler
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import NONE, Const, Elements, Table, Value, copied, key_of, text_of
 from leaklint.libraries.tables import shapes, time
+from leaklint.trace.facts import Timing
+from leaklint.trace.marks import ANY
 
 _PATH = ("filepath_or_buffer", "path_or_buf", "path", "filepath", "file", "fname", "filename", "io")
 

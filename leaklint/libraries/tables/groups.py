@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from leaklint.flow.call import Call
-from leaklint.flow.callables import Function, Partial, Reference
-from leaklint.flow.containers import Mapping, Seq, pair, strings
-from leaklint.flow.data import Data
-from leaklint.flow.facts import Grouping, Learn, Score, Timing
-from leaklint.flow.marks import ANY, NO_MARKS, Marks, has, keep, names, only, pooled
-from leaklint.flow.operators import is_table
-from leaklint.flow.run import Run
-from leaklint.flow.values import Const, Elements, Scalar, Table, Value
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.callables import Function, Partial, Reference
+from leaklint.interpreter.containers import Mapping, Seq, pair, strings
+from leaklint.interpreter.operators import is_table
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import Const, Elements, Scalar, Table, Value
 from leaklint.libraries.tables import selecting, statistics
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Grouping, Learn, Score, Timing
+from leaklint.trace.marks import ANY, NO_MARKS, Marks, has, keep, names, only, pooled
 
 ONE_EACH = frozenset(["first", "last", "head", "tail", "nth"])
 IN_ORDER = frozenset(

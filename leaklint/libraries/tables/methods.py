@@ -6,15 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from leaklint.flow.call import Call
-from leaklint.flow.containers import Seq, pair
-from leaklint.flow.data import Data
-from leaklint.flow.facts import Learn, Prediction, Score, Timing
-from leaklint.flow.library import Handler
-from leaklint.flow.marks import NO_MARKS, Marks, detached, has, keep, only
-from leaklint.flow.rows import Side
-from leaklint.flow.run import Run
-from leaklint.flow.values import NONE, Const, Scalar, Table, Value, copied, text_of
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.containers import Seq, pair
+from leaklint.interpreter.library import Handler
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import NONE, Const, Scalar, Table, Value, copied, text_of
 from leaklint.libraries.common import each, nothing, shows
 from leaklint.libraries.tables import (
     cells,
@@ -29,6 +25,10 @@ from leaklint.libraries.tables import (
 )
 from leaklint.libraries.tables.cells import Accessor, View, in_place
 from leaklint.libraries.tables.storing import store, with_column
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Learn, Prediction, Score, Timing
+from leaklint.trace.marks import NO_MARKS, Marks, detached, has, keep, only
+from leaklint.trace.rows import Side
 
 
 @dataclass(eq=False)

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import ast
 
-from leaklint.flow.containers import OtherColumn, Seq, strings
-from leaklint.flow.data import Data
-from leaklint.flow.facts import (
+from leaklint.interpreter.containers import OtherColumn, Seq, strings
+from leaklint.interpreter.operators import is_table, unary
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.syntax import is_assigned
+from leaklint.interpreter.values import Const, Scalar, Slice, Table, Unknown, Value, key_of
+from leaklint.trace.data import Data
+from leaklint.trace.facts import (
     Choose,
     Grouping,
     Learn,
@@ -17,7 +21,7 @@ from leaklint.flow.facts import (
     Split,
     Timing,
 )
-from leaklint.flow.marks import (
+from leaklint.trace.marks import (
     ANY,
     NO_MARKS,
     Marks,
@@ -31,11 +35,7 @@ from leaklint.flow.marks import (
     shifted,
     without,
 )
-from leaklint.flow.operators import is_table, unary
-from leaklint.flow.rows import Cut, Rows, Side, union
-from leaklint.flow.run import Run
-from leaklint.flow.syntax import is_assigned
-from leaklint.flow.values import Const, Scalar, Slice, Table, Unknown, Value, key_of
+from leaklint.trace.rows import Cut, Rows, Side, union
 
 
 def take(run: Run, data: Data, *sides: Side, settings: Marks = NO_MARKS) -> Data:

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import ast
 
-from leaklint.flow import choices
-from leaklint.flow.call import Call
-from leaklint.flow.callables import Function
-from leaklint.flow.containers import Mapping, OtherColumn, Seq, strings
-from leaklint.flow.data import Data
-from leaklint.flow.facts import Choose, Learn, Prediction, Reorder, Resample, Score, Timing
-from leaklint.flow.marks import ANY, NO_MARKS, Origin, detached, has, keep, only, without
-from leaklint.flow.operators import unary
-from leaklint.flow.rows import Side, Source
-from leaklint.flow.run import Run
-from leaklint.flow.values import NONE, Const, Scalar, Slice, Table, Value, key_of
+from leaklint.interpreter import choices
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.callables import Function
+from leaklint.interpreter.containers import Mapping, OtherColumn, Seq, strings
+from leaklint.interpreter.operators import unary
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import NONE, Const, Scalar, Slice, Table, Value, key_of
 from leaklint.libraries.tables import groups, selecting, time
 from leaklint.libraries.tables.storing import with_column
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Choose, Learn, Prediction, Reorder, Resample, Score, Timing
+from leaklint.trace.marks import ANY, NO_MARKS, Origin, detached, has, keep, only, without
+from leaklint.trace.rows import Side, Source
 
 
 def column_names(run: Run, table: Table) -> Value:

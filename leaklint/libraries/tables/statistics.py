@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from leaklint.flow import choices, scoring
-from leaklint.flow.call import Call
-from leaklint.flow.containers import Seq, pair, strings
-from leaklint.flow.data import Data
-from leaklint.flow.facts import (
+from leaklint.interpreter import choices, scoring
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.containers import Seq, pair, strings
+from leaklint.interpreter.library import Handler
+from leaklint.interpreter.values import Const, Scalar, Table, Value
+from leaklint.libraries.common import each
+from leaklint.libraries.tables.storing import MISSING
+from leaklint.trace.data import Data
+from leaklint.trace.facts import (
     Choose,
     Inference,
     Learn,
@@ -17,12 +21,19 @@ from leaklint.flow.facts import (
     Stored,
     Timing,
 )
-from leaklint.flow.library import Handler
-from leaklint.flow.marks import ANY, Flag, Marks, Origin, detached, has, keep, only, pooled, without
-from leaklint.flow.rows import Rows, Source
-from leaklint.flow.values import Const, Scalar, Table, Value
-from leaklint.libraries.common import each
-from leaklint.libraries.tables.storing import MISSING
+from leaklint.trace.marks import (
+    ANY,
+    Flag,
+    Marks,
+    Origin,
+    detached,
+    has,
+    keep,
+    only,
+    pooled,
+    without,
+)
+from leaklint.trace.rows import Rows, Source
 
 WHAT = {
     **each("mean nanmean average avg fmean", "the mean"),

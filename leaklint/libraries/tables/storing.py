@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import math
 
-from leaklint.flow.containers import Seq, strings
-from leaklint.flow.data import Data
-from leaklint.flow.facts import Learn, Prediction, Score, Split, Stored, Timing
-from leaklint.flow.marks import (
+from leaklint.interpreter.containers import Seq, strings
+from leaklint.interpreter.operators import is_table
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import Const, Scalar, Slice, Table, Value
+from leaklint.libraries.tables.selecting import names_one_column, pick_rows, symbol
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Learn, Prediction, Score, Split, Stored, Timing
+from leaklint.trace.marks import (
     NO_MARKS,
     Flag,
     FoldNumber,
@@ -19,11 +23,7 @@ from leaklint.flow.marks import (
     keep,
     without,
 )
-from leaklint.flow.operators import is_table
-from leaklint.flow.rows import Rows, Source
-from leaklint.flow.run import Run
-from leaklint.flow.values import Const, Scalar, Slice, Table, Value
-from leaklint.libraries.tables.selecting import names_one_column, pick_rows, symbol
+from leaklint.trace.rows import Rows, Source
 
 
 def blank(run: Run, rows: Rows | None = None, *, frame: bool) -> Data:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import ast
 import re
 
-from leaklint.flow import comparisons
-from leaklint.flow.call import Call
-from leaklint.flow.data import Data
-from leaklint.flow.marks import ANY, NO_MARKS, Marks, detached
-from leaklint.flow.rows import Side
-from leaklint.flow.values import NONE, Const, Scalar, Table, Value, text_of
+from leaklint.interpreter import comparisons
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.values import NONE, Const, Scalar, Table, Value, text_of
 from leaklint.libraries.tables import cells, selecting
 from leaklint.libraries.tables.storing import with_column
+from leaklint.trace.data import Data
+from leaklint.trace.marks import ANY, NO_MARKS, Marks, detached
+from leaklint.trace.rows import Side
 
 _NAME = re.compile(r"""'[^']*'|"[^"]*"|`([^`]+)`|(@?)\b([A-Za-z_]\w*)\b(?!\s*\()""")
 _COMPARISON = re.compile(r"\s*(\w+)\s*(<=|>=|==|!=|<|>)\s*([^\s<>=&|]+)\s*")

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from leaklint.flow.call import Call
-from leaklint.flow.data import Data
-from leaklint.flow.facts import Lead, Reorder, TimeKind, Timing
-from leaklint.flow.marks import ANY, Marks, has, keep, names, only, shifted, without
-from leaklint.flow.rows import Rows, Source
-from leaklint.flow.run import Run
-from leaklint.flow.values import Const, Scalar, Table, Value
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.run import Run
+from leaklint.interpreter.values import Const, Scalar, Table, Value
 from leaklint.libraries import column_names
 from leaklint.libraries.tables import selecting
 from leaklint.libraries.tables.statistics import across_rows
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Lead, Reorder, TimeKind, Timing
+from leaklint.trace.marks import ANY, Marks, has, keep, names, only, shifted, without
+from leaklint.trace.rows import Rows, Source
 
 FAR = 1000
 """Stands for a number of rows that is not known."""

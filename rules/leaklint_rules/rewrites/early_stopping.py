@@ -32,7 +32,7 @@ _PER_ROW = (
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowArguments:
     """Features and labels as the fit is given them, perhaps packed into a `holder`."""
 
     features: ast.expr
@@ -108,30 +108,32 @@ def _is_lookup(program: Program, name: ast.Name) -> bool:
     return isinstance(call, ast.Call) and last_name(call) == "map"
 
 
-def _home(program: Program, rows: Rows) -> Statement:
+def _home(program: Program, rows: RowArguments) -> Statement:
     return program.statement(rows.features)
 
 
-def _training(program: Program, call: ast.Call) -> Rows:
+def _training(program: Program, call: ast.Call) -> RowArguments:
     if last_name(call) == "train":
         found = _packed(program, argument(call, 1, "train_set", "dtrain"))
     else:
         features, labels = argument(call, 0, "X", "x"), argument(call, 1, "y")
-        found = Rows(features, labels) if features and labels else _packed(program, features)
+        found = (
+            RowArguments(features, labels) if features and labels else _packed(program, features)
+        )
     if found is None:
         raise Declined("the training rows are not given as features and labels")
     return found
 
 
-def _packed(program: Program, node: ast.expr | None) -> Rows | None:
+def _packed(program: Program, node: ast.expr | None) -> RowArguments | None:
     made = program.resolve(node) if node else None
     if not (isinstance(made, ast.Call) and last_name(made) in _CONTAINERS):
         return None
     features, labels = argument(made, 0, "data", "x"), argument(made, 1, "label", "y")
-    return Rows(features, labels, made) if features and labels else None
+    return RowArguments(features, labels, made) if features and labels else None
 
 
-def _watched(program: Program, node: ast.expr) -> list[Rows]:
+def _watched(program: Program, node: ast.expr) -> list[RowArguments]:
     given = program.resolve(node)
     if packed := _packed(program, given):
         return [packed]
@@ -149,11 +151,11 @@ def _watched(program: Program, node: ast.expr) -> list[Rows]:
         for item in given.elts
     )
     if len(items) == 2 and not _packed(program, items[0]) and all(plain):
-        return [Rows(given.elts[0], given.elts[1])]
+        return [RowArguments(given.elts[0], given.elts[1])]
     return [rows for item in given.elts for rows in _watched(program, item)]
 
 
-def _check(patch: Patch, call: ast.Call, everything: list[Rows]) -> None:
+def _check(patch: Patch, call: ast.Call, everything: list[RowArguments]) -> None:
     """Decline unless the rows are packed for this fit alone."""
     program = patch.program
     calls = [call, *(rows.holder for rows in everything if rows.holder)]

@@ -37,7 +37,7 @@ class Folded:
 
     use: Use
     model: ast.expr
-    search: searches.Search | None = None
+    search: searches.SearchCalls | None = None
 
 
 def move(patch: Patch, chain: Chain, folded: Sequence[Folded], *, keep: bool = False) -> None:

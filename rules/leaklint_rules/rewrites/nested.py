@@ -46,7 +46,7 @@ def _nest(patch: Patch, figure: Reported) -> None:
         raise Declined("the search was fitted on the rows that are then scored as a test")
 
 
-def _check(patch: Patch, search: searches.Search) -> None:
+def _check(patch: Patch, search: searches.SearchCalls) -> None:
     program, made = patch.program, search.made
     refit, scoring = argument(made, None, "refit"), argument(made, None, "scoring")
     several = scoring and isinstance(program.resolve(scoring), ast.Dict | ast.List | ast.Tuple)
@@ -63,7 +63,7 @@ def _check(patch: Patch, search: searches.Search) -> None:
         raise Declined("the search is given a list of folds, which cannot be nested")
 
 
-def _name(patch: Patch, search: searches.Search) -> ast.expr | str:
+def _name(patch: Patch, search: searches.SearchCalls) -> ast.expr | str:
     """The search, as the code can name it after the fit."""
     program = patch.program
     assert isinstance(search.fit.func, ast.Attribute)
@@ -74,7 +74,7 @@ def _name(patch: Patch, search: searches.Search) -> ast.expr | str:
     return bound[0] if bound else search.made
 
 
-def _groups(patch: Patch, search: searches.Search) -> list[str]:
+def _groups(patch: Patch, search: searches.SearchCalls) -> list[str]:
     """The outer folds and the search inside them both need the groups."""
     given = argument(search.fit, 2, "groups")
     if given is None:
@@ -83,7 +83,7 @@ def _groups(patch: Patch, search: searches.Search) -> list[str]:
     return [f"groups={groups}", f"params={{{patch.quoted('groups')}: {groups}}}"]
 
 
-def _replace_best_score(patch: Patch, search: searches.Search, figure: Reported) -> None:
+def _replace_best_score(patch: Patch, search: searches.SearchCalls, figure: Reported) -> None:
     program, fit = patch.program, search.fit
     at, cv = program.statement(fit), argument(search.made, None, "cv")
     reads = [program.parent(reader.node) for reader in search.readers] + [program.parent(fit)]
@@ -122,7 +122,7 @@ def _replace_best_score(patch: Patch, search: searches.Search, figure: Reported)
         patch.replace(score, f"{nested}.mean()")
 
 
-def _validate_search(patch: Patch, search: searches.Search, figure: Reported) -> None:
+def _validate_search(patch: Patch, search: searches.SearchCalls, figure: Reported) -> None:
     """`cross_val_score(search.best_estimator_, ...)` becomes `cross_val_score(search, ...)`."""
     program, call = patch.program, figure.score.site.node
     known = isinstance(call, ast.Call) and last_name(call) in ("cross_val_score", "cross_validate")

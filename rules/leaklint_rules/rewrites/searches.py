@@ -34,7 +34,7 @@ _REPEATABLE = ("Scaler", "SimpleImputer", "Vectorizer", "PowerTransformer", "Var
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchCalls:
     """The call that makes a search, the one that fits it, and the other loads of its names."""
 
     made: ast.Call
@@ -42,7 +42,7 @@ class Search:
     readers: tuple[Mention, ...]
 
 
-def search_behind(program: Program, fit: ast.Call) -> Search:
+def search_behind(program: Program, fit: ast.Call) -> SearchCalls:
     found = method_call(fit, "fit")
     made = program.resolve(found[0]) if found else None
     if not (found and isinstance(made, ast.Call) and last_name(made) in SEARCHES):
@@ -55,7 +55,7 @@ def search_behind(program: Program, fit: ast.Call) -> Search:
         for binding in program.bound_by(statement):
             if program.assigned(binding) is node:
                 readers += [r for r in program.readers(binding) if r.node is not found[0]]
-    return Search(made, fit, tuple(readers))
+    return SearchCalls(made, fit, tuple(readers))
 
 
 @dataclass
@@ -67,7 +67,7 @@ class Mended:
     nested: bool = False
 
 
-def adapt(patch: Patch, search: Search, chain: Chain) -> Mended:
+def adapt(patch: Patch, search: SearchCalls, chain: Chain) -> Mended:
     """Mend the code that reads the search."""
     program, mended = patch.program, Mended()
     if any(given.arg not in ("X", "y", "groups") for given in search.fit.keywords):
@@ -125,7 +125,7 @@ def _repeats(chain: Chain) -> bool:
 
 
 def _predict(
-    patch: Patch, search: Search, chain: Chain, name: ast.Name, call: ast.Call, mended: Mended
+    patch: Patch, search: SearchCalls, chain: Chain, name: ast.Name, call: ast.Call, mended: Mended
 ) -> None:
     """A search now transforms what it predicts on, so the rows must not be transformed twice."""
     if all(stage.kind == "sampler" for stage in chain.stages):
@@ -145,7 +145,7 @@ def _predict(
         mended.nested = True
 
 
-def prefix_grid(patch: Patch, search: Search) -> None:
+def prefix_grid(patch: Patch, search: SearchCalls) -> None:
     program = patch.program
     given = argument(search.made, 1, "param_grid", "param_distributions")
     grid = program.resolve(given) if given else None

@@ -1,0 +1,1 @@
+"""Checks one program: traces it, runs the rules, and tries their fixes."""

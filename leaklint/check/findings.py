@@ -1,0 +1,126 @@
+"""Traces a document and runs rules on it, so that one that fails does not stop the rest."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from leaklint.check.fingerprint import shape_of
+from leaklint.diagnostic import Diagnostic, Severity
+from leaklint.ruleset import registry
+from leaklint.ruleset.registry import PLUGIN_FAILURES, explain
+
+if TYPE_CHECKING:
+    from leaklint.interpreter.library import Library
+    from leaklint.ruleset.rule import Finding, Rule
+    from leaklint.source.document import Document
+    from leaklint.trace.hints import Hints
+    from leaklint.trace.site import Site
+    from leaklint.trace.trace import Trace
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """A rule's finding. `site` is its place in the document itself."""
+
+    rule: Rule
+    finding: Finding
+    site: Site
+    shape: str
+    diagnostic: Diagnostic
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.rule.code, self.shape
+
+
+def trace_with_plugins(document: Document, hints: Hints, errors: list[str]) -> Trace:
+    """Leaves out the plugins whose library models raise, and names them in `errors`."""
+    from leaklint.check.tracing import trace_document
+
+    def attempt(groups: Iterable[Sequence[Library]]) -> Trace:
+        return trace_document(document, hints, [library for group in groups for library in group])
+
+    plugins = registry.load().libraries
+    try:
+        return attempt(plugins.values())
+    except PLUGIN_FAILURES:
+        if not plugins:
+            raise
+    trace = attempt([])
+    working: list[Sequence[Library]] = []
+    for label, libraries in plugins.items():
+        try:
+            trace = attempt([*working, libraries])
+        except PLUGIN_FAILURES as error:
+            errors.append(f"plugin {label} failed: {explain(error)}")
+        else:
+            working.append(libraries)
+    return trace
+
+
+def run_rules(trace: Trace, codes: frozenset[str], errors: list[str]) -> list[Found]:
+    """The findings of the given rules, one for each rule and place."""
+    installed = registry.load()
+    found: dict[tuple[object, ...], Found] = {}
+    for rule in installed.rules:
+        if rule.code not in codes:
+            continue
+        try:
+            for finding in rule.check(trace):
+                item = _place(rule, finding, trace.document.path)
+                key = position(item.diagnostic)
+                if key not in found or _weight(item) > _weight(found[key]):
+                    found[key] = item
+        except PLUGIN_FAILURES as error:
+            errors.append(f"rule {installed.blame(rule)} failed: {explain(error)}")
+    return list(found.values())
+
+
+def position(d: Diagnostic) -> tuple[int, int, int, str, int, int]:
+    return d.cell or 0, d.line, d.column, d.code, d.end_line, d.end_column
+
+
+def _weight(found: Found) -> tuple[int, bool]:
+    return list(Severity).index(found.diagnostic.severity), found.diagnostic.confidence == "high"
+
+
+def _outermost_call(site: Site) -> Site | None:
+    """The call that leads into the function that holds `site`, if the file makes one."""
+    call = None
+    while site.caller is not None and isinstance(site.caller.node, ast.Call):
+        call = site = site.caller
+    return call
+
+
+def _place(rule: Rule, finding: Finding, path: str) -> Found:
+    site = finding.site.within(path)
+    at, label = site.location(), str(finding.label)
+    related = [other.location(str(message)) for other, message in finding.related]
+    if site is not finding.site:
+        related.insert(0, finding.site.location(label or "the cause is here"))
+        label = "the leak comes in through this call"
+    elif (call := _outermost_call(site)) and call.statement not in {
+        site.statement,
+        *(s.statement for s, _ in finding.related),
+    }:
+        related.append(call.location("reached through this call"))
+    diagnostic = Diagnostic(
+        path=path,
+        code=rule.code,
+        rule=rule.name,
+        severity=Severity(finding.severity or rule.severity),
+        confidence=finding.confidence,
+        message=str(finding.message),
+        help=str(finding.help),
+        cell=at.cell,
+        line=at.line,
+        column=at.column,
+        end_line=at.end_line,
+        end_column=at.end_column,
+        label=label,
+        related=tuple(dict.fromkeys(related)),
+    )
+    return Found(rule, finding, site, shape_of(site), diagnostic)

@@ -1,1 +1,0 @@
-"""The abstract interpreter, and the trace of facts that it records."""

@@ -1,0 +1,177 @@
+"""Follows imports of the project's own modules, and `%run`, without running anything."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from leaklint.interpreter.call import Call
+from leaklint.interpreter.callables import Reference
+from leaklint.interpreter.scope import Scope
+from leaklint.interpreter.values import NONE, Const, Value
+from leaklint.source import Document, SkippedSource, SourceError, read_source
+from leaklint.source.import_paths import search_roots
+
+if TYPE_CHECKING:
+    from leaklint.interpreter.run import Run
+
+MAX_MODULES = 60
+
+
+class Module(Value):
+    """One of the project's modules, or a folder of them. It is read when it is first used."""
+
+    def __init__(self, modules: Modules, dotted: str, path: Path) -> None:
+        self.modules, self.dotted, self.path = modules, dotted, path
+        self._scope: Scope | None = None
+
+    @property
+    def scope(self) -> Scope:
+        if self._scope is None:
+            self._scope = Scope()
+            self._scope.names["__name__"] = Const(self.dotted)
+            if self.path.suffix:
+                self.modules.execute(self.path, self._scope)
+        return self._scope
+
+    def attribute(self, run: Run, name: str) -> Value:
+        dotted = f"{self.dotted}.{name}"
+        if run.catalogue.handler(dotted):
+            return Reference(dotted)
+        found = self.scope.get(name)
+        if isinstance(found, Imported) and found.module is self:
+            found = None
+        if found is None and (self.is_package or not self.path.suffix):
+            folder = self.path.parent if self.path.suffix else self.path
+            found = self.modules.find(str(folder), dotted)
+        return resolved(run, found) if found else Reference(dotted)
+
+    @property
+    def is_package(self) -> bool:
+        return self.path.name == "__init__.py"
+
+    def set_attribute(self, run: Run, name: str, value: Value) -> None:
+        self.scope.set(name, value)
+
+    def method(self, call: Call) -> Value:
+        return self.attribute(call.run, call.name).call(call)
+
+
+class Imported(Value):
+    """`from module import name`, put off until the name is used."""
+
+    def __init__(self, module: Value, name: str) -> None:
+        self.module, self.name = module, name
+        self.value: Value | None = None
+
+
+def resolved(run: Run, value: Value) -> Value:
+    if not isinstance(value, Imported):
+        return value
+    if value.value is None:
+        # Stands in while the module loads, in case that leads back here.
+        value.value = Reference(value.name)
+        value.value = value.module.attribute(run, value.name)
+    return value.value
+
+
+class Modules:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.search_path: list[str] = []
+        """Folders that the code adds to `sys.path`."""
+        self._home = _folder_of(run.trace.document.path)
+        self._found: dict[str, Module] = {}
+        self._running: list[Path] = []
+        self._count = 0
+
+    @property
+    def folder(self) -> str:
+        return _folder_of(self.run.cell.path)
+
+    def load(self, dotted: str, level: int = 0) -> Value:
+        top, *rest = dotted.split(".")
+        module: Value | None = None
+        if level:
+            base = Path(self.folder, *[".."] * (level - 1))
+            package = self._probe(str(base / "__init__.py"), "") or Module(self, "", base)
+            module = package.attribute(self.run, top) if top else package
+        elif not self.run.catalogue.is_library(top):
+            module = next(filter(None, (self.find(root, top) for root in self._roots())), None)
+        if module is None:
+            return Reference(dotted)
+        for name in rest:
+            module = module.attribute(self.run, name)
+        return module
+
+    def _roots(self) -> Iterable[str]:
+        added = (os.path.join(self._home, folder) for folder in self.search_path)
+        return dict.fromkeys([self.folder, *added, *self._project_roots])
+
+    @cached_property
+    def _project_roots(self) -> list[str]:
+        return search_roots(self._home)
+
+    def find(self, folder: str, dotted: str) -> Module | None:
+        stem = os.path.normpath(os.path.join(folder, dotted.rpartition(".")[2]))
+        module = self._probe(f"{stem}.py", dotted)
+        module = module or self._probe(os.path.join(stem, "__init__.py"), dotted)
+        if module is None and os.path.isdir(stem):
+            module = self._found.setdefault(stem, Module(self, dotted, Path(stem)))
+        return module
+
+    def _probe(self, path: str, dotted: str) -> Module | None:
+        path = os.path.normpath(path)
+        if path not in self._found:
+            if not os.path.isfile(path):
+                self.run.trace.imports[path] = None
+                return None
+            self._found[path] = Module(self, dotted, Path(path))
+        return self._found[path]
+
+    def run_magic(self, call: Call) -> Value:
+        """`%run`: the other file's code, in this file's scope."""
+        name = call.const(0)
+        if isinstance(name, str) and "\0" not in name:
+            for suffix in ("", ".py", ".ipynb"):
+                if module := self._probe(os.path.join(self.folder, name + suffix), "__main__"):
+                    self.execute(module.path, self.run.scope.module)
+                    return NONE
+        self.run.lose(f"`%run {name}`: the file was not found")
+        return NONE
+
+    def execute(self, path: Path, scope: Scope) -> None:
+        if path in self._running or not (document := self._read(path)):
+            return
+        self._running.append(path)
+        try:
+            self.run.execute_document(document, scope)
+        finally:
+            self._running.pop()
+
+    def _read(self, path: Path) -> Document | None:
+        self._count += 1
+        if self._count > MAX_MODULES:
+            self.run.lose(f"`{path}` is not followed: more than {MAX_MODULES} modules are used")
+            return None
+        try:
+            data = path.read_bytes()
+            self.run.trace.imports[str(path)] = hashlib.sha256(data).hexdigest()
+            return _parse(str(path), data)
+        except (OSError, SourceError, SkippedSource) as error:
+            self.run.lose(f"`{path}` could not be read: {error}")
+            return None
+
+
+def _folder_of(path: str) -> str:
+    return os.path.dirname(path) or "."
+
+
+@lru_cache(maxsize=32)
+def _parse(path: str, data: bytes) -> Document:
+    """Many notebooks share a few helper modules."""
+    return read_source(path, data).parse()

@@ -1,0 +1,69 @@
+"""Turns predictions that meet their labels into scores."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from leaklint.interpreter.values import Table, Value
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Choose, Prediction, Score, ScoreKind, Split, Train
+from leaklint.trace.marks import NO_MARKS, Marks, Varies, has, keep, names, only
+
+if TYPE_CHECKING:
+    from leaklint.interpreter.run import Run
+
+# An ensemble can hold many predictions; a score of it is recorded for the latest few.
+MAX_PREDICTIONS = 24
+
+
+def score(
+    run: Run,
+    train: Train,
+    features: Data,
+    subject: str,
+    kind: ScoreKind = "plain",
+    shaped_by: Marks = NO_MARKS,
+) -> Score:
+    seeds = (split.settings for split in only(Split, features.history) if split.splitter)
+    settings = keep((Choose, Varies), shaped_by.union(features.marks, *seeds))
+    varies = frozenset(v for v in only(Varies, settings | train.settings) if v.running)
+    fact = Score(run.site, train, features, subject, kind, settings, varies, tuple(run.loops))
+    fact.certain = features.certain and train.features.certain
+    return run.trace.add(fact)
+
+
+def grade(run: Run, marks: Marks) -> Marks:
+    """The marks of a metric whose arguments have `marks`."""
+    scores = []
+    for found in only(Prediction, marks)[-MAX_PREDICTIONS:]:
+        if found.train:
+            scores.append(score(run, found.train, found.features, found.subject, "plain", marks))
+            scores[-1].curve = "rounds" if found.staged else None
+    return frozenset(scores) | keep(Score, marks)
+
+
+def meets_labels(values: Sequence[Value]) -> bool:
+    """Whether one of the values holds predictions and another the labels to judge them by."""
+    marks = [value.marks for value in values]
+    predictions = [p for found in marks for p in only(Prediction, found)]
+    if not predictions:
+        return False
+    for value, found in zip(values, marks, strict=True):
+        if (
+            isinstance(value, Table)
+            and not has((Prediction, Score), found)
+            and any(_could_be_labels(value.data, prediction) for prediction in predictions)
+        ):
+            return True
+    return False
+
+
+def _could_be_labels(data: Data, prediction: Prediction) -> bool:
+    target = prediction.train.target if prediction.train else None
+    if data.positions or data.marks == prediction.features.marks:
+        return False
+    wanted, found = names(target.marks) if target else frozenset(), names(data.marks)
+    if wanted and found and not any(name.startswith("#") for name in wanted | found):
+        return bool(wanted & found) and (data.series or len(found) <= len(wanted))
+    return not wanted or data.rows.sources == prediction.features.rows.sources

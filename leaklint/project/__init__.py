@@ -1,0 +1,1 @@
+"""Checks many files: finding them, the cache, workers and the baseline."""

@@ -1,0 +1,74 @@
+"""What a run found, as plain data that holds all that any output format needs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from leaklint.diagnostic import Diagnostic, Fix, Location
+from leaklint.ruleset.selection import RuleInfo
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A location and its lines. `file_lines` are the first and last of them in the raw file."""
+
+    location: Location
+    lines: tuple[str, ...]
+    file_lines: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`excerpts` shows the finding's own place, then its related ones; `diff` shows its fix."""
+
+    diagnostic: Diagnostic
+    excerpts: tuple[Excerpt, ...]
+    diff: str = ""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The fixes for a file, each for the text that the one before it left.
+
+    `removed` holds, for each fix, the findings that it was made for.
+    """
+
+    fixes: tuple[Fix, ...]
+    removed: tuple[tuple[Diagnostic, ...], ...]
+    diff: str
+
+
+@dataclass(frozen=True)
+class FileResult:
+    """A `notice` says why the file was skipped; with `errors`, it was not fully checked.
+
+    `digest` is the SHA-256 of the bytes that were analysed, and None if none were.
+    """
+
+    path: str
+    entries: tuple[Entry, ...] = ()
+    untraced: bool = False
+    errors: tuple[str, ...] = ()
+    notice: str | None = None
+    digest: str | None = None
+    imports: dict[str, str | None] = field(default_factory=dict)
+    plan: Plan | None = None
+
+
+@dataclass(frozen=True)
+class Report:
+    """`files` is sorted by path. `failures` are errors that belong to no file."""
+
+    files: tuple[FileResult, ...]
+    rules: tuple[RuleInfo, ...]
+    failures: tuple[str, ...] = ()
+    baselined: int = 0
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [entry for file in self.files for entry in file.entries]
+
+    @property
+    def errors(self) -> list[tuple[str | None, str]]:
+        by_file = [(file.path, message) for file in self.files for message in file.errors]
+        return [*((None, message) for message in self.failures), *by_file]

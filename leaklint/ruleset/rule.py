@@ -1,0 +1,46 @@
+"""What a rule is: metadata, a query over the trace, and perhaps a rewrite."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from leaklint.diagnostic import Confidence, Fix, Severity
+
+if TYPE_CHECKING:
+    from leaklint.trace.site import Site
+    from leaklint.trace.trace import Trace
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a rule's query yields. `evidence` hands the facts behind it to the rule's rewrite."""
+
+    site: Site
+    message: str
+    help: str
+    label: str = ""
+    related: tuple[tuple[Site, str], ...] = ()
+    severity: Severity | None = None
+    confidence: Confidence = "high"
+    evidence: object = None
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`page` is the rule's manual in Markdown; `severity` holds unless a finding sets its own.
+
+    `dependable_rewrite` says that the rewrite declines by itself whatever its trial would reject.
+    The default report then only parses its result. Whatever applies or exports edits tries them.
+    """
+
+    code: str
+    name: str
+    summary: str
+    page: str
+    severity: Severity
+    check: Callable[[Trace], Iterable[Finding]]
+    rewrite: Callable[[Trace, Finding], Fix | None] | None = None
+    default: bool = True
+    dependable_rewrite: bool = False

@@ -1,0 +1,1 @@
+"""IPython syntax: magics, shell commands and prompts."""

@@ -1,0 +1,1 @@
+"""The `.ipynb` format: its code cells, and writing changed cells back into its bytes."""

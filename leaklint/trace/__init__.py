@@ -1,0 +1,1 @@
+"""What the analysis found out about a program, as plain data: rows, columns, facts and edges."""

@@ -1,0 +1,287 @@
+"""The plain facts that the interpreter records, and that rules query."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+from leaklint.trace.marks import NO_MARKS, Marks, Varies
+from leaklint.trace.rows import Cut, Rows, excludes, shares
+from leaklint.trace.site import Site
+
+if TYPE_CHECKING:
+    from leaklint.interpreter.values import Value
+    from leaklint.trace.data import Data
+
+LearnKind = Literal["step", "statistic", "categories", "target encoder", "model"]
+ScoreKind = Literal["plain", "folds", "search", "monitored"]
+TimeKind = Literal["date", "calendar", "sorted", "index", "lag", "window", "resampled"]
+
+_clock = itertools.count()
+
+
+@dataclass(eq=False, repr=False)
+class Fact:
+    """Facts are also marks: a value carries the facts that it depends on."""
+
+    site: Site
+    order: int = field(default_factory=_clock.__next__, init=False)
+
+
+@dataclass(eq=False, repr=False)
+class Learn(Fact):
+    """Something was learned across the rows of `data`.
+
+    `name` and `subject` are the user's words for the step and for its input; `what` says what it
+    learns. `by` names the columns that a statistic is grouped by.
+    """
+
+    kind: LearnKind
+    data: Data
+    name: str
+    subject: str
+    what: str
+    step: Value | None = None
+    target: Data | None = None
+    by: frozenset[str] | None = None
+    cross_fitted: bool = False
+    certain: bool = True
+    applied: Site | None = None
+    """Where a statistic was first combined with a table."""
+
+    @property
+    def rows(self) -> Rows:
+        return self.data.rows
+
+
+@dataclass(eq=False, repr=False)
+class Resample(Fact):
+    """Rows of `data` were copied or made up (`grows`), or left out to balance classes."""
+
+    data: Data
+    name: str
+    subject: str
+    grows: bool
+    step: Value | None = None
+
+
+@dataclass(eq=False, repr=False)
+class Split(Fact):
+    """`data` was parted along `cut`, by the library's `splitter` or, without one, by hand."""
+
+    cut: Cut
+    data: Data
+    splitter: str | None = None
+    made_at: Site | None = None
+    target: Data | None = None
+    shuffled: bool = False
+    seeded: bool = True
+    stratified: bool = False
+    temporal: bool = False
+    gap: int | None = 0
+    groups: Data | None = None
+    keeps_groups: bool = False
+    opaque: bool = False
+    """The folds were made by code that is not understood, so nothing is known of their kind."""
+    settings: Marks = NO_MARKS
+    """The marks of the seed, or of the column that a hand-made cut compares."""
+
+
+@dataclass(eq=False, repr=False)
+class Part(Fact):
+    """One side of a slice by hand was given a name."""
+
+    split: Split
+    side: int
+
+
+@dataclass(eq=False, repr=False)
+class Train(Fact):
+    """A model was fitted. `settings` holds the marks of everything that configured it."""
+
+    model: Value
+    estimator: str
+    name: str
+    features: Data
+    target: Data | None
+    params: Mapping[str, Value]
+    settings: Marks
+    composable: bool = True
+    """Whether the model can be the last step of a scikit-learn pipeline."""
+    classifier: bool = False
+    deterministic: bool = False
+    stepwise: bool = False
+    """Trained a little at a time in the user's own loop."""
+    as_step: Learn | None = None
+    """What this fit amounts to when its predictions become another model's features."""
+
+    @property
+    def rows(self) -> Rows:
+        return self.features.rows
+
+    @property
+    def title(self) -> str:
+        """What the user calls the model."""
+        return self.name if self.name.isidentifier() else self.model.label or self.name
+
+
+@dataclass(eq=False, repr=False)
+class Prediction(Fact):
+    """`train` is `None` for a network that has not been trained yet."""
+
+    model: Value
+    train: Train | None
+    features: Data
+    subject: str
+    staged: bool = False
+    """Whether there is one prediction for each round of training."""
+
+
+@dataclass(eq=False, repr=False)
+class Score(Fact):
+    """A fitted model was graded on the rows of `features`.
+
+    `settings` adds to the fit's own whatever shaped the predictions, such as a threshold. A score
+    `varies` with the loops whose variable it depends on; a `curve` holds one figure for each
+    threshold or training round.
+    """
+
+    train: Train
+    features: Data
+    subject: str
+    kind: ScoreKind = "plain"
+    settings: Marks = NO_MARKS
+    varies: frozenset[Varies] = frozenset()
+    loops: tuple[Varies, ...] = ()
+    curve: Literal["thresholds", "rounds", "settings"] | None = None
+    certain: bool = True
+
+    @property
+    def rows(self) -> Rows:
+        return self.features.rows
+
+    @cached_property
+    def held_out(self) -> bool:
+        return not shares(self.train.rows, self.rows)
+
+    @cached_property
+    def split(self) -> Split | None:
+        """The split that keeps the scored rows from the training rows."""
+        trained = {side for block in self.train.rows.blocks for side in block.sides}
+        cuts = {
+            side.cut
+            for block in self.rows.blocks
+            for side in block.sides - trained
+            if any(excludes(side, other) for other in trained)
+        }
+        splits = [m for m in self.features.history if isinstance(m, Split) and m.cut in cuts]
+        return max(splits, key=lambda split: split.order, default=None)
+
+    @property
+    def graded_rows(self) -> Rows:
+        """The scored rows, over all folds."""
+        split = self.split
+        return self.rows.across(split.cut) if split and split.cut.kind == "folds" else self.rows
+
+
+@dataclass(eq=False, repr=False)
+class Choose(Fact):
+    """A setting, or the round to stop at, was picked by scores on `rows`."""
+
+    kind: Literal["setting", "round"]
+    rows: Rows
+    scores: tuple[Score, ...]
+    name: str
+    search: Value | None = None
+    """The search object as the user made it, if one chose; its clones name it too."""
+    grid: Mapping[str, tuple[object, ...] | None] = field(default_factory=dict)
+    """The settings that a search varied, each with its candidates if those are known."""
+    handed_over: bool = False
+    """Whether the winner is returned to a caller that is not in sight, and may test it."""
+
+
+@dataclass(eq=False, repr=False)
+class Ranking(Fact):
+    """Scores were sorted. That only becomes a choice when code takes the one at an end."""
+
+    name: str
+    scores: Marks
+
+
+@dataclass(eq=False, repr=False)
+class Show(Fact):
+    """A value that holds scores was printed, logged, saved, returned or left as a cell's value."""
+
+    marks: Marks
+
+
+@dataclass(eq=False, repr=False)
+class Spread(Fact):
+    """The standard deviation of some scores."""
+
+    scores: tuple[Score, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Inference(Fact):
+    """Scores were treated as independent draws, in the way that `how` names."""
+
+    scores: tuple[Score, ...]
+    how: str
+
+
+@dataclass(eq=False, repr=False)
+class Timing(Fact):
+    """A sign that rows are ordered in time. `by` names the groups that a lag stays within."""
+
+    kind: TimeKind
+    column: str | None = None
+    by: frozenset[str] = frozenset()
+
+
+@dataclass(eq=False, repr=False)
+class Lead(Fact):
+    """A value was taken from later rows: up to `steps` of them, if that is known."""
+
+    how: Literal["shift", "window", "fill"]
+    steps: int | None
+    reads: Marks
+    by: frozenset[str] = frozenset()
+
+
+@dataclass(eq=False, repr=False)
+class Reorder(Fact):
+    """The latest change to the order of a table's rows."""
+
+    how: Literal["shuffled", "ascending", "descending", "other"]
+    column: str | None = None
+
+
+@dataclass(eq=False, repr=False)
+class Grouping(Fact):
+    """Rows were grouped by `keys`.
+
+    It is `unique` if no group can be on two sides: each was cut down to one row, or taken whole.
+    """
+
+    rows: Rows
+    keys: frozenset[str]
+    unique: bool = False
+
+
+@dataclass(eq=False, repr=False)
+class Stored(Fact):
+    """A column was assigned here."""
+
+    column: str
+
+
+@dataclass(eq=False, repr=False)
+class Lost(Fact):
+    """The analysis could not follow the flow here."""
+
+    reason: str
+    fit: bool = False

@@ -1,0 +1,139 @@
+"""Marks: what a value was made from. They travel with values, and a result has its inputs'."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from leaklint.trace.rows import Cut, Rows, Source
+from leaklint.trace.site import Site
+
+if TYPE_CHECKING:
+    from leaklint.trace.data import Data
+    from leaklint.trace.facts import Learn
+
+Marks = frozenset[Hashable]
+NO_MARKS: Marks = frozenset()
+
+# Features made from whole tables, again and again, multiply their marks without this limit.
+MAX_MARKS = 400
+
+ANY = "\0"
+"""Stands for text that is not known: all of a column's name, or a hole in it."""
+
+ONE_OF_SEVERAL = "one of several"
+"""In the history of a table that has other rows on another branch."""
+
+NOISE = "noise"
+"""On random numbers, and on what they are mixed into."""
+
+
+class Origin(NamedTuple):
+    """A source column that flowed into a value.
+
+    `first` and `last` say from which rows, counted from the value's own: a lag is negative. With
+    `via`, the column was pooled over many rows by that statistic.
+    """
+
+    source: Source
+    name: str
+    first: int = 0
+    last: int = 0
+    via: Learn | None = None
+
+
+class Flag(NamedTuple):
+    """A constant that fills a column on some rows. It can part those rows from others later."""
+
+    rows: Rows
+    value: object
+
+
+class FoldNumber(NamedTuple):
+    """On a column that says in which fold each row is held out."""
+
+    cut: Cut
+    history: Marks
+
+
+@dataclass(eq=False, slots=True)
+class Varies:
+    """On whatever depends on a loop's variable, or on a tuner's suggestion."""
+
+    site: Site
+    running: bool = True
+    options: tuple[object, ...] | None = None
+    row: Data | None = None
+    """The table whose rows the loop goes through."""
+    counts: bool = False
+    """Whether the loop only counts, as over a `range`."""
+
+
+Kind = TypeVar("Kind")
+
+
+def only(kind: type[Kind], marks: Iterable[Hashable]) -> list[Kind]:
+    """The marks of one kind; facts come in the order in which they were recorded."""
+    found = [mark for mark in marks if isinstance(mark, kind)] if marks else []
+    if len(found) > 1:
+        found.sort(key=lambda mark: getattr(mark, "order", 0))
+    return found
+
+
+def has(kind: type | tuple[type, ...], marks: Marks) -> bool:
+    # A plain loop, because this is the interpreter's commonest call and a generator is slower.
+    for mark in marks:  # noqa: SIM110
+        if isinstance(mark, kind):
+            return True
+    return False
+
+
+def keep(kind: type | tuple[type, ...], marks: Marks) -> Marks:
+    return frozenset([m for m in marks if isinstance(m, kind)]) if has(kind, marks) else NO_MARKS
+
+
+def without(kind: type | tuple[type, ...], marks: Marks) -> Marks:
+    return frozenset([m for m in marks if not isinstance(m, kind)]) if has(kind, marks) else marks
+
+
+def detached(marks: Marks) -> Marks:
+    """The marks of a value that no longer sits in the row it came from."""
+    if not marks:
+        return marks
+    return frozenset(
+        [m for m in marks if not (type(m) is Flag or (type(m) is Origin and m.via is None))]
+    )
+
+
+def bounded(marks: Marks) -> Marks:
+    """Of too many marks, the earliest facts."""
+    if len(marks) <= MAX_MARKS:
+        return marks
+    facts = sorted((m for m in marks if hasattr(m, "order")), key=attrgetter("order"))
+    return frozenset(facts[: MAX_MARKS // 4])
+
+
+def names(marks: Marks) -> frozenset[str]:
+    """The named source columns that flowed in row by row."""
+    return frozenset([m.name for m in marks if type(m) is Origin and not m.via and m.name != ANY])
+
+
+def shifted(marks: Marks, first: int, last: int) -> Marks:
+    """The marks of a value that reads the rows from `first` to `last` away from its own."""
+    marks = bounded(marks)
+    return frozenset(
+        Origin(m.source, m.name, m.first + first, m.last + last, m.via) if type(m) is Origin else m
+        for m in marks
+    )
+
+
+def pooled(marks: Marks, learn: Learn) -> Marks:
+    """The marks of a statistic of a column."""
+    moved = (
+        Origin(m.source, m.name, m.first, m.last, learn) if type(m) is Origin and not m.via else m
+        for m in marks
+        if type(m) is not Flag
+    )
+    return frozenset([*moved, learn])

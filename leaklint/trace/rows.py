@@ -1,0 +1,243 @@
+"""Symbolic sets of rows, and the one question asked of them: do two sets overlap?
+
+A set is a union of blocks. A block is the rows of one source that lie on given sides of some cuts.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Literal, NamedTuple
+
+from leaklint.trace.site import Site
+
+# Past these sizes a set stops growing, which keeps every comparison cheap.
+MAX_BLOCKS = 32
+MAX_SIDES = 24
+
+CutKind = Literal["random", "sample", "folds", "position", "threshold", "equality", "condition"]
+
+
+class Overlap(Enum):
+    YES = "yes"
+    NO = "no"
+    UNKNOWN = "unknown"
+
+
+@dataclass(eq=False, slots=True)
+class Source:
+    """Rows that come from nowhere else: a read, a generator, an aggregate, an unknown value."""
+
+    site: Site | None
+    description: str
+    aggregate: bool = False
+    """Whether each row sums up a group of another table's rows."""
+    seen: set[str] = field(default_factory=set)
+    """The column names that the code uses on these rows."""
+    twin: Source | None = None
+    """Another source that turned out to hold the same rows, as labels do for their features."""
+
+    @property
+    def root(self) -> Source:
+        source = self
+        while source.twin is not None:
+            source = source.twin
+        return source
+
+
+@dataclass(eq=False, slots=True)
+class Cut:
+    """One way of parting rows in two.
+
+    Side 0 is the training side, the part below a bound, or the rows that fail a condition. Cuts
+    with one `axis` depend on each other: they compare the same column, or use the same seed.
+    """
+
+    kind: CutKind
+    axis: Hashable = None
+    bound: object = None
+    key: Hashable = None
+    taken: set[int] = field(default_factory=set)
+    in_turn: bool = False
+    """Whether a loop makes this cut for one value of a column after another."""
+    order: int = field(default_factory=itertools.count().__next__)
+
+    @property
+    def drawn(self) -> bool:
+        return self.kind in ("random", "sample", "folds")
+
+
+class Side(NamedTuple):
+    cut: Cut
+    number: int
+
+    @property
+    def other(self) -> Side:
+        return Side(self.cut, 1 - self.number)
+
+
+class Block(NamedTuple):
+    source: Source
+    sides: frozenset[Side]
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """`parts` remembers what was concatenated, so that slicing apart gives the parts back."""
+
+    blocks: tuple[Block, ...]
+    parts: tuple[Rows, ...] = field(default=(), compare=False)
+
+    @staticmethod
+    def of(source: Source) -> Rows:
+        return Rows((Block(source, frozenset()),))
+
+    @property
+    def source(self) -> Source:
+        return self.blocks[0].source
+
+    @property
+    def sources(self) -> set[Source]:
+        return {block.source.root for block in self.blocks}
+
+    @property
+    def sides(self) -> frozenset[Side]:
+        """The sides that all of these rows lie on."""
+        if len(self.blocks) == 1:
+            return self.blocks[0].sides
+        return frozenset.intersection(*(block.sides for block in self.blocks))
+
+    def on(self, *sides: Side) -> Rows:
+        for side in sides:
+            side.cut.taken.add(side.number)
+        kept = [b for b in self.blocks if not any(side.other in b.sides for side in sides)]
+        blocks = (
+            Block(b.source, b.sides.union(sides)) if len(b.sides) < MAX_SIDES else b
+            for b in kept or self.blocks
+        )
+        return Rows(tuple(dict.fromkeys(blocks)))
+
+    def across(self, cut: Cut) -> Rows:
+        """These rows on either side of `cut`: what all folds of a cross-validation add up to."""
+        both = (Side(cut, 0), Side(cut, 1))
+        return Rows(tuple(Block(b.source, b.sides.difference(both)) for b in self.blocks))
+
+    def over_all_folds(self) -> Rows:
+        """What the held-out parts of all folds add up to."""
+        folds = (side.cut for side in self.sides if side.cut.kind == "folds" and side.number)
+        latest = max(folds, key=lambda cut: cut.order, default=None)
+        return self.across(latest) if latest else self
+
+    def over_all_turns(self) -> Rows:
+        """What the parts that a loop takes one after another add up to."""
+        rows = self
+        for side in self.sides:
+            if side.cut.in_turn and side.number:
+                rows = rows.across(side.cut)
+        return rows
+
+    def at(self, positions: Rows) -> Rows:
+        """The rows that an index array, which was cut from `positions`' source, picks."""
+        if positions.sources < self.sources:
+            return positions
+        return union(self.on(*block.sides) for block in positions.blocks)
+
+    def without(self, other: Rows) -> Rows | None:
+        """What is left when `other` is taken out, if that can be told."""
+        left = tuple(block for block in self.blocks if block not in other.blocks)
+        if left and len(left) < len(self.blocks):
+            return Rows(left)
+        extra = other.sides - self.sides
+        return union(self.on(side.other) for side in extra) if 0 < len(extra) <= 2 else None
+
+
+def union(sets: Iterable[Rows]) -> Rows:
+    parts = tuple(sets)
+    if all(part == parts[0] for part in parts):
+        return parts[0]
+    blocks = dict.fromkeys(block for part in parts for block in part.blocks)
+    return Rows(tuple(blocks)[:MAX_BLOCKS], parts)
+
+
+def same_rows(features: Rows, labels: Rows) -> None:
+    """Note that two separately loaded arrays line up row by row."""
+    if len(features.blocks) == len(labels.blocks) == 1 and features.sides == labels.sides:
+        first, second = features.source.root, labels.source.root
+        if first is not second:
+            second.twin = first
+
+
+def overlap(a: Rows, b: Rows) -> Overlap:
+    answer = Overlap.NO
+    for x in a.blocks:
+        for y in b.blocks:
+            found = _blocks_overlap(x, y)
+            if found is Overlap.YES:
+                return found
+            if found is Overlap.UNKNOWN:
+                answer = found
+    return answer
+
+
+def shares(a: Rows, b: Rows) -> bool:
+    """Whether the two sets are known to have rows in common."""
+    return overlap(a, b) is Overlap.YES
+
+
+def _blocks_overlap(a: Block, b: Block) -> Overlap:
+    if a.source.root is not b.source.root:
+        return Overlap.NO
+    if a.sides <= b.sides or b.sides <= a.sides:
+        return Overlap.YES
+    pairs = [(x, y) for x in a.sides - b.sides for y in b.sides - a.sides]
+    if any(excludes(x, y) for x, y in pairs):
+        return Overlap.NO
+    if all(_independent(x.cut, y.cut) or _cross(x, y) for x, y in pairs):
+        return Overlap.YES
+    return Overlap.UNKNOWN
+
+
+def _independent(a: Cut, b: Cut) -> bool:
+    return (a.drawn or b.drawn) and (a.axis is None or a.axis != b.axis)
+
+
+def _is_past(earlier: Side, period: Side) -> bool:
+    """`month < 12` against `month == 12`."""
+    if (earlier.cut.kind, earlier.number, period.cut.kind, period.number) != (
+        "threshold",
+        0,
+        "equality",
+        1,
+    ):
+        return False
+    end, value = earlier.cut.bound, period.cut.bound
+    if isinstance(end, int | float) and isinstance(value, int | float):
+        return end <= value
+    return earlier.cut.key == period.cut.key
+
+
+def _cross(a: Side, b: Side) -> bool:
+    """Two ranges with known ends overlap, given that they do not exclude each other."""
+    bounds = (a.cut.bound, b.cut.bound)
+    numbered = all(isinstance(bound, int) and bound > 0 for bound in bounds)
+    return numbered and a.cut.kind == b.cut.kind == "position" and a.cut.axis == b.cut.axis
+
+
+def excludes(a: Side, b: Side) -> bool:
+    """Whether no row can lie on both sides."""
+    if a.cut is b.cut:
+        return a.number != b.number
+    if a.cut.axis is None or a.cut.axis != b.cut.axis:
+        return False
+    if a.cut.kind != b.cut.kind:
+        return _is_past(a, b) or _is_past(b, a)
+    if a.cut.kind == "equality":
+        return a.number == b.number == 1 and None not in (a.cut.bound, b.cut.bound)
+    if a.number == b.number:
+        return False
+    below, above = (a.cut.bound, b.cut.bound) if a.number == 0 else (b.cut.bound, a.cut.bound)
+    if isinstance(below, int | float) and isinstance(above, int | float):
+        return below <= above and (a.cut.kind != "position" or (below < 0) == (above < 0))
+    return isinstance(below, str) and isinstance(above, str) and below <= above
