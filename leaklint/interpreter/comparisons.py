@@ -12,7 +12,8 @@ from leaklint.interpreter.operators import Operator, combine, is_table
 from leaklint.interpreter.values import Const, Scalar, Table, Value, key_of
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Learn
-from leaklint.trace.marks import ANY, Flag, FoldNumber, Varies, detached, has, only
+from leaklint.trace.kinds import Content, CutKind
+from leaklint.trace.marks import ANY, Flag, FoldNumber, Varies, has_mark, list_marks, outside_row
 from leaklint.trace.rows import Side, union
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def compare(run: Run, op: Operator, left: Value, right: Value) -> Value:
         return ColumnMask(left, right, inverse=op is ast.NotEq)
     if op in (ast.In, ast.NotIn):
         found = _contains(right, left)
-        marks = detached(left.marks | right.marks) if is_table(right) else left.marks | right.own
+        marks = outside_row(left.marks | right.marks) if is_table(right) else left.marks | right.own
         return Scalar(marks) if found is None else Const(found == (op is ast.In), marks)
     if isinstance(left, Const) and isinstance(right, Const):
         try:
@@ -57,7 +58,7 @@ def compare(run: Run, op: Operator, left: Value, right: Value) -> Value:
 
 
 def _surely_something(value: Value) -> bool:
-    return is_table(value) or not isinstance(value, Scalar | Table) or has(Learn, value.own)
+    return is_table(value) or not isinstance(value, Scalar | Table) or has_mark(Learn, value.own)
 
 
 def _contains(container: Value, item: Value) -> bool | None:
@@ -86,7 +87,7 @@ def _as_mask(run: Run, op: Operator, left: Value, right: Value, result: Data) ->
     if equal and data.test and len(data.test) == 1 and bound in (True, False):
         same = bool(bound) == (op is ast.Eq)
         return result._replace(test=data.test if same else (data.test[0].other,))
-    if equal and (folds := only(FoldNumber, data.marks)):
+    if equal and (folds := list_marks(FoldNumber, data.marks)):
         side = Side(folds[0].cut, int(op is ast.Eq))
         return result._replace(test=(side,), history=result.history | folds[0].history)
     if (
@@ -98,21 +99,22 @@ def _as_mask(run: Run, op: Operator, left: Value, right: Value, result: Data) ->
     axis = (data.name, data.marks)
     operand = value.marks if is_table(value) else key_of(value)
     if equal:
-        cut = run.cut("equality", (axis, operand), axis, bound)
-        cut.in_turn = bound is None and has(Varies, value.marks)
+        cut = run.cut(CutKind.EQUALITY, (axis, operand), axis, bound)
+        cut.in_turn = bound is None and has_mark(Varies, value.marks)
         return result._replace(test=(Side(cut, int(op is ast.Eq)),))
     above = (op in (ast.Gt, ast.GtE)) != flipped
-    cut = run.cut("random" if data.name == RANDOM else "threshold", (axis, operand), axis, bound)
+    cut = run.cut(
+        CutKind.RANDOM if data.content == Content.RANDOM_NUMBERS else CutKind.THRESHOLD,
+        (axis, operand),
+        axis,
+        bound,
+    )
     return result._replace(test=(Side(cut, int(above)),))
-
-
-RANDOM = f"{ANY}random"
-"""The name of a column of random numbers; comparing it with a number makes a random split."""
 
 
 def flagged_rows(data: Data, wanted: Callable[[object], bool]) -> Data | None:
     """For a column that was constant on each of the joined parts, an index of the wanted parts."""
-    flags = only(Flag, data.marks)
+    flags = list_marks(Flag, data.marks)
     if not flags or not data.rows.parts:
         return None
     values = {flag.rows: flag.value for flag in flags}

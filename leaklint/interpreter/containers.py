@@ -23,18 +23,19 @@ from leaklint.interpreter.values import (
 )
 from leaklint.trace.data import Data, side_by_side, stacked
 from leaklint.trace.facts import Choose, Learn, Prediction, Ranking, Score, Timing
+from leaklint.trace.kinds import LearnKind, Statistic, TimeKind
 from leaklint.trace.marks import (
     ANY,
     NO_MARKS,
     Marks,
     Origin,
     Varies,
-    detached,
-    has,
-    keep,
-    only,
-    pooled,
-    without,
+    has_mark,
+    list_marks,
+    outside_row,
+    pooled_by,
+    remove_marks,
+    select_marks,
 )
 from leaklint.trace.rows import Source
 
@@ -64,9 +65,9 @@ class Container(Value):
 
     def _take(self, run: Run, value: Value, key: Value | None = None) -> Value:
         """An element depends on how its container was chosen or sorted, and on its key."""
-        marks = without(Ranking, self.own) if self.own else self.own
+        marks = remove_marks(Ranking, self.own) if self.own else self.own
         if key and key.marks:
-            marks |= keep((Choose, Learn, Varies), key.marks)
+            marks |= select_marks((Choose, Learn, Varies), key.marks)
         return value.marked(marks) if marks else value
 
 
@@ -121,16 +122,16 @@ class Seq(Container):
         plain = [c for c in self.children() if isinstance(c, Scalar) or not parts]
         loose = self.own.union(*(child.marks for child in plain))
         if self.each_of and not any(p.rows.sources & self.each_of.rows.sources for p in parts):
-            marks = loose.union(*(detached(part.marks) for part in parts))
+            marks = loose.union(*(outside_row(part.marks) for part in parts))
             return self.each_of.vector(marks).as_table().collected()
         if self.more and parts and self._sums_up(parts[-1]):
-            loose = loose.union(*(without(Timing, detached(part.marks)) for part in parts))
+            loose = loose.union(*(remove_marks(Timing, outside_row(part.marks)) for part in parts))
         elif parts:
             aligned = all(part.rows == parts[0].rows for part in parts)
             whole = side_by_side(parts) if aligned and len(parts) > 1 else stacked(parts)
             if self.more and _windowed(whole):
                 whole = whole.on(whole.rows.over_all_turns())
-            whole = whole.plus(detached(loose))._replace(positions=whole.positions)
+            whole = whole.plus(outside_row(loose))._replace(positions=whole.positions)
             return whole.collected() if self.more else whole._replace(frame=False)
         self._source = self._source or Source(None, "a list")
         return Data.of(self._source, frame=False).plus(loose)
@@ -179,7 +180,7 @@ class Seq(Container):
         """Whether each element is a whole column of one table."""
         columns = [c.data for c in self.children() if isinstance(c, Table) and c.known]
         aligned = all(c.series and not c.single and c.rows == columns[0].rows for c in columns)
-        return bool(columns) and aligned and not has(Prediction, self.marks)
+        return bool(columns) and aligned and not has_mark(Prediction, self.marks)
 
     def _slice(self, run: Run, key: Slice) -> Value:
         if self.holds_rows and not key.whole and (data := self.as_data()):
@@ -194,7 +195,7 @@ class Seq(Container):
     def _some(self, marks: Marks) -> Value:
         some = self.like(self.items)
         some.sure = False
-        return some.marked(detached(marks))
+        return some.marked(outside_row(marks))
 
     def set_item(self, run: Run, key: Value, value: Value) -> None:
         index = key.value if isinstance(key, Const) else None
@@ -204,7 +205,7 @@ class Seq(Container):
             self._absorb(value)
 
     def add(self, run: Run, value: Value) -> None:
-        self.own |= keep((Learn, Choose), run.condition)
+        self.own |= select_marks((Learn, Choose), run.condition)
         if len(run.loops) > self.loops:
             self.each_of = run.loops[self.loops].row
         if run.repeats > self.repeats or self.more or len(self.items) >= MAX_ITEMS:
@@ -222,7 +223,7 @@ class Seq(Container):
             self._absorb(more)
 
     def remove(self, run: Run, value: Value) -> None:
-        self.own |= keep((Learn, Choose), run.condition | value.marks)
+        self.own |= select_marks((Learn, Choose), run.condition | value.marks)
         kept = [item for item in self.items if key_of(item) != key_of(value)]
         if not isinstance(value, Const):
             self.sure = False
@@ -255,14 +256,14 @@ class Seq(Container):
                 self.items = [item for item in self.items if item is not taken]
                 return taken.marked(choices.winner(run, self.own))
             case "sort":
-                self.own |= choices.rank(call, self.marks) | keep(Learn, self.marks)
+                self.own |= choices.rank(call, self.marks) | select_marks(Learn, self.marks)
                 self.sure = False
             case "reverse":
                 self.items.reverse()
             case "copy" | "tolist" | "to_list" | "to_numpy" | "unique" | "astype" | "collect":
                 return self.like(self.items)
             case "index":
-                return Scalar(without(Score, call.marks))
+                return Scalar(remove_marks(Score, call.marks))
             case _:
                 data = self.as_data() if call.name in run.catalogue.table_methods else None
                 if data and not self.labels:
@@ -290,7 +291,7 @@ class Seq(Container):
 
 
 def _windowed(data: Data) -> bool:
-    return any(timing.kind == "window" for timing in only(Timing, data.marks))
+    return any(timing.kind == TimeKind.WINDOW for timing in list_marks(Timing, data.marks))
 
 
 class OtherColumn(Scalar):
@@ -376,7 +377,7 @@ class Mapping(Container):
         data = first.select(())
         for name, value in self.named.items():
             data = data.assign(name, value.marks)
-        return data if self.closed else data._replace(rest=detached(self.marks))
+        return data if self.closed else data._replace(rest=outside_row(self.marks))
 
     def item(self, run: Run, key: Value) -> Value:
         if (entry := self.entries.get(key_of(key))) is not None:
@@ -391,7 +392,7 @@ class Mapping(Container):
         value = self._take(run, join(options), key)
         # Looking up each row's value in a dict gives a column.
         if isinstance(key, Table) and key.known and (isinstance(value, Scalar) or self.more):
-            return Table(key.data.plus(run.applied(detached(value.marks))))
+            return Table(key.data.plus(run.applied(outside_row(value.marks))))
         return value
 
     def set_item(self, run: Run, key: Value, value: Value) -> None:
@@ -464,11 +465,21 @@ class Mapping(Container):
 
 def _tally(run: Run, keys: Data, value: Value) -> Scalar:
     """`totals[key] += ...` in a loop over rows is a statistic for each key."""
-    what = "a total" if has(Origin, value.marks) else "a count"
+    what = Statistic.TOTAL if has_mark(Origin, value.marks) else Statistic.COUNT
     by = frozenset([keys.name or ANY])
     rows = keys._replace(single=False)
-    learn = Learn(run.site, "statistic", rows, "", "", what, by=by, certain=keys.certain)
-    return Scalar(pooled(without(Varies, value.marks), run.trace.add(learn)))
+    learn = Learn(
+        run.site,
+        LearnKind.STATISTIC,
+        rows,
+        "",
+        "",
+        what,
+        by=by,
+        certain=keys.certain,
+        statistic=what,
+    )
+    return Scalar(pooled_by(remove_marks(Varies, value.marks), run.trace.add(learn)))
 
 
 def pair(*values: Value) -> Seq:

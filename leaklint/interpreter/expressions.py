@@ -28,7 +28,7 @@ from leaklint.interpreter.values import (
     text_value,
 )
 from leaklint.trace.facts import Choose, Learn, Ranking
-from leaklint.trace.marks import NO_MARKS, Marks, keep
+from leaklint.trace.marks import NO_MARKS, Marks, select_marks
 
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
@@ -215,7 +215,7 @@ class Expressions(Run):
         """A plain value that a condition picked carries the condition's marks."""
         if not marks:
             return value
-        return value.marked(marks if isinstance(value, Scalar) else keep(Choose, marks))
+        return value.marked(marks if isinstance(value, Scalar) else select_marks(Choose, marks))
 
     def _JoinedStr(self, node: ast.JoinedStr) -> Value:
         parts = [self.evaluate(part) for part in node.values]
@@ -265,7 +265,7 @@ class Expressions(Run):
             else:
                 result.items.append(value)
                 result.sure = result.sure and doubt is None
-            result.own |= keep((Learn, Choose), doubt or NO_MARKS)
+            result.own |= select_marks((Learn, Choose), doubt or NO_MARKS)
 
         self._comprehend(node, collect)
         return result

@@ -18,7 +18,7 @@ from leaklint.interpreter.values import Const, Scalar, Table, Value, join
 from leaklint.source import Cell, Document
 from leaklint.trace.facts import Prediction, Score
 from leaklint.trace.hints import Hints
-from leaklint.trace.marks import has
+from leaklint.trace.marks import has_mark
 from leaklint.trace.trace import Trace
 
 MAX_DEPTH = 64
@@ -97,7 +97,7 @@ class Interpreter(Statements):
         if len(call.values) < 2 or not self.trace.all(Prediction) or isinstance(result, Const):
             return result
         number = isinstance(result, Scalar) or (isinstance(result, Table) and not result.known)
-        if number and not has(Score, result.marks) and scoring.meets_labels(call.values):
+        if number and not has_mark(Score, result.marks) and scoring.meets_labels(call.values):
             return Scalar(scoring.grade(self, call.marks))
         return result
 

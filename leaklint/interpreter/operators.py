@@ -22,7 +22,17 @@ from leaklint.interpreter.values import (
 )
 from leaklint.trace.data import Data, stacked
 from leaklint.trace.facts import Inference, Learn, Prediction, Score, Spread, Timing
-from leaklint.trace.marks import Flag, Marks, Origin, detached, has, keep, only, without
+from leaklint.trace.kinds import CutKind, TimeKind
+from leaklint.trace.marks import (
+    Flag,
+    Marks,
+    Origin,
+    has_mark,
+    list_marks,
+    outside_row,
+    remove_marks,
+    select_marks,
+)
 from leaklint.trace.rows import Side, shares, union
 
 if TYPE_CHECKING:
@@ -114,14 +124,14 @@ def _arithmetic(run: Run, op: Operator, left: Value, right: Value) -> Value:
         folded = Const(_FOLD[op](a, b), marks)
         folded.difference = (left, right) if op is ast.Sub else None
         return folded
-    if marks and has(Spread, marks):
+    if marks and has_mark(Spread, marks):
         marks = _check_spread(run, op, left, right, marks)
     result = Scalar(marks, hash((op, key_of(left), key_of(right))))
     if op in (ast.Add, ast.Sub):
         _carry_position(result, op, left, right)
         result.difference = (left, right) if op is ast.Sub else None
     unknown = next((side for side in (left, right) if isinstance(side, Unknown)), None)
-    if unknown and not result.slides and not has(Score, marks):
+    if unknown and not result.slides and not has_mark(Score, marks):
         return unknown.derived(marks, key=result.key)
     return result
 
@@ -147,7 +157,7 @@ def _carry_position(result: Scalar, op: Operator, left: Value, right: Value) -> 
 
 def _check_spread(run: Run, op: Operator, left: Value, right: Value, marks: Marks) -> Marks:
     """Notice a spread of scores that is turned into a standard error or an interval."""
-    spreads = only(Spread, left.marks if op is ast.Div else marks)
+    spreads = list_marks(Spread, left.marks if op is ast.Div else marks)
     factors = [side.value for side in (left, right) if isinstance(side, Const)]
     if spreads and op is ast.Div and isinstance(right, Scalar) and right.root:
         how = "divided by the root of their number"
@@ -156,7 +166,7 @@ def _check_spread(run: Run, op: Operator, left: Value, right: Value, marks: Mark
     else:
         return marks
     run.trace.add(Inference(run.site, spreads[0].scores, how))
-    return without(Spread, marks)
+    return remove_marks(Spread, marks)
 
 
 def _elementwise(run: Run, op: Operator, left: Value, right: Value) -> Value:
@@ -174,13 +184,13 @@ def _elementwise(run: Run, op: Operator, left: Value, right: Value) -> Value:
     if op is ast.BitAnd and any(tests):
         data = data._replace(test=tuple(side for test in tests for side in test or ()))
     elif op is ast.BitOr and any(tests):
-        data = data._replace(test=(Side(run.cut("condition", (op, *tests)), 1),))
+        data = data._replace(test=(Side(run.cut(CutKind.CONDITION, (op, *tests)), 1),))
     return Table(data)
 
 
 def _without_own_share(marks: Marks, total: Marks, share: Marks) -> Marks:
     """A running total less the row's own value holds earlier rows only."""
-    for origin in only(Origin, total):
+    for origin in list_marks(Origin, total):
         own = origin._replace(first=0)
         if origin.first < 0 and origin.last == 0 and own in share and own not in total:
             marks = marks - {origin, own} | {origin._replace(last=-1)}
@@ -189,7 +199,7 @@ def _without_own_share(marks: Marks, total: Marks, share: Marks) -> Marks:
 
 def _are_lists(left: Table, right: Table) -> bool:
     """Columns of different rows cannot be added up, so `+` puts one list after the other."""
-    if not (left.known and right.known) or has(
+    if not (left.known and right.known) or has_mark(
         (Prediction, Score, Learn), left.marks | right.marks
     ):
         return False
@@ -207,40 +217,42 @@ def combine(run: Run, left: Value, right: Value, *, compares: bool = False) -> D
     if compares and scoring.meets_labels([left, right]):
         marks = data.marks | extra
         # A network's first loss has no fit yet; `backward` needs its prediction to record one.
-        return data.vector(scoring.grade(run, marks) | keep(Prediction, marks) - _trained(marks))
+        return data.vector(
+            scoring.grade(run, marks) | select_marks(Prediction, marks) - _trained(marks)
+        )
     other = right.data if isinstance(right, Table) and right.known else None
     if other is None or other.rows.sources != data.rows.sources:
-        extra = run.applied(detached(extra))
+        extra = run.applied(outside_row(extra))
     elif not other.series and not data.series:
         return _column_by_column(data, other)
     elif data.series and not other.series:
         data, extra = other, data.marks
-    result = data.each(lambda marks: without(Flag, marks | extra))
-    if other and data.series and has(Timing, data.marks) and has(Timing, extra):
+    result = data.each(lambda marks: remove_marks(Flag, marks | extra))
+    if other and data.series and has_mark(Timing, data.marks) and has_mark(Timing, extra):
         # The time between two dates is an amount, not a moment.
         result = result.each(lambda marks: frozenset(m for m in marks if not _is_date(m)))
     return result
 
 
 def _trained(marks: Marks) -> Marks:
-    return frozenset(p for p in only(Prediction, marks) if p.train and not p.train.stepwise)
+    return frozenset(p for p in list_marks(Prediction, marks) if p.train and not p.train.stepwise)
 
 
 def _is_date(mark: Hashable) -> bool:
-    return isinstance(mark, Timing) and mark.kind == "date"
+    return isinstance(mark, Timing) and mark.kind == TimeKind.DATE
 
 
 def _is_lookup(left: Value, right: Value) -> bool:
     """Whether `left` is a table of statistics that is being applied to the rows of `right`."""
     assert isinstance(left, Table) and isinstance(right, Table)
-    origins = only(Origin, left.marks)
+    origins = list_marks(Origin, left.marks)
     pooled = bool(origins) and all(origin.via for origin in origins)
     return pooled and left.data.rows.sources != right.data.rows.sources
 
 
 def _column_by_column(data: Data, other: Data) -> Data:
     columns = {name: data.marks_of(name) | other.marks_of(name) for name in data.columns}
-    rest = None if data.rest is None else data.rest | (other.rest or detached(other.marks))
+    rest = None if data.rest is None else data.rest | (other.rest or outside_row(other.marks))
     return data._replace(columns=columns, rest=rest, test=None, positions=False)
 
 
@@ -268,4 +280,4 @@ def inverted(run: Run, mask: Data) -> Data:
         return mask._replace(inverse=not mask.inverse)
     if len(mask.test) == 1:
         return mask._replace(test=(mask.test[0].other,))
-    return mask._replace(test=(Side(run.cut("condition", mask.test), 0),))
+    return mask._replace(test=(Side(run.cut(CutKind.CONDITION, mask.test), 0),))

@@ -17,8 +17,9 @@ from leaklint.interpreter.values import Scalar, Table, Unknown, Value, key_of
 from leaklint.source import Cell, Document
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Choose, Learn, Lost, Score, Show
-from leaklint.trace.marks import NO_MARKS, Marks, Varies, detached, has, keep
-from leaklint.trace.rows import Cut, CutKind, Source
+from leaklint.trace.kinds import CutKind
+from leaklint.trace.marks import NO_MARKS, Marks, Varies, has_mark, outside_row, select_marks
+from leaklint.trace.rows import Cut, Source
 from leaklint.trace.site import Site
 from leaklint.trace.trace import Trace
 
@@ -127,8 +128,8 @@ class Run(ABC):
         self.loops.pop().running = False
 
     def show(self, marks: Marks) -> None:
-        if marks and has(Score, marks):
-            self.trace.add(Show(self.site, keep((Score, Choose), marks | self.condition)))
+        if marks and has_mark(Score, marks):
+            self.trace.add(Show(self.site, select_marks((Score, Choose), marks | self.condition)))
 
     def lose(self, reason: str, *, fit: bool = False) -> None:
         self.trace.add(Lost(self.site, reason, fit))
@@ -150,7 +151,9 @@ class Run(ABC):
         self.lose(reason)
         data = tables[0].data
         if any(table.data.rows != data.rows for table in tables):
-            return self.unknown(reason, keep((Score, Choose), call.marks))
+            return self.unknown(reason, select_marks((Score, Choose), call.marks))
         # Other arguments may only configure the call, so what they learned is not passed on.
-        others = keep((Score, Choose), marks | call.marks).union(*(t.marks for t in tables[1:]))
-        return Table(data.plus(detached(others)).doubtful())
+        others = select_marks((Score, Choose), marks | call.marks).union(
+            *(t.marks for t in tables[1:])
+        )
+        return Table(data.plus(outside_row(others)).doubtful())

@@ -7,8 +7,18 @@ from typing import TYPE_CHECKING
 
 from leaklint.interpreter.values import Table, Value
 from leaklint.trace.data import Data
-from leaklint.trace.facts import Choose, Prediction, Score, ScoreKind, Split, Train
-from leaklint.trace.marks import NO_MARKS, Marks, Varies, has, keep, names, only
+from leaklint.trace.facts import Choose, Prediction, Score, Split, Train
+from leaklint.trace.kinds import Curve, ScoreKind
+from leaklint.trace.marks import (
+    NO_MARKS,
+    ColumnPosition,
+    Marks,
+    Varies,
+    has_mark,
+    list_marks,
+    select_marks,
+    source_columns,
+)
 
 if TYPE_CHECKING:
     from leaklint.interpreter.run import Run
@@ -22,12 +32,12 @@ def score(
     train: Train,
     features: Data,
     subject: str,
-    kind: ScoreKind = "plain",
+    kind: ScoreKind = ScoreKind.PLAIN,
     shaped_by: Marks = NO_MARKS,
 ) -> Score:
-    seeds = (split.settings for split in only(Split, features.history) if split.splitter)
-    settings = keep((Choose, Varies), shaped_by.union(features.marks, *seeds))
-    varies = frozenset(v for v in only(Varies, settings | train.settings) if v.running)
+    seeds = (split.settings for split in list_marks(Split, features.history) if split.splitter)
+    settings = select_marks((Choose, Varies), shaped_by.union(features.marks, *seeds))
+    varies = frozenset(v for v in list_marks(Varies, settings | train.settings) if v.running)
     fact = Score(run.site, train, features, subject, kind, settings, varies, tuple(run.loops))
     fact.certain = features.certain and train.features.certain
     return run.trace.add(fact)
@@ -36,23 +46,25 @@ def score(
 def grade(run: Run, marks: Marks) -> Marks:
     """The marks of a metric whose arguments have `marks`."""
     scores = []
-    for found in only(Prediction, marks)[-MAX_PREDICTIONS:]:
+    for found in list_marks(Prediction, marks)[-MAX_PREDICTIONS:]:
         if found.train:
-            scores.append(score(run, found.train, found.features, found.subject, "plain", marks))
-            scores[-1].curve = "rounds" if found.staged else None
-    return frozenset(scores) | keep(Score, marks)
+            scores.append(
+                score(run, found.train, found.features, found.subject, ScoreKind.PLAIN, marks)
+            )
+            scores[-1].curve = Curve.ROUNDS if found.staged else None
+    return frozenset(scores) | select_marks(Score, marks)
 
 
 def meets_labels(values: Sequence[Value]) -> bool:
     """Whether one of the values holds predictions and another the labels to judge them by."""
     marks = [value.marks for value in values]
-    predictions = [p for found in marks for p in only(Prediction, found)]
+    predictions = [p for found in marks for p in list_marks(Prediction, found)]
     if not predictions:
         return False
     for value, found in zip(values, marks, strict=True):
         if (
             isinstance(value, Table)
-            and not has((Prediction, Score), found)
+            and not has_mark((Prediction, Score), found)
             and any(_could_be_labels(value.data, prediction) for prediction in predictions)
         ):
             return True
@@ -63,7 +75,10 @@ def _could_be_labels(data: Data, prediction: Prediction) -> bool:
     target = prediction.train.target if prediction.train else None
     if data.positions or data.marks == prediction.features.marks:
         return False
-    wanted, found = names(target.marks) if target else frozenset(), names(data.marks)
-    if wanted and found and not any(name.startswith("#") for name in wanted | found):
+    wanted, found = (
+        source_columns(target.marks) if target else frozenset(),
+        source_columns(data.marks),
+    )
+    if wanted and found and not any(isinstance(name, ColumnPosition) for name in wanted | found):
         return bool(wanted & found) and (data.series or len(found) <= len(wanted))
     return not wanted or data.rows.sources == prediction.features.rows.sources

@@ -16,7 +16,7 @@ from leaklint.interpreter.scope import Scope
 from leaklint.interpreter.syntax import first_time_checks, rebound_names, weighs_candidates
 from leaklint.interpreter.values import NONE, Const, Scalar, Table, Value, join, key_of
 from leaklint.trace.facts import Choose, Score, Train
-from leaklint.trace.marks import Marks, Varies, has, keep, only, without
+from leaklint.trace.marks import Marks, Varies, has_mark, list_marks, remove_marks, select_marks
 
 # A loop runs once for each known element while the loops around it multiply to no more than this.
 MAX_UNROLLED = 256
@@ -84,7 +84,7 @@ class Statements(Expressions):
             )
 
     def assign(self, target: ast.expr, value: Value) -> None:
-        if self.condition and (chosen := keep(Choose, self.condition)):
+        if self.condition and (chosen := select_marks(Choose, self.condition)):
             value = value.marked(chosen)
         if type(target) is ast.Name:
             self.scope.set(target.id, value)
@@ -129,7 +129,7 @@ class Statements(Expressions):
             self.node = node.value or node
             self.show(value.marks)
             for part in (value, *value.children()):
-                for choose in only(Choose, part.choices()):
+                for choose in list_marks(Choose, part.choices()):
                     choose.handed_over = True
         return Exit.RETURN
 
@@ -254,9 +254,9 @@ class Statements(Expressions):
 
     def test_marks(self, node: ast.expr, test: Value, body: Sequence[ast.stmt]) -> Marks:
         marks = test.marks
-        if has(Score, marks) and weighs_candidates(node, body):
+        if has_mark(Score, marks) and weighs_candidates(node, body):
             marks |= choices.among(self, marks, "the comparison")
-        return without(Score, marks)
+        return remove_marks(Score, marks)
 
     def _While(self, node: ast.While) -> Exit | None:
         if self.evaluate(node.test).truth() is False:

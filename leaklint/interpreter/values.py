@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from leaklint.trace.data import Data, either
 from leaklint.trace.facts import Choose, Score
-from leaklint.trace.marks import ANY, NO_MARKS, Marks, detached, has, keep
+from leaklint.trace.marks import ANY, NO_MARKS, Marks, has_mark, outside_row, select_marks
 from leaklint.trace.rows import Rows, Source
 from leaklint.trace.site import Site
 
@@ -51,7 +51,7 @@ class Value:
 
     def choices(self) -> Marks:
         """The choices that this value is the winner of; a score is not."""
-        return NO_MARKS if has(Score, self.marks) else keep(Choose, self.marks)
+        return NO_MARKS if has_mark(Score, self.marks) else select_marks(Choose, self.marks)
 
     def snapshot(self) -> Value | Data:
         """What this value is just now, for one that later code may change."""
@@ -207,7 +207,7 @@ class Table(Value):
         return self.data.marks
 
     def marked(self, marks: Marks) -> Value:
-        choices = keep(Choose, marks)
+        choices = select_marks(Choose, marks)
         return Table(self.data.plus(choices)) if choices else self
 
     def snapshot(self) -> Value | Data:
@@ -243,7 +243,7 @@ class Table(Value):
         if isinstance(other, Table) and (other.known or not self.known):
             return Table(either(self.data, other.data)) if self.known else other
         if isinstance(other, Scalar) and other.own and self.known:
-            return Table(self.data.plus(other.own if self.data.single else detached(other.own)))
+            return Table(self.data.plus(other.own if self.data.single else outside_row(other.own)))
         return self if isinstance(other, Scalar | Table) else None
 
     @property

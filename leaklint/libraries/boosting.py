@@ -13,7 +13,8 @@ from leaklint.libraries.learning.estimator import Fit
 from leaklint.libraries.learning.samples import features_and_target, samples
 from leaklint.libraries.learning.splitting import Splitter, SplitterKind
 from leaklint.trace.facts import Score
-from leaklint.trace.marks import only
+from leaklint.trace.kinds import Curve, ScoreKind
+from leaklint.trace.marks import list_marks
 
 _ROWS = ("dtrain", "train_set", "pool")
 
@@ -46,10 +47,10 @@ def _cross_validate(call: Call, kind: type[Booster], package: str) -> Value:
     shuffle = call.get(None, "shuffle") or Const(True)
     made = Call(call.run, f"{package}.cv", (), {"shuffle": shuffle, "seed": Const(0)})
     folds = call.get(None, "folds") or Splitter(made, SplitterKind(stratified=True))
-    marks = validation.fold_scores(model, fit, folds, "folds")
-    scores = only(Score, marks)
+    marks = validation.fold_scores(model, fit, folds, ScoreKind.FOLDS)
+    scores = list_marks(Score, marks)
     for score in scores:
-        score.curve = "rounds"
+        score.curve = Curve.ROUNDS
     callbacks = call.get(None, "callbacks") or Scalar()
     stops = any(name in call.kwargs or name in model.params for name in STOPS)
     if scores and (stops or any(isinstance(c, Stopper) for c in callbacks.children())):

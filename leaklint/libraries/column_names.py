@@ -6,9 +6,7 @@ import re
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
-_MOMENT = frozenset(
-    ["date", "dates", "datetime", "timestamp", "dteday", "ds", "dt", "ts", "fecha", "datum"]
-)
+_MOMENT = frozenset(["date", "dates", "datetime", "timestamp", "ds", "dt", "ts", "fecha", "datum"])
 _PERIOD = frozenset(["time", "day", "week", "month", "period"])
 _ATTRIBUTE = re.compile(
     r"birth|dob|born|releas|premier|open|found|establish|built|construct|renovat|manufactur|join|"

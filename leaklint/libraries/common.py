@@ -8,7 +8,7 @@ from leaklint.interpreter import scoring
 from leaklint.interpreter.call import Call
 from leaklint.interpreter.values import NONE, Scalar, Value
 from leaklint.trace.facts import Choose, Score
-from leaklint.trace.marks import keep
+from leaklint.trace.marks import select_marks
 
 Entry = TypeVar("Entry")
 
@@ -33,10 +33,10 @@ def summary(call: Call) -> Value:
 
 
 def shows(call: Call) -> Value:
-    marks = keep((Score, Choose), call.marks)
+    marks = select_marks((Score, Choose), call.marks)
     call.run.show(marks)
     return Scalar()
 
 
 def metric(call: Call) -> Value:
-    return Scalar(scoring.grade(call.run, call.marks) | keep(Choose, call.marks))
+    return Scalar(scoring.grade(call.run, call.marks) | select_marks(Choose, call.marks))

@@ -16,7 +16,8 @@ from leaklint.libraries.learning.samples import Samples, samples
 from leaklint.libraries.tables import cells, files
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Choose, Timing
-from leaklint.trace.marks import Varies, keep, shifted
+from leaklint.trace.kinds import TimeKind
+from leaklint.trace.marks import Varies, select_marks, shift_origins
 
 
 class KerasNetwork(Booster):
@@ -59,7 +60,7 @@ class Layer(Value):
     """Part of a network. Only the settings that it was built from matter."""
 
     def __init__(self, call: Call) -> None:
-        self.own = keep((Choose, Varies), call.marks)
+        self.own = select_marks((Choose, Varies), call.marks)
 
     def call(self, call: Call) -> Value:
         return _layer(call).marked(self.own)
@@ -87,8 +88,8 @@ def _dataset(call: Call) -> Value:
 
 def _windows(call: Call) -> Value:
     result = samples(call)
-    timing = [Timing(call.run.site, "window")]
-    return result.changed(lambda d: d.each(lambda m: shifted(m, -2, -1)).on(d.rows, timing))
+    timing = [Timing(call.run.site, TimeKind.WINDOW)]
+    return result.changed(lambda d: d.each(lambda m: shift_origins(m, -2, -1)).on(d.rows, timing))
 
 
 class ImageFlow(Value):

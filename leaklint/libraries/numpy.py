@@ -6,7 +6,6 @@ import itertools
 
 from leaklint.interpreter import operators
 from leaklint.interpreter.call import Call
-from leaklint.interpreter.comparisons import RANDOM
 from leaklint.interpreter.containers import Seq, pair
 from leaklint.interpreter.library import Library
 from leaklint.interpreter.operators import is_table
@@ -18,7 +17,8 @@ from leaklint.libraries.tables import cells, combining, files, selecting, shapes
 from leaklint.libraries.tables.storing import blank
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Prediction, Score, Timing
-from leaklint.trace.marks import NO_MARKS, NOISE, Marks, has, names, shifted
+from leaklint.trace.kinds import Content, TimeKind
+from leaklint.trace.marks import NO_MARKS, NOISE, Marks, has_mark, shift_origins, source_columns
 from leaklint.trace.rows import Rows
 
 
@@ -27,9 +27,13 @@ def array(call: Call) -> Value:
     if isinstance(value, Seq):
         plain = value.children() and not any(isinstance(c, Table | Seq) for c in value.children())
         # Lists of names, settings and scores are of more use as they are.
-        if has(Score, value.marks) or (plain and (not value.more or value.items or value.labels)):
+        if has_mark(Score, value.marks) or (
+            plain and (not value.more or value.items or value.labels)
+        ):
             return value
-        if has(Prediction, value.marks) and (tables := list(filter(is_table, value.children()))):
+        if has_mark(Prediction, value.marks) and (
+            tables := list(filter(is_table, value.children()))
+        ):
             return Table(call.run.rows_in(tables[0]).vector(value.marks))
     data = value.as_data()
     across = isinstance(value, Seq) and value.lists_columns and call.const(1, "axis") not in (1, -1)
@@ -41,7 +45,9 @@ def array(call: Call) -> Value:
 def _stack_rows(call: Call) -> Value:
     listed = call.get(0, "tup")
     lists_columns = isinstance(listed, Seq) and listed.lists_columns
-    distinct = len({names(child.marks) for child in listed.children()}) > 1 if listed else False
+    distinct = (
+        len({source_columns(child.marks) for child in listed.children()}) > 1 if listed else False
+    )
     return array(call) if lists_columns and distinct else combining.concatenate(call)
 
 
@@ -116,7 +122,15 @@ def _random(call: Call) -> Value:
     if shape is None:
         return Scalar()
     if rows := counted_rows(shape):
-        return Table(Data(rows, {}, frozenset([NOISE, call.run.site]), series=True, name=RANDOM))
+        return Table(
+            Data(
+                rows,
+                {},
+                frozenset([NOISE, call.run.site]),
+                series=True,
+                content=Content.RANDOM_NUMBERS,
+            )
+        )
     return Table(call.run.source("random numbers", False).plus(frozenset([NOISE])))
 
 
@@ -168,8 +182,10 @@ def windows(call: Call) -> Value:
     data = call.data(0, "x", "data")
     if data is None:
         return Scalar(call.marks)
-    timing = frozenset([Timing(call.run.site, "window")])
-    return Table(data.each(lambda marks: shifted(marks, -2, -1) | timing).on(data.rows, timing))
+    timing = frozenset([Timing(call.run.site, TimeKind.WINDOW)])
+    return Table(
+        data.each(lambda marks: shift_origins(marks, -2, -1) | timing).on(data.rows, timing)
+    )
 
 
 class Stacker(Value):
@@ -205,7 +221,7 @@ CALLS = {
     "setdiff1d": _set_difference,
     "sqrt": _square_root,
     "sliding_window_view": windows,
-    **dict.fromkeys([*statistics.WHAT, "argsort"], _STATISTIC),
+    **dict.fromkeys([*statistics.STATISTICS, "argsort"], _STATISTIC),
     **each("count_nonzero", _STATISTIC),
     **each("size shape ndim iinfo finfo dtype issubdtype set_printoptions seed eye", nothing),
     **each("load", files.reader(frame=None)),

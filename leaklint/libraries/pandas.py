@@ -12,7 +12,8 @@ from leaklint.libraries.learning.boosted import History
 from leaklint.libraries.tables import cells, combining, files, methods, shapes, statistics, time
 from leaklint.libraries.tables.storing import blank, with_column
 from leaklint.trace.facts import Prediction, Score
-from leaklint.trace.marks import detached, has
+from leaklint.trace.kinds import Statistic, TimeKind
+from leaklint.trace.marks import has_mark, outside_row
 
 
 def data_frame(call: Call) -> Value:
@@ -24,7 +25,7 @@ def data_frame(call: Call) -> Value:
         return value
     if (
         isinstance(value, Seq)
-        and has(Score, value.marks)
+        and has_mark(Score, value.marks)
         and (results := _records(value, call.get(2, "columns")))
     ):
         return data_frame(call.with_args(results))
@@ -92,22 +93,26 @@ def _cut(call: Call) -> Value:
     result = (
         statistics.whole_column("the edges of the bins")(call) if counted else cells.function(call)
     )
-    return pair(result, Scalar(detached(result.marks))) if call.const(None, "retbins") else result
+    return (
+        pair(result, Scalar(outside_row(result.marks))) if call.const(None, "retbins") else result
+    )
 
 
 def _crosstab(call: Call) -> Value:
-    if has((Prediction, Score), call.marks):
+    if has_mark((Prediction, Score), call.marks):
         return metric(call)
     keys, values = call.data(0, "index"), call.data(1, "columns")
     if keys is None or values is None:
         return Scalar()
     by = frozenset([keys.name or ""])
-    fact = statistics.learn(call, values, "a count", by=by)
+    fact = statistics.learn(call, values, Statistic.COUNT, by=by)
     return Table(statistics.aggregate(call, values.mixed(), None, fact))
 
 
 def _date_range(call: Call) -> Value:
-    return Table(time.timed(call.run, call.run.source("a range of dates").column("date"), "date"))
+    return Table(
+        time.timed(call.run, call.run.source("a range of dates").column("date"), TimeKind.DATE)
+    )
 
 
 LIBRARY = Library(

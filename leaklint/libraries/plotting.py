@@ -9,7 +9,7 @@ from leaklint.interpreter.values import Elements, Scalar, Value
 from leaklint.libraries.common import each
 from leaklint.libraries.tables import files
 from leaklint.trace.facts import Choose, Score
-from leaklint.trace.marks import NO_MARKS, keep
+from leaklint.trace.marks import NO_MARKS, select_marks
 
 _METHODS = "plot hist boxplot bar barh line scatter"
 
@@ -34,8 +34,8 @@ def plot(call: Call) -> Value:
     if call.run.trace.all(Score) and not call.name.endswith(("lim", "ticks")):
         values = [*call.values, *([call.receiver] if call.receiver else ())]
         texts = (v.marks for v in values if isinstance(v, Scalar) and v.text is not None)
-        drawn = (keep(Score, value.marks) for value in values)
-        call.run.show(keep((Score, Choose), NO_MARKS.union(*texts, *drawn)))
+        drawn = (select_marks(Score, value.marks) for value in values)
+        call.run.show(select_marks((Score, Choose), NO_MARKS.union(*texts, *drawn)))
     return Figure()
 
 

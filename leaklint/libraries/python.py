@@ -26,7 +26,15 @@ from leaklint.libraries import numpy, strings
 from leaklint.libraries.common import each, first_argument, nothing, shows, summary
 from leaklint.libraries.tables import cells, files, methods, statistics, time
 from leaklint.trace.facts import Choose, Learn, Score
-from leaklint.trace.marks import ANY, Marks, Varies, detached, has, keep, without
+from leaklint.trace.marks import (
+    ANY,
+    Marks,
+    Varies,
+    has_mark,
+    outside_row,
+    remove_marks,
+    select_marks,
+)
 
 
 def _length(call: Call) -> Value:
@@ -34,8 +42,8 @@ def _length(call: Call) -> Value:
     if isinstance(value, Seq) and value.closed and not call.run.repeats:
         return Const(len(value.items))
     if isinstance(value, Table) or (isinstance(value, Seq) and value.holds_rows):
-        return methods.size(call.run.rows_in(value)).marked(keep(Score, value.marks))
-    return Scalar(keep(Choose, value.own), ("length", key_of(value)))
+        return methods.size(call.run.rows_in(value)).marked(select_marks(Score, value.marks))
+    return Scalar(select_marks(Choose, value.own), ("length", key_of(value)))
 
 
 def _listed(call: Call) -> Value:
@@ -135,7 +143,7 @@ def _key_marks(call: Call, value: Value) -> Marks:
 def _extreme(call: Call) -> Value:
     value = call.args[0] if len(call.args) == 1 else Seq(call.args)
     marks = _key_marks(call, value)
-    if not has(Score, marks):
+    if not has_mark(Score, marks):
         if len(call.args) == 1 and not call.kwargs:
             return statistics.as_function(statistics.statistic)(call)
         return cells.function(call)
@@ -148,9 +156,11 @@ def _extreme(call: Call) -> Value:
 def _sorted(call: Call) -> Value:
     result = _listed(call)
     marks = _key_marks(call, first_argument(call))
-    if isinstance(result, Seq) and has((Score, Learn), marks):
+    if isinstance(result, Seq) and has_mark((Score, Learn), marks):
         result = Seq((), join(result.children()))
-        return result.marked(choices.rank(call, marks) | without((Score, Varies), detached(marks)))
+        return result.marked(
+            choices.rank(call, marks) | remove_marks((Score, Varies), outside_row(marks))
+        )
     return result
 
 

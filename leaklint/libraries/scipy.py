@@ -10,15 +10,15 @@ from leaklint.libraries.common import each, metric, nothing
 from leaklint.libraries.learning.estimator import Fit, Model
 from leaklint.libraries.tables import cells, combining, files, statistics
 from leaklint.trace.facts import Inference, Prediction, Score
-from leaklint.trace.marks import has, only
+from leaklint.trace.marks import has_mark, list_marks
 
 
 def _association(call: Call) -> Value:
-    if scores := only(Score, call.marks):
+    if scores := list_marks(Score, call.marks):
         if call.name.startswith("ttest"):
             call.run.trace.add(Inference(call.run.site, tuple(scores), "put to a plain t-test"))
         return Scalar(frozenset(scores))
-    return metric(call) if has(Prediction, call.marks) else sklearn.relevance(call)
+    return metric(call) if has_mark(Prediction, call.marks) else sklearn.relevance(call)
 
 
 def _interval(call: Call) -> Value:

@@ -18,7 +18,8 @@ from leaklint.libraries.learning.estimator import Model, StepKind
 from leaklint.libraries.learning.splitting import SplitterKind
 from leaklint.libraries.tables import cells, shapes, statistics
 from leaklint.trace.facts import Score
-from leaklint.trace.marks import only
+from leaklint.trace.kinds import Curve, LearnKind
+from leaklint.trace.marks import list_marks
 
 STATELESS = StepKind()
 SCALER = StepKind("the centre and scale of each column")
@@ -28,9 +29,11 @@ CLUSTERS = StepKind("the clustering", mixes=True)
 VOCABULARY = StepKind("the vocabulary", mixes=True)
 SELECTOR = StepKind("the choice of columns", mixes=True, supervised=True)
 CATEGORIES = StepKind(
-    "the list of categories", kind="categories", given_by=("categories", "classes")
+    "the list of categories", kind=LearnKind.CATEGORIES, given_by=("categories", "classes")
 )
-TARGET_ENCODER = StepKind("the target's mean per category", kind="target encoder", supervised=True)
+TARGET_ENCODER = StepKind(
+    "the target's mean per category", kind=LearnKind.TARGET_ENCODER, supervised=True
+)
 
 STEPS: dict[str, StepKind] = {
     **each("StandardScaler MinMaxScaler MaxAbsScaler RobustScaler", SCALER),
@@ -111,14 +114,14 @@ _METRICS = (
 
 def _curve(call: Call) -> Value:
     scores = scoring.grade(call.run, call.marks)
-    for score in only(Score, scores):
-        score.curve = "thresholds"
+    for score in list_marks(Score, scores):
+        score.curve = Curve.THRESHOLDS
     return pair(Scalar(scores), Scalar(scores), Scalar())
 
 
 def _area(call: Call) -> Value:
     """The area under a curve no longer tells one threshold from another."""
-    scores = only(Score, call.marks)
+    scores = list_marks(Score, call.marks)
     return Scalar(
         frozenset(scoring.score(call.run, s.train, s.features, s.subject) for s in scores)
     )

@@ -19,7 +19,7 @@ from leaklint.libraries.learning.samples import Samples, features_and_target, sa
 from leaklint.libraries.tables import cells, combining, files, selecting, statistics
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Prediction
-from leaklint.trace.marks import keep, only
+from leaklint.trace.marks import list_marks, select_marks
 
 
 class Loss(NamedTuple):
@@ -56,15 +56,15 @@ class TorchNetwork(Model):
 
 
 def _loss(call: Call) -> Value:
-    marks = scoring.grade(call.run, call.marks) | keep(Prediction, call.marks)
+    marks = scoring.grade(call.run, call.marks) | select_marks(Prediction, call.marks)
     labels = call.get(1, "target")
     return Scalar(marks | {Loss(labels)} if isinstance(labels, Table) else marks)
 
 
 def _backward(call: Call) -> Value:
     marks = (call.receiver or first_argument(call)).marks
-    target = next((loss.labels.data for loss in only(Loss, marks)), None)
-    for prediction in only(Prediction, marks):
+    target = next((loss.labels.data for loss in list_marks(Loss, marks)), None)
+    for prediction in list_marks(Prediction, marks):
         if isinstance(prediction.model, TorchNetwork):
             prediction.model.learn(call, prediction, target)
     return NONE

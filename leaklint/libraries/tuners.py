@@ -12,7 +12,7 @@ from leaklint.interpreter.values import NONE, Const, Scalar, Value
 from leaklint.libraries.common import each, summary
 from leaklint.libraries.learning import validation
 from leaklint.trace.facts import Score
-from leaklint.trace.marks import NO_MARKS, Marks, only
+from leaklint.trace.marks import NO_MARKS, Marks, list_marks
 
 _SETTINGS = frozenset(["best_params", "params", "x", "argmin", "number"])
 
@@ -27,7 +27,7 @@ class Study(Value):
     def tune(self, call: Call, attempt: Callable[[Scalar], Value]) -> None:
         run = call.run
         with run.sweeping() as varies:
-            scores = only(Score, attempt(Scalar(varies)).marks)
+            scores = list_marks(Score, attempt(Scalar(varies)).marks)
         self.scores = frozenset(scores)
         if held_out := [score for score in scores if score.held_out]:
             self.choice = choices.record(run, held_out, f"`{call.receiver_words}`")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from leaklint.diagnostic import Location
 from leaklint.trace.facts import Choose, Fact, Learn, Lost, Resample, Score, Show, Split, Train
-from leaklint.trace.marks import ANY, names, only
+from leaklint.trace.kinds import CutKind
+from leaklint.trace.marks import ANY, list_marks, source_columns
 from leaklint.trace.rows import Cut, Rows, Side, Source
 from leaklint.trace.trace import Trace
 
@@ -59,11 +60,11 @@ class _Words:
         return f"table {self._sources.setdefault(source.root, len(self._sources) + 1)}"
 
     def cut(self, cut: Cut) -> str:
-        word = "folds" if cut.kind == "folds" else "split"
+        word = "folds" if cut.kind == CutKind.FOLDS else "split"
         return f"{word} {self._cuts.setdefault(cut, len(self._cuts) + 1)}"
 
     def side(self, side: Side) -> str:
-        if side.cut.kind in ("random", "folds"):
+        if side.cut.kind in (CutKind.RANDOM, CutKind.FOLDS):
             return f"{('training', 'held-out')[side.number]} side of {self.cut(side.cut)}"
         return f"{('first', 'second')[side.number]} side of {self.cut(side.cut)}"
 
@@ -86,7 +87,7 @@ class _Words:
             case Resample():
                 return f"resample: `{fact.name}` on {self.rows(fact.data.rows)}"
             case Train():
-                target = _listed(names(fact.target.marks)) if fact.target else ""
+                target = _listed(source_columns(fact.target.marks)) if fact.target else ""
                 aim = f", to predict {target}" if target else ""
                 return f"fit: `{fact.name}` ({fact.estimator}) on {self.rows(fact.rows)}{aim}"
             case Score():
@@ -95,7 +96,7 @@ class _Words:
             case Choose():
                 return f"choose: {fact.name} picks a {fact.kind} by {self.rows(fact.rows)}"
             case Show():
-                models = dict.fromkeys(f"`{s.train.name}`" for s in only(Score, fact.marks))
+                models = dict.fromkeys(f"`{s.train.name}`" for s in list_marks(Score, fact.marks))
                 return f"show: a score of {', '.join(models)}"
         assert isinstance(fact, Lost)
         return f"lost: {fact.reason}"

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from leaklint.trace.facts import Fact, Prediction, Reorder, Score, Stored, Timing
+from leaklint.trace.kinds import Content, Order
 from leaklint.trace.marks import (
     ANY,
     NO_MARKS,
@@ -15,19 +16,21 @@ from leaklint.trace.marks import (
     Flag,
     Marks,
     Origin,
+    UnknownColumn,
     Varies,
-    bounded,
-    detached,
-    has,
-    keep,
-    names,
-    without,
+    capped,
+    has_mark,
+    outside_row,
+    remove_marks,
+    select_marks,
+    source_columns,
 )
 from leaklint.trace.rows import Rows, Side, Source, union
 from leaklint.trace.site import Site
 
 # Past this many, further columns are no longer told apart.
 MAX_COLUMNS = 300
+_FURTHER_COLUMNS = UnknownColumn(f"{ANY}#more")
 
 
 class Data(NamedTuple):
@@ -69,6 +72,7 @@ class Data(NamedTuple):
     """The keys, where this is one group at a time."""
     certain: bool = True
     """False once the value has passed through code that was not understood."""
+    content: Content = Content.VALUES
 
     @staticmethod
     def of(source: Source, frame: bool | None = None) -> Data:
@@ -81,7 +85,7 @@ class Data(NamedTuple):
 
     @property
     def shuffled(self) -> bool:
-        return any(type(mark) is Reorder and mark.how == "shuffled" for mark in self.history)
+        return any(type(mark) is Reorder and mark.how == Order.SHUFFLED for mark in self.history)
 
     def vector(self, marks: Marks, name: str | None = None) -> Data:
         """One column over the same rows."""
@@ -136,7 +140,7 @@ class Data(NamedTuple):
     def some_column(self) -> Data:
         """A column whose name is not known."""
         marks = self.rest if self.rest is not None else self.marks
-        return self.vector(marks if self.series else detached(marks))
+        return self.vector(marks if self.series else outside_row(marks))
 
     def select(self, chosen: Iterable[str]) -> Data:
         columns = {name: self.marks_of(name) for name in chosen}
@@ -145,7 +149,7 @@ class Data(NamedTuple):
 
     def blurred(self) -> Data:
         """Some of the columns. Stored predictions and scores are taken to be left out."""
-        columns = {n: m for n, m in self.columns.items() if not has((Prediction, Score), m)}
+        columns = {n: m for n, m in self.columns.items() if not has_mark((Prediction, Score), m)}
         return self._replace(columns=columns or self.columns, exact=False, complete=False)
 
     def drop(self, gone: Iterable[str]) -> Data:
@@ -160,21 +164,23 @@ class Data(NamedTuple):
 
     def assign(self, name: str, marks: Marks) -> Data:
         if len(self.columns) >= MAX_COLUMNS and name not in self.columns:
-            name, marks = f"{ANY}#more", detached(marks)
+            name, marks = _FURTHER_COLUMNS, outside_row(marks)
         if ANY in name:
             marks |= self.columns.get(name, NO_MARKS)
-        table, marks = self.as_table(), bounded(marks)
-        if NOISE in marks or not (names(marks) or has((Fact, Flag), marks - keep(Stored, marks))):
+        table, marks = self.as_table(), capped(marks)
+        if NOISE in marks or not (
+            source_columns(marks) or has_mark((Fact, Flag), marks - select_marks(Stored, marks))
+        ):
             # Made-up values are a source column of their own.
-            marks = detached(marks) - {NOISE} | {Origin(self.rows.source, name)}
-        history = self.history | keep(Timing, marks)
+            marks = outside_row(marks) - {NOISE} | {Origin(self.rows.source, name)}
+        history = self.history | select_marks(Timing, marks)
         return table._replace(columns={**table.columns, name: marks}, history=history)
 
     def as_table(self) -> Data:
         if not self.series:
             return self
         if self.name is None:
-            return self._replace(series=False, test=None, positions=False)
+            return self._replace(series=False, test=None, positions=False, content=Content.VALUES)
         columns = {self.name: self.rest or NO_MARKS}
         return self._replace(columns=columns, rest=None, series=False, name=None, test=None)
 
@@ -195,6 +201,7 @@ class Data(NamedTuple):
             dropped=self.dropped.union(self.columns),
             series=False,
             name=None,
+            content=Content.VALUES,
             test=None,
             positions=False,
         )
@@ -203,7 +210,7 @@ class Data(NamedTuple):
         return self._replace(rows=rows, history=self.history.union(history), test=None)
 
     def reordered(self, order: Reorder) -> Data:
-        history = without(Reorder, self.history) | {order}
+        history = remove_marks(Reorder, self.history) | {order}
         return self._replace(rows=Rows(self.rows.blocks), history=history)
 
     def doubtful(self) -> Data:
@@ -273,14 +280,14 @@ def side_by_side(parts: Sequence[Data]) -> Data:
     for table in tables:
         for name, marks in table.columns.items():
             if len(columns) >= MAX_COLUMNS and name not in columns:
-                name, marks = f"{ANY}#more", detached(marks)
+                name, marks = _FURTHER_COLUMNS, outside_row(marks)
             columns[name] = columns.get(name, NO_MARKS) | marks
     open_tables = [table for table in tables if table.rest is not None]
     dropped = frozenset().union(*(table.dropped for table in open_tables))
     return tables[0]._replace(
         columns=columns,
         rest=NO_MARKS.union(*(t.rest or NO_MARKS for t in open_tables)) if open_tables else None,
-        history=tables[0].history.union(*(keep(Timing, table.history) for table in tables)),
+        history=tables[0].history.union(*(select_marks(Timing, table.history) for table in tables)),
         dropped=dropped.difference(columns),
         exact=all(table.exact for table in tables),
         complete=all(table.complete for table in open_tables),

@@ -6,8 +6,20 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
+from leaklint.trace.kinds import (
+    ChoiceKind,
+    Curve,
+    CutKind,
+    Extreme,
+    LeadKind,
+    LearnKind,
+    Order,
+    ScoreKind,
+    Statistic,
+    TimeKind,
+)
 from leaklint.trace.marks import NO_MARKS, Marks, Varies
 from leaklint.trace.rows import Cut, Rows, excludes, shares
 from leaklint.trace.site import Site
@@ -16,9 +28,6 @@ if TYPE_CHECKING:
     from leaklint.interpreter.values import Value
     from leaklint.trace.data import Data
 
-LearnKind = Literal["step", "statistic", "categories", "target encoder", "model"]
-ScoreKind = Literal["plain", "folds", "search", "monitored"]
-TimeKind = Literal["date", "calendar", "sorted", "index", "lag", "window", "resampled"]
 
 _clock = itertools.count()
 
@@ -51,6 +60,7 @@ class Learn(Fact):
     certain: bool = True
     applied: Site | None = None
     """Where a statistic was first combined with a table."""
+    statistic: Statistic | None = None
 
     @property
     def rows(self) -> Rows:
@@ -152,11 +162,11 @@ class Score(Fact):
     train: Train
     features: Data
     subject: str
-    kind: ScoreKind = "plain"
+    kind: ScoreKind = ScoreKind.PLAIN
     settings: Marks = NO_MARKS
     varies: frozenset[Varies] = frozenset()
     loops: tuple[Varies, ...] = ()
-    curve: Literal["thresholds", "rounds", "settings"] | None = None
+    curve: Curve | None = None
     certain: bool = True
 
     @property
@@ -184,14 +194,16 @@ class Score(Fact):
     def graded_rows(self) -> Rows:
         """The scored rows, over all folds."""
         split = self.split
-        return self.rows.across(split.cut) if split and split.cut.kind == "folds" else self.rows
+        return (
+            self.rows.across(split.cut) if split and split.cut.kind == CutKind.FOLDS else self.rows
+        )
 
 
 @dataclass(eq=False, repr=False)
 class Choose(Fact):
     """A setting, or the round to stop at, was picked by scores on `rows`."""
 
-    kind: Literal["setting", "round"]
+    kind: ChoiceKind
     rows: Rows
     scores: tuple[Score, ...]
     name: str
@@ -201,6 +213,8 @@ class Choose(Fact):
     """The settings that a search varied, each with its candidates if those are known."""
     handed_over: bool = False
     """Whether the winner is returned to a caller that is not in sight, and may test it."""
+    extreme: Extreme | None = None
+    """Which end a `min` or a `max` took."""
 
 
 @dataclass(eq=False, repr=False)
@@ -246,7 +260,7 @@ class Timing(Fact):
 class Lead(Fact):
     """A value was taken from later rows: up to `steps` of them, if that is known."""
 
-    how: Literal["shift", "window", "fill"]
+    how: LeadKind
     steps: int | None
     reads: Marks
     by: frozenset[str] = frozenset()
@@ -256,7 +270,7 @@ class Lead(Fact):
 class Reorder(Fact):
     """The latest change to the order of a table's rows."""
 
-    how: Literal["shuffled", "ascending", "descending", "other"]
+    how: Order
     column: str | None = None
 
 

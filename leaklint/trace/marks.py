@@ -23,6 +23,24 @@ MAX_MARKS = 400
 ANY = "\0"
 """Stands for text that is not known: all of a column's name, or a hole in it."""
 
+
+class ColumnPosition(str):
+    """Stands in for the name of a column that the code picks by number, as in `X[:, 0]`."""
+
+    __slots__ = ()
+
+
+class UnknownColumn(str):
+    """Stands in for a name that the code holds in a variable. Equal ones are the same column."""
+
+    __slots__ = ()
+
+
+def is_named(column: str) -> bool:
+    """Whether the code spells a column's name out, or at least how it starts."""
+    return not (isinstance(column, ColumnPosition) or column.startswith(ANY))
+
+
 ONE_OF_SEVERAL = "one of several"
 """In the history of a table that has other rows on another branch."""
 
@@ -74,7 +92,7 @@ class Varies:
 Kind = TypeVar("Kind")
 
 
-def only(kind: type[Kind], marks: Iterable[Hashable]) -> list[Kind]:
+def list_marks(kind: type[Kind], marks: Iterable[Hashable]) -> list[Kind]:
     """The marks of one kind; facts come in the order in which they were recorded."""
     found = [mark for mark in marks if isinstance(mark, kind)] if marks else []
     if len(found) > 1:
@@ -82,7 +100,7 @@ def only(kind: type[Kind], marks: Iterable[Hashable]) -> list[Kind]:
     return found
 
 
-def has(kind: type | tuple[type, ...], marks: Marks) -> bool:
+def has_mark(kind: type | tuple[type, ...], marks: Marks) -> bool:
     # A plain loop, because this is the interpreter's commonest call and a generator is slower.
     for mark in marks:  # noqa: SIM110
         if isinstance(mark, kind):
@@ -90,15 +108,19 @@ def has(kind: type | tuple[type, ...], marks: Marks) -> bool:
     return False
 
 
-def keep(kind: type | tuple[type, ...], marks: Marks) -> Marks:
-    return frozenset([m for m in marks if isinstance(m, kind)]) if has(kind, marks) else NO_MARKS
+def select_marks(kind: type | tuple[type, ...], marks: Marks) -> Marks:
+    return (
+        frozenset([m for m in marks if isinstance(m, kind)]) if has_mark(kind, marks) else NO_MARKS
+    )
 
 
-def without(kind: type | tuple[type, ...], marks: Marks) -> Marks:
-    return frozenset([m for m in marks if not isinstance(m, kind)]) if has(kind, marks) else marks
+def remove_marks(kind: type | tuple[type, ...], marks: Marks) -> Marks:
+    return (
+        frozenset([m for m in marks if not isinstance(m, kind)]) if has_mark(kind, marks) else marks
+    )
 
 
-def detached(marks: Marks) -> Marks:
+def outside_row(marks: Marks) -> Marks:
     """The marks of a value that no longer sits in the row it came from."""
     if not marks:
         return marks
@@ -107,7 +129,7 @@ def detached(marks: Marks) -> Marks:
     )
 
 
-def bounded(marks: Marks) -> Marks:
+def capped(marks: Marks) -> Marks:
     """Of too many marks, the earliest facts."""
     if len(marks) <= MAX_MARKS:
         return marks
@@ -115,21 +137,21 @@ def bounded(marks: Marks) -> Marks:
     return frozenset(facts[: MAX_MARKS // 4])
 
 
-def names(marks: Marks) -> frozenset[str]:
+def source_columns(marks: Marks) -> frozenset[str]:
     """The named source columns that flowed in row by row."""
     return frozenset([m.name for m in marks if type(m) is Origin and not m.via and m.name != ANY])
 
 
-def shifted(marks: Marks, first: int, last: int) -> Marks:
+def shift_origins(marks: Marks, first: int, last: int) -> Marks:
     """The marks of a value that reads the rows from `first` to `last` away from its own."""
-    marks = bounded(marks)
+    marks = capped(marks)
     return frozenset(
         Origin(m.source, m.name, m.first + first, m.last + last, m.via) if type(m) is Origin else m
         for m in marks
     )
 
 
-def pooled(marks: Marks, learn: Learn) -> Marks:
+def pooled_by(marks: Marks, learn: Learn) -> Marks:
     """The marks of a statistic of a column."""
     moved = (
         Origin(m.source, m.name, m.first, m.last, learn) if type(m) is Origin and not m.via else m

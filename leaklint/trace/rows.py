@@ -9,15 +9,14 @@ import itertools
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from leaklint.trace.kinds import CutKind
 from leaklint.trace.site import Site
 
 # Past these sizes a set stops growing, which keeps every comparison cheap.
 MAX_BLOCKS = 32
 MAX_SIDES = 24
-
-CutKind = Literal["random", "sample", "folds", "position", "threshold", "equality", "condition"]
 
 
 class Overlap(Enum):
@@ -66,7 +65,7 @@ class Cut:
 
     @property
     def drawn(self) -> bool:
-        return self.kind in ("random", "sample", "folds")
+        return self.kind in (CutKind.RANDOM, CutKind.SAMPLE, CutKind.FOLDS)
 
 
 class Side(NamedTuple):
@@ -126,7 +125,7 @@ class Rows:
 
     def over_all_folds(self) -> Rows:
         """What the held-out parts of all folds add up to."""
-        folds = (side.cut for side in self.sides if side.cut.kind == "folds" and side.number)
+        folds = (side.cut for side in self.sides if side.cut.kind == CutKind.FOLDS and side.number)
         latest = max(folds, key=lambda cut: cut.order, default=None)
         return self.across(latest) if latest else self
 
@@ -206,9 +205,9 @@ def _independent(a: Cut, b: Cut) -> bool:
 def _is_past(earlier: Side, period: Side) -> bool:
     """`month < 12` against `month == 12`."""
     if (earlier.cut.kind, earlier.number, period.cut.kind, period.number) != (
-        "threshold",
+        CutKind.THRESHOLD,
         0,
-        "equality",
+        CutKind.EQUALITY,
         1,
     ):
         return False
@@ -233,11 +232,11 @@ def excludes(a: Side, b: Side) -> bool:
         return False
     if a.cut.kind != b.cut.kind:
         return _is_past(a, b) or _is_past(b, a)
-    if a.cut.kind == "equality":
+    if a.cut.kind == CutKind.EQUALITY:
         return a.number == b.number == 1 and None not in (a.cut.bound, b.cut.bound)
     if a.number == b.number:
         return False
     below, above = (a.cut.bound, b.cut.bound) if a.number == 0 else (b.cut.bound, a.cut.bound)
     if isinstance(below, int | float) and isinstance(above, int | float):
-        return below <= above and (a.cut.kind != "position" or (below < 0) == (above < 0))
+        return below <= above and (a.cut.kind != CutKind.POSITION or (below < 0) == (above < 0))
     return isinstance(below, str) and isinstance(above, str) and below <= above

@@ -45,11 +45,11 @@ from collections.abc import Iterator
 
 from leaklint.api import Finding, Rule, Severity, Trace
 from leaklint_rules.queries import wording
-from leaklint_rules.queries.learning import leaks
+from leaklint_rules.queries.learning import LeakKind, leaks
 
 
 def check(trace: Trace) -> Iterator[Finding]:
-    for leak in leaks(trace, "categories"):
+    for leak in leaks(trace, LeakKind.CATEGORIES):
         learn, evaluation = leak.learn, leak.evaluation
         yield Finding(
             learn.site,

@@ -44,7 +44,7 @@ One model that is tried on several kinds of folds is left alone.
 
 from collections.abc import Iterator
 
-from leaklint.api import Finding, Rule, Score, Severity, Trace
+from leaklint.api import CutKind, Finding, Rule, Score, ScoreKind, Severity, Trace
 from leaklint_rules.queries.evaluations import first_of_each
 
 
@@ -52,8 +52,8 @@ def check(trace: Trace) -> Iterator[Finding]:
     shown = [
         (score, split)
         for score in trace.all(Score)
-        if score.kind in ("folds", "plain") and trace.shown(score)
-        if (split := score.split) and split.cut.kind == "folds" and not split.opaque
+        if score.kind in (ScoreKind.FOLDS, ScoreKind.PLAIN) and trace.shown(score)
+        if (split := score.split) and split.cut.kind == CutKind.FOLDS and not split.opaque
     ]
     found = []
     for number, (score, split) in enumerate(shown):
@@ -61,7 +61,7 @@ def check(trace: Trace) -> Iterator[Finding]:
         others = [pair for pair in rivals if pair[0].train.model.key != score.train.model.key]
         if others and all(other.cut is not split.cut for _, other in rivals):
             found.append((score, split, others[0][0]))
-        elif score.varies and not split.seeded and score.kind == "folds":
+        elif score.varies and not split.seeded and score.kind == ScoreKind.FOLDS:
             found.append((score, split, score))
     for score, split, rival in first_of_each(found, lambda f: f[0].graded_rows):
         cause = "a different splitter" if split.seeded else "a shuffle with no seed"

@@ -46,14 +46,14 @@ Validation rows that are only monitored are left alone, and a training log is no
 
 from collections.abc import Iterator
 
-from leaklint.api import Finding, Rule, Severity, Trace
+from leaklint.api import ChoiceKind, Finding, Rule, Severity, Trace
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.tuning import reported_choices
 from leaklint_rules.rewrites import lazily
 
 
 def check(trace: Trace) -> Iterator[Finding]:
-    for figure in reported_choices(trace, "round"):
+    for figure in reported_choices(trace, ChoiceKind.ROUND):
         score = figure.score
         model = wording.quoted(score.train.title, "the model")
         rows = wording.quoted(wording.held_out_name(score.split, score), "the scored rows")

@@ -50,15 +50,15 @@ A step that ran in another program, whose output this file reads, cannot be seen
 
 from collections.abc import Iterator
 
-from leaklint.api import Finding, Learn, Rule, Severity, Trace, names
+from leaklint.api import Finding, Learn, LearnKind, Rule, Severity, Trace, source_columns
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import Evaluation
-from leaklint_rules.queries.learning import leaks, of_one_class
+from leaklint_rules.queries.learning import LeakKind, leaks, of_one_class
 from leaklint_rules.rewrites import lazily
 
 
 def check(trace: Trace) -> Iterator[Finding]:
-    for leak in leaks(trace, "learned"):
+    for leak in leaks(trace, LeakKind.LEARNED):
         learn, evaluation = leak.learn, leak.evaluation
         yield Finding(
             learn.site,
@@ -79,7 +79,7 @@ def _reads_target(learn: Learn, evaluation: Evaluation) -> bool:
         # A matrix of correlations covers the target unless that was left out.
         table = learn.data
         return bool(target & table.columns.keys() or (table.complete and target - table.dropped))
-    read = names(learn.target.marks) if learn.target else frozenset()
+    read = source_columns(learn.target.marks) if learn.target else frozenset()
     supervised = learn.target is not None and (bool(read & target) or not read)
     return supervised or _is_per_class(learn, evaluation)
 
@@ -90,7 +90,7 @@ def _help(learn: Learn, evaluation: Evaluation) -> str:
     first = "" if folds else "Split first, then "
     if _is_per_class(learn, evaluation):
         return f"New rows have no label to pick a class by: work out {step} over all of {rows}"
-    if learn.kind != "step":
+    if learn.kind != LearnKind.STEP:
         verb = "fit" if learn.step else "work out"
         advice = f"{first}{verb} {step} on {rows} only, and apply the result to the others"
         pipeline = wording.pipeline("transformer", evaluation) if folds else None
@@ -104,7 +104,7 @@ def _help(learn: Learn, evaluation: Evaluation) -> str:
 
 def _is_per_class(learn: Learn, evaluation: Evaluation) -> bool:
     by_group = (learn.by or frozenset()) & evaluation.target_names
-    return learn.kind == "statistic" and bool(by_group or of_one_class(learn, evaluation))
+    return learn.kind == LearnKind.STATISTIC and bool(by_group or of_one_class(learn, evaluation))
 
 
 RULE = Rule(

@@ -41,13 +41,13 @@ A standard deviation that is only shown as the spread of the folds is left alone
 
 from collections.abc import Iterator
 
-from leaklint.api import Finding, Inference, Rule, Severity, Trace
+from leaklint.api import CutKind, Finding, Inference, Rule, Severity, Trace
 from leaklint_rules.queries.evaluations import first_of_each
 
 
 def check(trace: Trace) -> Iterator[Finding]:
     for inference in first_of_each(trace.all(Inference), lambda fact: fact.site.statement):
-        folds = [s for s in inference.scores if s.split and s.split.cut.kind == "folds"]
+        folds = [s for s in inference.scores if s.split and s.split.cut.kind == CutKind.FOLDS]
         if folds:
             yield Finding(
                 inference.site,

@@ -43,15 +43,26 @@ of the calendar and holidays, and of the columns in `known-in-advance-columns`.
 
 from collections.abc import Iterator
 
-from leaklint.api import ANY, Finding, Lead, Rule, Severity, Trace, column_names, names, only
+from leaklint.api import (
+    ANY,
+    Finding,
+    Lead,
+    LeadKind,
+    Rule,
+    Severity,
+    Trace,
+    column_names,
+    list_marks,
+    source_columns,
+)
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import evaluations, first_of_each
 from leaklint_rules.queries.timing import time_evidence
 
 _REMEDIES = {
-    "shift": "Shift by a positive number of rows",
-    "window": "Use a trailing window",
-    "fill": "Fill forward instead",
+    LeadKind.SHIFT: "Shift by a positive number of rows",
+    LeadKind.WINDOW: "Use a trailing window",
+    LeadKind.FILL: "Fill forward instead",
 }
 
 
@@ -60,13 +71,14 @@ def check(trace: Trace) -> Iterator[Finding]:
         (lead, evaluation)
         for evaluation in evaluations(trace)
         if evaluation.training.exact and evaluation.target
-        for lead in only(Lead, evaluation.marks)
-        if lead not in evaluation.target.marks or lead.how == "fill"
+        for lead in list_marks(Lead, evaluation.marks)
+        if lead not in evaluation.target.marks or lead.how == LeadKind.FILL
         if not _known_in_advance(trace, lead) and time_evidence(trace, evaluation)
     ]
     for lead, evaluation in first_of_each(found, lambda pair: pair[0].site.node):
         source = wording.quoted(
-            ", ".join(sorted(n for n in names(lead.reads) if ANY not in n)[:3]), "the table"
+            ", ".join(sorted(n for n in source_columns(lead.reads) if ANY not in n)[:3]),
+            "the table",
         )
         yield Finding(
             lead.site,
@@ -80,7 +92,7 @@ def check(trace: Trace) -> Iterator[Finding]:
 
 
 def _known_in_advance(trace: Trace, lead: Lead) -> bool:
-    read = names(lead.reads)
+    read = source_columns(lead.reads)
     known = trace.hints.known_in_advance_columns
     return bool(read) and all(name in known or column_names.is_calendar(name) for name in read)
 

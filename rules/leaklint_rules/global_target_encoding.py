@@ -45,16 +45,16 @@ folds that are scored. A mapping that a person typed in after looking at the tar
 
 from collections.abc import Iterator
 
-from leaklint.api import ANY, Finding, Rule, Severity, Trace
+from leaklint.api import CutKind, Finding, Rule, Severity, Trace, is_named
 from leaklint_rules.queries import wording
-from leaklint_rules.queries.learning import leaks
+from leaklint_rules.queries.learning import LeakKind, leaks
 from leaklint_rules.rewrites import lazily
 
 
 def check(trace: Trace) -> Iterator[Finding]:
-    for leak in leaks(trace, "target"):
+    for leak in leaks(trace, LeakKind.TARGET):
         learn, evaluation = leak.learn, leak.evaluation
-        named = sorted(name for name in evaluation.target_names if not name.startswith(("#", ANY)))
+        named = sorted(name for name in evaluation.target_names if is_named(name))
         target = wording.quoted(", ".join(named), "the target")
         encoder = learn.name if learn.step and "..." not in learn.name else "TargetEncoder()"
         pipeline = wording.pipeline(encoder, evaluation)
@@ -65,7 +65,9 @@ def check(trace: Trace) -> Iterator[Finding]:
                 f"Split first, and learn {wording.step_name(learn)} from "
                 f"{wording.training_part(evaluation)} only"
             ) + (f", as {pipeline} does" if pipeline else "")
-        out_of_fold = learn.cross_fitted or any(s.cut.kind == "folds" for s in learn.rows.sides)
+        out_of_fold = learn.cross_fitted or any(
+            s.cut.kind == CutKind.FOLDS for s in learn.rows.sides
+        )
         yield Finding(
             learn.site,
             f"{wording.step_name(learn)} builds a feature from {target}, "

@@ -44,7 +44,18 @@ needs more than this rule can tell. A horizon or a gap that is not a constant is
 
 from collections.abc import Iterator
 
-from leaklint.api import Finding, Lead, Origin, Rule, Severity, Side, Split, Trace, only
+from leaklint.api import (
+    CutKind,
+    Finding,
+    Lead,
+    Origin,
+    Rule,
+    Severity,
+    Side,
+    Split,
+    Trace,
+    list_marks,
+)
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
 from leaklint_rules.rewrites import lazily
@@ -54,10 +65,10 @@ def check(trace: Trace) -> Iterator[Finding]:
     found = []
     for evaluation in evaluations(trace):
         split, target = evaluation.split, evaluation.target
-        leads = only(Lead, target.marks) if target else []
+        leads = list_marks(Lead, target.marks) if target else []
         if not (split and target and leads and all(lead.steps for lead in leads)):
             continue
-        horizon = max((origin.last for origin in only(Origin, target.marks)), default=0)
+        horizon = max((origin.last for origin in list_marks(Origin, target.marks)), default=0)
         gap = _gap(split, evaluation)
         if gap is not None and gap < horizon - 1:
             found.append((split, evaluation, leads[-1], horizon, gap))
@@ -86,7 +97,7 @@ def _gap(split: Split, evaluation: Evaluation) -> int | None:
         return None
     if split.temporal:
         return split.gap
-    if split.cut.kind not in ("position", "threshold"):
+    if split.cut.kind not in (CutKind.POSITION, CutKind.THRESHOLD):
         return None
     ends = [
         side.cut
@@ -96,7 +107,7 @@ def _gap(split: Split, evaluation: Evaluation) -> int | None:
     if ends == [split.cut] and Side(split.cut, 1) in evaluation.held_out.rows.sides:
         return 0
     if len(ends) == 1 and isinstance(ends[0].bound, int) and isinstance(split.cut.bound, int):
-        return split.cut.bound - ends[0].bound if split.cut.kind == "position" else None
+        return split.cut.bound - ends[0].bound if split.cut.kind == CutKind.POSITION else None
     return None
 
 

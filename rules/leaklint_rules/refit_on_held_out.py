@@ -49,12 +49,12 @@ from collections.abc import Iterator
 
 from leaklint.api import Finding, Rule, Severity, Trace
 from leaklint_rules.queries import wording
-from leaklint_rules.queries.learning import leaks
+from leaklint_rules.queries.learning import LeakKind, leaks
 from leaklint_rules.rewrites import lazily
 
 
 def check(trace: Trace) -> Iterator[Finding]:
-    for leak in leaks(trace, "refit"):
+    for leak in leaks(trace, LeakKind.REFIT):
         learn, evaluation = leak.learn, leak.evaluation
         step, training = wording.step_name(learn), wording.training_part(evaluation)
         subject = wording.quoted(learn.subject, "the held-out rows")

@@ -40,14 +40,14 @@ Only models that are known to be deterministic, or are given a constant `random_
 
 from collections.abc import Iterator
 
-from leaklint.api import Finding, Rule, Score, Severity, Trace
+from leaklint.api import CutKind, Finding, Rule, Score, Severity, Trace
 from leaklint_rules.queries.evaluations import first_of_each
 
 
 def check(trace: Trace) -> Iterator[Finding]:
     for score in first_of_each(trace.all(Score), lambda fact: fact.site.node):
         split = score.split
-        if not (split and split.cut.kind == "folds" and split.seeded and not split.opaque):
+        if not (split and split.cut.kind == CutKind.FOLDS and split.seeded and not split.opaque):
             continue
         idle = [loop for loop in score.loops if loop.counts]
         if idle and score.train.deterministic and not split.data.shuffled and not score.varies:

@@ -45,7 +45,7 @@ Duplicates that are already in the data, and augmentation done by other programs
 
 from collections.abc import Iterator
 
-from leaklint.api import Finding, Resample, Rule, Severity, Split, Trace, names, only
+from leaklint.api import Finding, Resample, Rule, Severity, Split, Trace, list_marks, source_columns
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
 from leaklint_rules.rewrites import lazily
@@ -88,7 +88,7 @@ def check(trace: Trace) -> Iterator[Finding]:
 def _resamples(evaluation: Evaluation) -> list[Resample]:
     """Labels that were copied tell of copied features, where those were not followed."""
     target = evaluation.target
-    return only(Resample, evaluation.held_out.history) or only(
+    return list_marks(Resample, evaluation.held_out.history) or list_marks(
         Resample, target.history if target else ()
     )
 
@@ -97,8 +97,8 @@ def _changes_the_score(resample: Resample, evaluation: Evaluation) -> bool:
     """A plain draw from some of the rows matters only if those rows are one class."""
     if resample.grows or resample.step:
         return True
-    filters = only(Split, resample.data.history)
-    return any(names(split.settings) & evaluation.target_names for split in filters)
+    filters = list_marks(Split, resample.data.history)
+    return any(source_columns(split.settings) & evaluation.target_names for split in filters)
 
 
 RULE = Rule(

@@ -45,16 +45,18 @@ from collections.abc import Iterator
 
 from leaklint.api import (
     ONE_OF_SEVERAL,
+    CutKind,
     Finding,
     Rule,
     Score,
+    ScoreKind,
     Severity,
     Side,
     Split,
     Timing,
     Trace,
     Train,
-    only,
+    list_marks,
 )
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import first_of_each
@@ -65,7 +67,7 @@ def check(trace: Trace) -> Iterator[Finding]:
     found = [
         (score, split)
         for score in trace.all(Score)
-        if score.certain and score.kind != "monitored" and not score.held_out
+        if score.certain and score.kind != ScoreKind.MONITORED and not score.held_out
         if ONE_OF_SEVERAL not in score.features.history | score.train.features.history
         if (split := _set_aside_by(score) or _refitted_on(score, tested))
     ]
@@ -86,7 +88,7 @@ def check(trace: Trace) -> Iterator[Finding]:
 
 def _refitted_on(score: Score, tested: set[Train]) -> Split | None:
     """A model that has only ever met the held-out side of the latest split."""
-    splits = only(Split, score.features.history)
+    splits = list_marks(Split, score.features.history)
     if not splits or score.train in tested or score.train.rows != score.rows:
         return None
     last = splits[-1]
@@ -95,17 +97,21 @@ def _refitted_on(score: Score, tested: set[Train]) -> Split | None:
 
 def _set_aside_by(score: Score) -> Split | None:
     trained = score.train.rows.sides
-    other_draw = any(side.cut.kind == "sample" for side in trained - score.rows.sides)
-    for split in only(Split, score.features.history):
+    other_draw = any(side.cut.kind == CutKind.SAMPLE for side in trained - score.rows.sides)
+    for split in list_marks(Split, score.features.history):
         for cut, number in score.rows.sides - trained:
             if cut is not split.cut:
                 continue
-            if cut.kind == "sample" and other_draw:
+            if cut.kind == CutKind.SAMPLE and other_draw:
                 return split
-            dated = cut.kind == "threshold" and bool(only(Timing, split.settings))
-            parted = len(cut.taken) == 2 and (cut.drawn or dated or cut.kind == "position")
+            dated = cut.kind == CutKind.THRESHOLD and bool(list_marks(Timing, split.settings))
+            parted = len(cut.taken) == 2 and (cut.drawn or dated or cut.kind == CutKind.POSITION)
             # Skipping the first few rows, which have no lag, sets nothing aside.
-            tail = cut.kind == "position" and isinstance(cut.bound, int) and abs(cut.bound) >= 100
+            tail = (
+                cut.kind == CutKind.POSITION
+                and isinstance(cut.bound, int)
+                and abs(cut.bound) >= 100
+            )
             if number == 1 and (parted or tail):
                 return split
     return None

@@ -49,7 +49,18 @@ of several unsorted dates. If the code never touches the date, set `time-columns
 
 from collections.abc import Iterator
 
-from leaklint.api import Finding, Reorder, Rule, Severity, Split, Trace, only
+from leaklint.api import (
+    CutKind,
+    Finding,
+    Order,
+    Reorder,
+    Rule,
+    ScoreKind,
+    Severity,
+    Split,
+    Trace,
+    list_marks,
+)
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
 from leaklint_rules.queries.timing import time_evidence
@@ -67,7 +78,9 @@ def check(trace: Trace) -> Iterator[Finding]:
         found, lambda f: (f[0].made_at or f[0].site).node
     ):
         name = wording.splitter_name(split)
-        shuffles = [r.site for r in only(Reorder, split.data.history) if r.how == "shuffled"]
+        shuffles = [
+            r.site for r in list_marks(Reorder, split.data.history) if r.how == Order.SHUFFLED
+        ]
         if shuffles:
             message = f"time-ordered rows are shuffled before {name}, so the future is trained on"
         elif split.shuffled:
@@ -93,7 +106,7 @@ def check(trace: Trace) -> Iterator[Finding]:
 
 
 def _remedy(split: Split) -> str:
-    if split.cut.kind == "folds":
+    if split.cut.kind == CutKind.FOLDS:
         return "use `TimeSeriesSplit`"
     return "pass `shuffle=False`" if split.splitter == "train_test_split" else "hold out the last"
 
@@ -103,14 +116,14 @@ def _ignores_time(split: Split, evaluation: Evaluation) -> bool:
         return False
     if split.temporal:
         return split.data.shuffled
-    return split.shuffled or split.cut.kind == "folds"
+    return split.shuffled or split.cut.kind == CutKind.FOLDS
 
 
 def _only_monitors(split: Split, evaluation: Evaluation) -> bool:
     """A validation part that is drawn from the earlier side of a cut reports no result."""
-    watched = evaluation.score is not None and evaluation.score.kind == "monitored"
+    watched = evaluation.score is not None and evaluation.score.kind == ScoreKind.MONITORED
     return watched and any(
-        side.cut.kind in ("position", "threshold") for side in split.data.rows.sides
+        side.cut.kind in (CutKind.POSITION, CutKind.THRESHOLD) for side in split.data.rows.sides
     )
 
 

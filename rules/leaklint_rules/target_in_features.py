@@ -52,8 +52,10 @@ from leaklint.api import (
     Site,
     Stored,
     Trace,
-    names,
-    only,
+    UnknownColumn,
+    is_named,
+    list_marks,
+    source_columns,
 )
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
@@ -92,14 +94,16 @@ def check(trace: Trace) -> Iterator[Finding]:
 def _target_origin(evaluation: Evaluation) -> Origin | None:
     """The one source column, at one distance in time, that the target is made of."""
     origins = (
-        [o for o in only(Origin, evaluation.target.marks) if not o.via] if evaluation.target else []
+        [o for o in list_marks(Origin, evaluation.target.marks) if not o.via]
+        if evaluation.target
+        else []
     )
     if evaluation.target and NOISE in evaluation.target.marks:
         return None
     places = {(origin.name, origin.first, origin.last) for origin in origins}
     if len(places) != 1 or origins[0].first != origins[0].last:
         return None
-    return origins[0] if not origins[0].name.startswith((ANY, "#")) else None
+    return origins[0] if is_named(origins[0].name) else None
 
 
 def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str]]:
@@ -107,8 +111,11 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str
     fitted = evaluation.score.train.site if evaluation.score else None
     if not (features.exact and features.certain and fitted and labels):
         return
-    unprepared = features.marks.difference(only(Learn, features.marks))
-    if names(features.marks) == {target.name} and labels.marks in (features.marks, unprepared):
+    unprepared = features.marks.difference(list_marks(Learn, features.marks))
+    if source_columns(features.marks) == {target.name} and labels.marks in (
+        features.marks,
+        unprepared,
+    ):
         # A model that reconstructs its input, or two fields of one object that were not told apart.
         return
     if features.rows.sides != labels.rows.sides:
@@ -116,12 +123,12 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str
         return
     # A network may be handed a whole batch object, and read only the inputs in it.
     is_batch = bool(evaluation.score and evaluation.score.train.stepwise and not features.frame)
-    sources = {origin.source for origin in only(Origin, labels.marks)}
+    sources = {origin.source for origin in list_marks(Origin, labels.marks)}
     for name, marks in [*features.columns.items(), (target.name, features.rest or frozenset())]:
         # A statistic of the target is LL102's, even where the row's own share is taken back out.
-        if any(origin.via and origin.name == target.name for origin in only(Origin, marks)):
+        if any(origin.via and origin.name == target.name for origin in list_marks(Origin, marks)):
             continue
-        for origin in only(Origin, marks):
+        for origin in list_marks(Origin, marks):
             same_row = not origin.via and origin.first <= target.first <= origin.last
             named = origin.name == target.name or (
                 marks is features.rest
@@ -130,11 +137,13 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str
                 and _still_there(features, target.name)
             )
             if named and same_row and origin.source in sources:
-                stores = [stored for stored in only(Stored, marks) if stored.column != target.name]
+                stores = [
+                    stored for stored in list_marks(Stored, marks) if stored.column != target.name
+                ]
                 column = stores[-1].column if stores else name
                 yield (
                     (stores[-1].site if stores else features.chosen_at or fitted),
-                    column.partition(f"{ANY}#")[0].replace(ANY, "...") or "...",
+                    "..." if isinstance(column, UnknownColumn) else column.replace(ANY, "..."),
                 )
                 break
 

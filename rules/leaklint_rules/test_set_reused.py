@@ -45,7 +45,7 @@ Dummy baselines do not count as candidates.
 
 from collections.abc import Iterator
 
-from leaklint.api import Choose, Finding, Rows, Rule, Score, Severity, Trace
+from leaklint.api import ChoiceKind, Choose, Finding, Rows, Rule, Score, ScoreKind, Severity, Trace
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import first_of_each
 from leaklint_rules.queries.tuning import untouched
@@ -55,12 +55,12 @@ def check(trace: Trace) -> Iterator[Finding]:
     picked = {
         score.rows
         for choose in trace.all(Choose)
-        if choose.kind == "setting"
+        if choose.kind == ChoiceKind.SETTING
         for score in choose.scores
     }
     by_rows: dict[Rows, list[Score]] = {}
     for score in trace.all(Score):
-        once = score.graded_rows == score.rows and score.kind == "plain" and score.held_out
+        once = score.graded_rows == score.rows and score.kind == ScoreKind.PLAIN and score.held_out
         if once and trace.shown(score) and not score.train.estimator.startswith("Dummy"):
             by_rows.setdefault(score.rows, []).append(score)
     for rows, scores in by_rows.items():

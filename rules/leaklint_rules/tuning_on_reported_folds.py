@@ -44,13 +44,13 @@ picking one. Tuning that was done by editing and running the file again cannot b
 
 from collections.abc import Iterator
 
-from leaklint.api import Finding, Rule, Severity, Trace
+from leaklint.api import ChoiceKind, Finding, Rule, Severity, Trace
 from leaklint_rules.queries.tuning import reported_choices
 from leaklint_rules.rewrites import lazily
 
 
 def check(trace: Trace) -> Iterator[Finding]:
-    for figure in reported_choices(trace, "setting"):
+    for figure in reported_choices(trace, ChoiceKind.SETTING):
         search = figure.choose.search if figure.choose else None
         if search:
             name = search.label or "search"

@@ -44,6 +44,7 @@ from collections.abc import Iterator
 
 from leaklint.api import (
     ANY,
+    CutKind,
     Finding,
     Grouping,
     Rule,
@@ -52,9 +53,9 @@ from leaklint.api import (
     Split,
     Trace,
     column_names,
-    names,
-    only,
+    list_marks,
     shares,
+    source_columns,
 )
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
@@ -69,8 +70,8 @@ def check(trace: Trace) -> Iterator[Finding]:
         if (sign := _entity(trace, split, evaluation))
     ]
     for split, evaluation, (column, firm, site) in first_of_each(found, lambda f: f[0].site.node):
-        remedy = "GroupKFold" if split.cut.kind == "folds" else "GroupShuffleSplit"
-        if split.stratified and split.cut.kind == "folds":
+        remedy = "GroupKFold" if split.cut.kind == CutKind.FOLDS else "GroupShuffleSplit"
+        if split.stratified and split.cut.kind == CutKind.FOLDS:
             remedy = "StratifiedGroupKFold"
         entity = wording.quoted("" if ANY in column else column, "group")
         ignored = "ignores `groups=` and " if split.groups else ""
@@ -90,7 +91,7 @@ def check(trace: Trace) -> Iterator[Finding]:
 def _scatters(split: Split) -> bool:
     if split.keeps_groups or split.opaque or split.temporal:
         return False
-    return split.shuffled or split.cut.kind == "folds"
+    return split.shuffled or split.cut.kind == CutKind.FOLDS
 
 
 def _entity(
@@ -98,9 +99,9 @@ def _entity(
 ) -> tuple[str, bool, Site | None] | None:
     """The column that names the entity, whether that is firm, and where the code shows it."""
     if split.groups:
-        return split.groups.name or min(names(split.groups.marks), default=""), True, None
+        return split.groups.name or min(source_columns(split.groups.marks), default=""), True, None
     held_out = evaluation.held_out
-    single = {key for grouping in only(Grouping, held_out.history) for key in grouping.keys}
+    single = {key for grouping in list_marks(Grouping, held_out.history) for key in grouping.keys}
     sources = [block.source for block in held_out.rows.blocks]
     seen = {name for s in sources if not s.aggregate for name in s.seen} - single
     if configured := seen & trace.hints.group_columns:

@@ -135,7 +135,9 @@ def test_every_encoder_is_classified_by_its_use_of_the_target(name):
     assert (kind.kind == "target encoder") == (supervised or name == "SummaryEncoder")
 
 
-@pytest.mark.parametrize("name", [name for name in statistics.WHAT if hasattr(pd.Series, name)])
+@pytest.mark.parametrize(
+    "name", [name for name in statistics.STATISTICS if hasattr(pd.Series, name)]
+)
 def test_a_pandas_statistic_is_reported_if_it_reads_the_values_of_other_rows(name):
     counts_rows = name in ("size", "count", "nunique")
     argument = "X['b']" if name in ("corr", "cov") else ""

@@ -16,6 +16,7 @@ from leaklint.libraries.learning.samples import Samples, features_and_target
 from leaklint.libraries.tables import files
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Score
+from leaklint.trace.kinds import Curve, ScoreKind
 from leaklint.trace.marks import NO_MARKS, Marks
 
 WATCHED = ("eval_set", "valid_sets", "evals", "validation_data", "X_val")
@@ -82,10 +83,12 @@ class Booster(Model):
         super().fit(fit)
         assert self.train is not None
         subject = call.words(None, *WATCHED)
-        scores = [scoring.score(run, self.train, data, subject, "monitored") for data in watched]
+        scores = [
+            scoring.score(run, self.train, data, subject, ScoreKind.MONITORED) for data in watched
+        ]
         self.watched, self.stopped = [score for score in scores if score.held_out][-1:], NO_MARKS
         for score in scores:
-            score.curve = "rounds"
+            score.curve = Curve.ROUNDS
         stoppers = [s for s in _callbacks(options) if s.active]
         if self._stops(options) or any(not stopper.saves for stopper in stoppers):
             self.stop(run, f"`{fit.name}`")

@@ -15,8 +15,9 @@ from leaklint.interpreter.run import Run
 from leaklint.interpreter.values import Const, Scalar, Table, Value, key_of
 from leaklint.libraries.learning.samples import features_and_target
 from leaklint.trace.data import Data
-from leaklint.trace.facts import Choose, Learn, LearnKind, Prediction, Resample, ScoreKind, Train
-from leaklint.trace.marks import NO_MARKS, Marks, Varies, keep, only, pooled
+from leaklint.trace.facts import Choose, Learn, Prediction, Resample, Train
+from leaklint.trace.kinds import LearnKind, ScoreKind
+from leaklint.trace.marks import NO_MARKS, Marks, Varies, list_marks, pooled_by, select_marks
 from leaklint.trace.rows import same_rows
 
 FITS = ("fit", "partial_fit", "fit_generator", "fit_on_texts", "adapt", "train", "search")
@@ -74,7 +75,7 @@ class Estimator(Value):
     def __init__(self, call: Call) -> None:
         self.kind, self.site = call.name, call.run.site
         self.params = {**{str(n): value for n, value in enumerate(call.args)}, **call.kwargs}
-        self.own = keep((Choose, Varies), call.marks)
+        self.own = select_marks((Choose, Varies), call.marks)
         # Clones keep the key, which tells that they are one and the same candidate.
         key_of(self)
 
@@ -88,7 +89,7 @@ class Estimator(Value):
 
     def marked(self, marks: Marks) -> Value:
         """`best = model` in a sweep: the same fit, now known to be the chosen one."""
-        self.own |= keep(Choose, marks)
+        self.own |= select_marks(Choose, marks)
         return self
 
     def clone(self) -> Self:
@@ -109,7 +110,7 @@ class Estimator(Value):
         self.fit(fit)
         return fit.on(self.transform(fit.run, fit.features))
 
-    def score(self, run: Run, data: Data, subject: str, kind: ScoreKind = "plain") -> Marks:
+    def score(self, run: Run, data: Data, subject: str, kind: ScoreKind = ScoreKind.PLAIN) -> Marks:
         marks = self.predict(run, data, subject).marks
         fitted = [p for p in marks if isinstance(p, Prediction)]
         return frozenset(
@@ -134,7 +135,7 @@ class Estimator(Value):
 
     def configure(self, params: dict[str, Value], marks: Marks) -> None:
         self.params = {**self.params, **params}
-        self.own |= keep((Choose, Varies), marks)
+        self.own |= select_marks((Choose, Varies), marks)
 
     def method(self, call: Call) -> Value:
         name = call.name
@@ -178,13 +179,13 @@ class Estimator(Value):
         if call.name in TRANSFORMS:
             return Table(self.transform(run, fit.features))
         if call.name in PREDICTS:
-            shaped_by = keep(
+            shaped_by = select_marks(
                 (Choose, Varies), NO_MARKS.union(*(v.marks for v in call.kwargs.values()))
             )
             predicted = self.predict(run, fit.features, fit.subject).plus(shaped_by)
             if not call.name.startswith("staged_"):
                 return Table(predicted)
-            for prediction in only(Prediction, predicted.marks):
+            for prediction in list_marks(Prediction, predicted.marks):
                 prediction.staged = True
             return Seq((), Table(predicted))
         return Scalar(self.score(run, fit.features, fit.subject))
@@ -200,7 +201,7 @@ class StepKind:
     """
 
     what: str = ""
-    kind: LearnKind = "step"
+    kind: LearnKind = LearnKind.STEP
     mixes: bool = False
     supervised: bool = False
     cross_fitted: bool = False
@@ -249,8 +250,8 @@ class Step(Estimator):
         learn, inner = self.learned, self.params.get("0") or self.params.get("estimator")
         if self.param("prefit") and isinstance(inner, Estimator):
             return inner.fitted()
-        if learn and learn.kind == "target encoder" and learn.target:
-            return pooled(learn.target.marks, learn)
+        if learn and learn.kind == LearnKind.TARGET_ENCODER and learn.target:
+            return pooled_by(learn.target.marks, learn)
         return frozenset([learn] if learn else ())
 
     def transform(self, run: Run, data: Data) -> Data:
@@ -266,7 +267,7 @@ class Step(Estimator):
             data = data.assign(name, data.marks_of(name) | marks)
         if columns:
             return data
-        keeps_frame = self.spec.kind == "target encoder" or "variables" in self.params
+        keeps_frame = self.spec.kind == LearnKind.TARGET_ENCODER or "variables" in self.params
         result = (data.mixed() if self.spec.mixes else data).plus(marks)
         return result._replace(frame=data.frame if keeps_frame else None, test=None)
 
@@ -303,14 +304,16 @@ class Model(Estimator):
 
     def fit(self, fit: Fit) -> None:
         run, features = fit.run, fit.features
-        settings = self.own | keep((Choose, Varies), _settings_in(fit.call))
+        settings = self.own | select_marks((Choose, Varies), _settings_in(fit.call))
         train = Train(
             run.site, self, self.kind, fit.name, features, fit.target, self.params, settings
         )
         train.classifier, train.composable = self.classifier, self.composable
         train.deterministic = self.kind in DETERMINISTIC or self.param("random_state") is not None
         train.stepwise = fit.call.name == "partial_fit"
-        train.as_step = Learn(run.site, "model", features, fit.name, fit.subject, "the model", self)
+        train.as_step = Learn(
+            run.site, LearnKind.MODEL, features, fit.name, fit.subject, "the model", self
+        )
         train.as_step.target = fit.target
         self.train = run.trace.add(train)
         if features.rows.source.site is None or not features.certain:
@@ -327,7 +330,9 @@ class Model(Estimator):
 
     def predict(self, run: Run, data: Data, subject: str) -> Data:
         prediction = run.trace.add(Prediction(run.site, self, self.train, data, subject))
-        return data.vector(frozenset([prediction]) | keep(Choose, self.own))._replace(frame=False)
+        return data.vector(frozenset([prediction]) | select_marks(Choose, self.own))._replace(
+            frame=False
+        )
 
     def attribute(self, run: Run, name: str) -> Value:
         if name in ("classes_", "n_features_in_", "feature_names_in_"):

@@ -12,7 +12,7 @@ from leaklint.interpreter.values import NONE, Const, Elements, Scalar, Slice, Ta
 from leaklint.libraries.tables import selecting, shapes
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Timing
-from leaklint.trace.marks import keep
+from leaklint.trace.marks import select_marks
 
 
 class Samples(Value):
@@ -108,5 +108,5 @@ def _one_sample(value: Value) -> Value:
     found = [data._replace(single=False) for part in parts if (data := part.as_data())]
     if not found:
         return value
-    features = found[0].on(found[0].rows, keep(Timing, found[0].marks))
+    features = found[0].on(found[0].rows, select_marks(Timing, found[0].marks))
     return Samples(features, found[-1] if len(found) > 1 else None)

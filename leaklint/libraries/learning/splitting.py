@@ -13,7 +13,8 @@ from leaklint.libraries import numpy
 from leaklint.libraries.learning.samples import Samples
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Reorder, Split
-from leaklint.trace.marks import NO_MARKS, only
+from leaklint.trace.kinds import CutKind, Order
+from leaklint.trace.marks import NO_MARKS, list_marks
 from leaklint.trace.rows import Side, same_rows
 
 
@@ -48,7 +49,7 @@ class Splitter(Value):
         key = (made.name, key_of(count) or (5,), shuffle is True, key_of(seed), data.rows)
         split = Split(
             run.site,
-            run.cut("folds", key if repeatable else None),
+            run.cut(CutKind.FOLDS, key if repeatable else None),
             data,
             made.name,
             self.site,
@@ -82,8 +83,8 @@ class Splitter(Value):
 
 def side_of(split: Split, data: Data, number: int) -> Data:
     part = data.on(data.rows.on(Side(split.cut, number)), [split])
-    shuffles = split.shuffled and split.cut.kind == "random"
-    return part.reordered(Reorder(split.site, "shuffled")) if shuffles else part
+    shuffles = split.shuffled and split.cut.kind == CutKind.RANDOM
+    return part.reordered(Reorder(split.site, Order.SHUFFLED)) if shuffles else part
 
 
 def folds_of(split: Split) -> Seq:
@@ -106,7 +107,7 @@ def folds_for(
         isinstance(cv, Seq)
         and isinstance(cv.more, Seq)
         and cv.more.items
-        and (splits := only(Split, run.rows_in(cv.more.items[0]).history))
+        and (splits := list_marks(Split, run.rows_in(cv.more.items[0]).history))
     ):
         return splits[-1]
     counted = cv is None or isinstance(cv, Scalar)
@@ -127,9 +128,9 @@ def hold_out(
     repeatable = seed is not None or shuffle is False
     key = (data.rows, key_of(seed), sizes, stratify is None) if repeatable else None
     if shuffle is False:
-        cut = run.cut("position", key, ("position", data.rows.sides))
+        cut = run.cut(CutKind.POSITION, key, ("position", data.rows.sides))
     else:
-        cut = run.cut("random", key, ("seed", key_of(seed)) if seed else None)
+        cut = run.cut(CutKind.RANDOM, key, ("seed", key_of(seed)) if seed else None)
     split = Split(
         run.site,
         cut,

@@ -14,8 +14,9 @@ from leaklint.libraries.learning import splitting
 from leaklint.libraries.learning.composite import as_estimator
 from leaklint.libraries.learning.estimator import Estimator, Fit, Step, StepKind, fit_of
 from leaklint.trace.data import Data
-from leaklint.trace.facts import Choose, Score, ScoreKind
-from leaklint.trace.marks import NO_MARKS, Marks, only
+from leaklint.trace.facts import Choose, Score
+from leaklint.trace.kinds import Curve, ScoreKind
+from leaklint.trace.marks import NO_MARKS, Marks, list_marks
 
 
 def one_fold(estimator: Estimator, fit: Fit, cv: Value | None) -> tuple[Estimator, Data]:
@@ -46,10 +47,10 @@ def _arguments(call: Call) -> tuple[Estimator, Fit | None]:
 
 def cross_val_score(call: Call) -> Value:
     estimator, fit = _arguments(call)
-    scores = fold_scores(estimator, fit, call.get(None, "cv"), "folds") if fit else NO_MARKS
+    scores = fold_scores(estimator, fit, call.get(None, "cv"), ScoreKind.FOLDS) if fit else NO_MARKS
     if call.name == "validation_curve":
-        for score in only(Score, scores):
-            score.curve = "settings"
+        for score in list_marks(Score, scores):
+            score.curve = Curve.SETTINGS
     return Scalar(scores)
 
 
@@ -86,12 +87,12 @@ class Search(Estimator):
         return twin
 
     def fit(self, fit: Fit) -> None:
-        self.scores = fold_scores(self.inner, fit, self.cv, "search")
-        scores = only(Score, self.scores)
+        self.scores = fold_scores(self.inner, fit, self.cv, ScoreKind.SEARCH)
+        scores = list_marks(Score, self.scores)
         self.choice = NO_MARKS
         if scores and not _one_candidate(self.grid):
             self.choice = choices.record(fit.run, scores, f"`{fit.name}`", search=self.origin)
-        for choose in only(Choose, self.choice):
+        for choose in list_marks(Choose, self.choice):
             choose.grid = _candidates(self.grid)
         self.best = self.inner.clone()
         self.best.own |= self.choice | self.own

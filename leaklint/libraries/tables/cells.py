@@ -15,10 +15,11 @@ from leaklint.interpreter.run import Run
 from leaklint.interpreter.values import NONE, Const, Scalar, Table, Unknown, Value, key_of
 from leaklint.libraries.tables import time
 from leaklint.libraries.tables.statistics import learn
-from leaklint.libraries.tables.storing import MISSING, incoming, with_column
+from leaklint.libraries.tables.storing import incoming, with_column
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Grouping, Learn, Score
-from leaklint.trace.marks import NO_MARKS, Flag, Marks, Varies, detached, has, without
+from leaklint.trace.kinds import Content, CutKind, LearnKind, TimeKind
+from leaklint.trace.marks import NO_MARKS, Flag, Marks, Varies, has_mark, outside_row, remove_marks
 from leaklint.trace.rows import Side
 
 
@@ -75,7 +76,7 @@ def unchanged(call: Call) -> Data:
 
 def _flowing_in(call: Call, data: Data, *values: Value) -> Marks:
     marks = frozenset().union(*(incoming(call.run, data, value) for value in values))
-    return without(Flag, marks if data.series else detached(marks))
+    return remove_marks(Flag, marks if data.series else outside_row(marks))
 
 
 def cellwise(call: Call) -> Data:
@@ -121,7 +122,7 @@ def function(call: Call) -> Value:
     values = [_as_array(value) for value in call.values]
     tables = [value for value in values if is_table(value)]
     if not tables:
-        if values and isinstance(values[0], Unknown) and not has(Score, call.marks):
+        if values and isinstance(values[0], Unknown) and not has_mark(Score, call.marks):
             return values[0].derived(call.marks, key=hash((call.name, call.key)))
         return Scalar(call.marks, hash((call.name, call.key)))
     result = tables[0]
@@ -154,9 +155,11 @@ def is_missing(call: Call) -> Value:
     missing = call.name in ("isna", "isnull", "isnan", "is_null", "isNull")
     if flagged := comparisons.flagged_rows(data, lambda flag: (flag is None) == missing):
         return Table(flagged)
-    cut = call.run.cut("condition", ("missing", data.name, data.marks))
-    mask = data.each(lambda marks: without((Learn, Flag), marks))
-    return Table(mask._replace(test=(Side(cut, int(missing)),), name=MISSING))
+    cut = call.run.cut(CutKind.CONDITION, ("missing", data.name, data.marks))
+    mask = data.each(lambda marks: remove_marks((Learn, Flag), marks))
+    return Table(
+        mask._replace(test=(Side(cut, int(missing)),), name=None, content=Content.MISSING_MASK)
+    )
 
 
 def is_in(call: Call) -> Value:
@@ -172,8 +175,8 @@ def is_in(call: Call) -> Value:
             return Table(
                 data._replace(test=sides, history=data.history.union(index.history, whole))
             )
-    cut = call.run.cut("condition", (data.name, data.marks, _members_key(other)))
-    mask = data.plus(call.run.applied(detached(call.marks)))
+    cut = call.run.cut(CutKind.CONDITION, (data.name, data.marks, _members_key(other)))
+    mask = data.plus(call.run.applied(outside_row(call.marks)))
     return Table(mask._replace(test=(Side(cut, 1),), positions=False))
 
 
@@ -187,7 +190,7 @@ def apply(call: Call) -> Value:
     run, data = call.run, call.table.data
     mapper = call.get(0, "func", "arg", "function")
     if not isinstance(mapper, Function | Partial | Reference):
-        marks = run.applied(detached(call.marks))
+        marks = run.applied(outside_row(call.marks))
         return Table(data.plus(marks)._replace(test=None, positions=False))
     by_row = call.const(1, "axis") in (1, "columns")
     by_column = not data.series and not by_row and call.name in ("apply", "transform", "agg")
@@ -204,14 +207,14 @@ def apply(call: Call) -> Value:
                 single=data.single, turn=data.turn, positions=False
             )
             return Table(changed._replace(certain=data.certain, exact=data.exact))
-        marks = result.marks if by_row else detached(result.marks)
+        marks = result.marks if by_row else outside_row(result.marks)
     elif by_column:
         return Scalar(result.marks)
     else:
         marks = result.marks
     run.applied(marks)
     return Table(
-        data.vector(marks) if by_row else data.plus(marks if data.series else detached(marks))
+        data.vector(marks) if by_row else data.plus(marks if data.series else outside_row(marks))
     )
 
 
@@ -228,9 +231,9 @@ class Accessor(Value):
     def _part(self, run: Run, name: str) -> Table:
         data = self.data._replace(test=None)
         if self.kind == "dt" and name not in ("days", "seconds", "total_seconds"):
-            return Table(time.timed(run, data, "calendar"))
+            return Table(time.timed(run, data, TimeKind.CALENDAR))
         if name in ("to_datetime", "to_date", "strptime"):
-            return Table(time.timed(run, data, "date"))
+            return Table(time.timed(run, data, TimeKind.DATE))
         if name in ("split", "slice", "extract", ""):
             return Table(time.cut_from_date(run, data))
         return Table(data)
@@ -261,7 +264,7 @@ def dummies(call: Call) -> Value:
     data = call.data(0, "data")
     if data is None:
         return Scalar(call.marks)
-    fact = frozenset([learn(call, data, "the list of categories", kind="categories")])
+    fact = frozenset([learn(call, data, "the list of categories", kind=LearnKind.CATEGORIES)])
     encoded = strings(call.get(None, "columns"))[0]
     if data.series:
         return Table(data.plus(fact).mixed()._replace(complete=False))

@@ -13,8 +13,16 @@ from leaklint.libraries.tables.shapes import is_aggregate
 from leaklint.libraries.tables.storing import is_blank
 from leaklint.trace.data import Data, side_by_side, stacked
 from leaklint.trace.facts import Learn, Prediction, Resample, Score, Timing
-from leaklint.trace.marks import ANY, NO_MARKS, Origin, detached, has, only
-from leaklint.trace.marks import names as source_names
+from leaklint.trace.kinds import CutKind
+from leaklint.trace.marks import (
+    ANY,
+    NO_MARKS,
+    Origin,
+    has_mark,
+    list_marks,
+    outside_row,
+    source_columns,
+)
 from leaklint.trace.rows import shares
 
 
@@ -29,20 +37,26 @@ def joined(run: Run, values: list[Value], *, beside: bool) -> Value:
         parts = [part.on(part.rows.over_all_turns()) for part in parts]
         if len(parts) == 1:
             parts = [parts[0].on(parts[0].rows.over_all_folds())]
-        whole = stacked(parts)._replace(single=False).plus(detached(loose))
+        whole = stacked(parts)._replace(single=False).plus(outside_row(loose))
         return Table(whole.on(whole.rows, _copies(run, parts)))
     # A list or an array that the analysis lost track of must not decide the rows.
     parts.sort(key=lambda data: data.rows.source.site is None)
-    return Table(side_by_side(parts).plus(detached(loose)))
+    return Table(side_by_side(parts).plus(outside_row(loose)))
 
 
 def _is_altered_copy(part: Data, earlier: list[Data]) -> bool:
     """Augmentation. Only arrays count: two frames may differ by a filter that was not followed."""
-    if part.frame or part.single or part.positions or has((Prediction, Score, Timing), part.marks):
+    if (
+        part.frame
+        or part.single
+        or part.positions
+        or has_mark((Prediction, Score, Timing), part.marks)
+    ):
         return False
     same = (other for other in earlier if other.rows == part.rows and other.certain)
     return any(
-        source_names(other.marks) == source_names(part.marks) and not other.frame for other in same
+        source_columns(other.marks) == source_columns(part.marks) and not other.frame
+        for other in same
     )
 
 
@@ -50,7 +64,7 @@ def _copies(run: Run, parts: list[Data]) -> list[Resample]:
     """Rows that are put under a table that has them already."""
     for number, part in enumerate(parts[:8]):
         of_a_class = any(
-            s.cut.kind == "equality" and s.cut.bound is not None for s in part.rows.sides
+            s.cut.kind == CutKind.EQUALITY and s.cut.bound is not None for s in part.rows.sides
         )
         others = (other for other in parts[:number] if other.certain and other.marks == part.marks)
         if _is_altered_copy(part, parts[:number]) or (
@@ -77,7 +91,7 @@ def concatenate(call: Call) -> Value:
 def append(call: Call) -> Value:
     other = call.get(0, "other", "values") or NONE
     others = list(other.children()) if isinstance(other, Seq) and not other.holds_rows else [other]
-    if has(Score, other.marks):
+    if has_mark(Score, other.marks):
         return Table(call.table.data.plus(other.marks))
     return joined(call.run, [call.table, *others], beside=call.const(1, "axis") == 1)
 
@@ -86,7 +100,7 @@ def merge(call: Call) -> Value:
     """The left table keeps its rows and gains the right one's columns."""
     run, left, right = call.run, call.table.data, call.data(0, "right", "other")
     if right is None:
-        return Table(left.plus(run.applied(detached(call.marks))))
+        return Table(left.plus(run.applied(outside_row(call.marks))))
     keys = strings(call.get(None, "on", "right_on") or call.get(1))[0]
     left, right = left.as_table(), right.as_table()
     if is_aggregate(left) and not is_aggregate(right) and call.const(None, "how") != "left":
@@ -99,17 +113,17 @@ def merge(call: Call) -> Value:
     if call.name == "join":
         suffixes = ["", str(call.const(None, "rsuffix", "suffix", default="_right"))]
     for name, marks in right.columns.items():
-        pooled = any(origin.via for origin in only(Origin, marks)) or has(Learn, marks)
+        pooled = any(origin.via for origin in list_marks(Origin, marks)) or has_mark(Learn, marks)
         if name in keys or (not keys and not pooled and _has_column(left, name)):
             continue
-        marks = run.applied(detached(marks) if same else marks)
+        marks = run.applied(outside_row(marks) if same else marks)
         if _has_column(left, name):
             if suffixes[0]:
                 left = left.assign(name + suffixes[0], left.marks_of(name)).drop([name])
             name += suffixes[1]
         left = left.assign(name, marks)
     if right.rest is not None and (same or is_aggregate(right)):
-        left = left.assign(ANY + suffixes[1], run.applied(detached(right.rest)))
+        left = left.assign(ANY + suffixes[1], run.applied(outside_row(right.rest)))
     elif right.rest is not None:
         left = left._replace(rest=(left.rest or NO_MARKS) | right.rest, complete=False)
     return Table(left)

@@ -12,6 +12,7 @@ from leaklint.interpreter.run import Run
 from leaklint.interpreter.values import NONE, Const, Elements, Table, Value, copied, key_of, text_of
 from leaklint.libraries.tables import shapes, time
 from leaklint.trace.facts import Timing
+from leaklint.trace.kinds import TimeKind
 from leaklint.trace.marks import ANY
 
 _PATH = ("filepath_or_buffer", "path_or_buf", "path", "filepath", "file", "fname", "filename", "io")
@@ -67,7 +68,7 @@ def read_table(call: Call) -> Value:
     dates = call.get(None, "parse_dates")
     parsed = strings(dates)[0]
     for name in parsed:
-        data = data.assign(name, time.timed(run, data.column(name), "date").marks)
+        data = data.assign(name, time.timed(run, data.column(name), TimeKind.DATE).marks)
     index = call.const(None, "index_col")
     if (
         dates
@@ -77,7 +78,7 @@ def read_table(call: Call) -> Value:
         and (not parsed or index in parsed or (index == 0 and len(parsed) == 1))
     ):
         data = data.on(
-            data.rows, [Timing(run.site, "index", index if isinstance(index, str) else None)]
+            data.rows, [Timing(run.site, TimeKind.INDEX, index if isinstance(index, str) else None)]
         )
     data = data.drop([index]) if isinstance(index, str) else data
     return Chunks(data) if call.get(None, "chunksize") else Table(data)
@@ -100,4 +101,4 @@ def dump(call: Call) -> Value:
 def prices(call: Call) -> Value:
     """A download of market prices, which comes indexed by date."""
     data = call.run.source("downloaded prices", True)
-    return Table(data.on(data.rows, [Timing(call.run.site, "index")]))
+    return Table(data.on(data.rows, [Timing(call.run.site, TimeKind.INDEX)]))

@@ -13,7 +13,17 @@ from leaklint.interpreter.values import Const, Elements, Scalar, Table, Value
 from leaklint.libraries.tables import selecting, statistics
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Grouping, Learn, Score, Timing
-from leaklint.trace.marks import ANY, NO_MARKS, Marks, has, keep, names, only, pooled
+from leaklint.trace.kinds import Statistic, TimeKind
+from leaklint.trace.marks import (
+    ANY,
+    NO_MARKS,
+    Marks,
+    has_mark,
+    list_marks,
+    pooled_by,
+    select_marks,
+    source_columns,
+)
 
 ONE_EACH = frozenset(["first", "last", "head", "tail", "nth"])
 IN_ORDER = frozenset(
@@ -46,7 +56,9 @@ def group_by(call: Call) -> Value:
     keys = data.as_table().select(())
     for key in by.children() if isinstance(by, Seq) else [by]:
         if isinstance(key, Table) and key.known:
-            keys = keys.assign(key.data.name or min(names(key.marks), default=ANY), key.marks)
+            keys = keys.assign(
+                key.data.name or min(source_columns(key.marks), default=ANY), key.marks
+            )
         elif isinstance(key, Scalar):
             name = key.text or selecting.symbol(key)
             keys = keys.assign(name, data.as_table().column(name).marks)
@@ -79,7 +91,7 @@ class Grouped(Value):
         return Elements((), pair(Scalar(), self.one_group))
 
     def method(self, call: Call) -> Value:
-        if has(Score, self.data.marks):
+        if has_mark(Score, self.data.marks):
             return Scalar(self.data.marks)
         if call.name in ONE_EACH:
             return Table(one_row_each(call.run, self.data, self.by))
@@ -98,14 +110,14 @@ class Grouped(Value):
                 return Table(self.data.vector(self.keys.marks))
             case "size" | "len":
                 return Table(self._aggregate(call, self.data.vector(NO_MARKS), "size"))
-        if call.name in statistics.WHAT:
+        if call.name in statistics.STATISTICS:
             named = strings(Seq(call.args))[0]
             data = self.data.select(named) if named and not self.data.series else self.data
             return Table(self._aggregate(call, data, call.name))
         return Scalar()
 
     def _learn(self, call: Call, function: str) -> Learn:
-        what = statistics.WHAT.get(function, "a statistic")
+        what = statistics.STATISTICS.get(function, Statistic.OTHER)
         return statistics.learn(call, self.data, what, by=self.by, subject=self.subject)
 
     def _aggregate(self, call: Call, data: Data, function: str) -> Data:
@@ -160,7 +172,7 @@ class Grouped(Value):
                 and result.data.rows.sources == self.data.rows.sources
             ):
                 return ungrouped(result)
-            if facts := only(Learn, result.marks):
+            if facts := list_marks(Learn, result.marks):
                 column = self.data.vector(result.marks, self.data.name)
                 if call.name == "transform":
                     return Table(column)
@@ -170,10 +182,10 @@ class Grouped(Value):
             return self.method(call.with_args().to(self, name))
         if call.name != "transform":
             return Table(self._aggregate(call, self.data, name))
-        if name not in statistics.WHAT:
+        if name not in statistics.STATISTICS:
             return Table(self.data)
         fact = self._learn(call, name)
-        return Table(self.data.each(lambda m: pooled(NO_MARKS if _counts(name) else m, fact)))
+        return Table(self.data.each(lambda m: pooled_by(NO_MARKS if _counts(name) else m, fact)))
 
 
 def ungrouped(value: Value) -> Value:
@@ -196,12 +208,12 @@ def _function_name(value: Value | None) -> str:
 
 def one_row_each(run: Run, data: Data, keys: frozenset[str]) -> Data:
     """After this the rows are entities; a date only decided which row stands for each."""
-    timings = only(Timing, data.history)
+    timings = list_marks(Timing, data.history)
     if any(timing.column in keys for timing in timings) or len(keys) != 1:
         return data
-    sorted_by = {timing.column for timing in timings if timing.kind == "sorted"}
+    sorted_by = {timing.column for timing in timings if timing.kind == TimeKind.SORTED}
     history = data.history.difference(t for t in timings if t.column in sorted_by)
-    data = data.each(lambda marks: marks - (keep(Timing, marks) - history))
+    data = data.each(lambda marks: marks - (select_marks(Timing, marks) - history))
     return data._replace(history=history | {Grouping(run.site, data.rows, keys, unique=True)})
 
 

@@ -27,7 +27,8 @@ from leaklint.libraries.tables.cells import Accessor, View, in_place
 from leaklint.libraries.tables.storing import store, with_column
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Learn, Prediction, Score, Timing
-from leaklint.trace.marks import NO_MARKS, Marks, detached, has, keep, only
+from leaklint.trace.kinds import CutKind, LearnKind, TimeKind
+from leaklint.trace.marks import NO_MARKS, Marks, has_mark, list_marks, outside_row, select_marks
 from leaklint.trace.rows import Side
 
 
@@ -68,8 +69,8 @@ def _set_item(call: Call) -> Value:
 
 def _get_attribute(call: Call) -> Value:
     data, name = call.table.data, text_of(call.args[0])
-    if data.series and name in time.CALENDAR_PARTS and has(Timing, data.marks):
-        return Table(time.timed(call.run, data, "calendar")._replace(positions=False))
+    if data.series and name in time.CALENDAR_PARTS and has_mark(Timing, data.marks):
+        return Table(time.timed(call.run, data, TimeKind.CALENDAR)._replace(positions=False))
     return Table(data) if data.series else _get_item(call)
 
 
@@ -104,12 +105,12 @@ def _unpack(call: Call) -> Value:
     table, count = call.table, call.const(0)
     assert isinstance(count, int)
     if table.known and (table.data.certain or table.data.single or count < 2):
-        return Seq(Table(table.data.each(detached)) for _ in range(count))
+        return Seq(Table(table.data.each(outside_row)) for _ in range(count))
     reason = "one of several results of a call that is not understood"
     if table.known and count == 2:
         # As with `X, y = prepare(df)`. Were they two parts, no score on them would be held out.
-        return Seq(Table(table.data.each(detached)) for _ in range(count))
-    return Seq(call.run.unknown(reason, detached(table.marks)) for _ in range(count))
+        return Seq(Table(table.data.each(outside_row)) for _ in range(count))
+    return Seq(call.run.unknown(reason, outside_row(table.marks)) for _ in range(count))
 
 
 def _other(call: Call) -> Value:
@@ -122,12 +123,14 @@ def _other(call: Call) -> Value:
 
 def _index(run: Run, table: Table) -> Value:
     data = table.data
-    pooled = keep(Learn, data.marks) if data.rows.source.aggregate else NO_MARKS
-    if pooled or has(Score, data.marks):
+    pooled = select_marks(Learn, data.marks) if data.rows.source.aggregate else NO_MARKS
+    if pooled or has_mark(Score, data.marks):
         # The order of an aggregate's index, or what is left of it, tells of its values.
-        return Scalar(detached(data.marks))
+        return Scalar(outside_row(data.marks))
     dates = [
-        Timing(t.site, "date", t.column) for t in only(Timing, data.history) if t.kind == "index"
+        Timing(t.site, TimeKind.DATE, t.column)
+        for t in list_marks(Timing, data.history)
+        if t.kind == TimeKind.INDEX
     ]
     return Table(data.vector(frozenset(dates))._replace(positions=True))
 
@@ -152,7 +155,7 @@ def _transposed(data: Data) -> Table:
 
 def _unique(call: Call) -> Value:
     data = call.table.data
-    if data.positions or has((Prediction, Score), data.marks):
+    if data.positions or has_mark((Prediction, Score), data.marks):
         return Table(data)
     return cells.Levels(data)
 
@@ -164,7 +167,7 @@ def _set_value(call: Call) -> Value:
 
 
 def _most_common(call: Call) -> Value:
-    entry = Scalar(detached(call.table.marks))
+    entry = Scalar(outside_row(call.table.marks))
     return Seq((), pair(entry, entry))
 
 
@@ -183,7 +186,7 @@ def _by_rows(element: Callable[[Data], Value]) -> Handler:
 
 def _items(data: Data) -> Value:
     if data.series:
-        return pair(Scalar(), Scalar(detached(data.marks)))
+        return pair(Scalar(), Scalar(outside_row(data.marks)))
     return pair(Scalar(), Table(data.some_column()))
 
 
@@ -218,8 +221,8 @@ def _aggregate(call: Call) -> Value:
 def _test(call: Call) -> Value:
     data = call.table.data
     if statistics.across_rows(call.get(0, "axis")) and not data.single:
-        return Scalar(keep(Learn, data.marks))
-    cut = call.run.cut("condition", (call.name, data.marks, data.test))
+        return Scalar(select_marks(Learn, data.marks))
+    cut = call.run.cut(CutKind.CONDITION, (call.name, data.marks, data.test))
     return Table(data.vector(data.marks)._replace(test=(Side(cut, 1),)))
 
 
@@ -235,13 +238,13 @@ METHODS: dict[str, Handler] = {
     "__iter__": _iterate,
     "__unpack__": _unpack,
     "__other__": _other,
-    **dict.fromkeys(statistics.WHAT, statistics.statistic),
+    **dict.fromkeys(statistics.STATISTICS, statistics.statistic),
     **each("size len nunique n_unique count info memory_usage", nothing),
     **each("agg aggregate", _aggregate),
     "value_counts": statistics.value_counts,
     "rank": statistics.whole_column("the ranking"),
     "factorize": statistics.with_fitted_value(
-        statistics.whole_column("the list of categories", "categories")
+        statistics.whole_column("the list of categories", LearnKind.CATEGORIES)
     ),
     **each("groupby group_by groupBy", groups.group_by),
     "pivot_table": groups.pivot_table,
@@ -303,7 +306,7 @@ METHODS: dict[str, Handler] = {
     "itertuples": _by_rows(_each_row),
     **each("items iteritems", _by_rows(_items)),
     "keys": lambda call: shapes.column_names(call.run, call.table),
-    "to_dict": lambda call: Scalar(detached(call.table.marks)),
+    "to_dict": lambda call: Scalar(outside_row(call.table.marks)),
     **each("to_csv to_pickle to_parquet to_feather to_excel to_json to_hdf", files.write_table),
     **each("write_csv write_parquet", files.write_table),
     "show": lambda call: shows(call.with_args(call.table)),
@@ -319,13 +322,13 @@ ATTRIBUTES: dict[str, Callable[[Run, Table], Value]] = {
     "shape": _shape,
     "height": lambda run, table: size(table.data),
     **each("dtype dtypes size ndim empty", lambda run, table: Scalar()),
-    "plot": lambda run, table: Scalar(keep(Score, table.marks)),
+    "plot": lambda run, table: Scalar(select_marks(Score, table.marks)),
     "str": lambda run, table: Accessor(table.data, "str"),
     "dt": lambda run, table: Accessor(table.data, "dt"),
     "cat": lambda run, table: Accessor(table.data, "cat"),
 }
 
 SCALAR_METHODS: dict[str, Handler] = dict.fromkeys(
-    [*statistics.WHAT, *statistics.BEST, *statistics.RANKS, *statistics.WHICH_IS_BEST],
+    [*statistics.STATISTICS, *statistics.BEST, *statistics.RANKS, *statistics.WHICH_IS_BEST],
     statistics.scalar_statistic,
 )

@@ -21,32 +21,35 @@ from leaklint.trace.facts import (
     Split,
     Timing,
 )
+from leaklint.trace.kinds import CutKind, Order, TimeKind
 from leaklint.trace.marks import (
     ANY,
     NO_MARKS,
+    ColumnPosition,
     Marks,
     Origin,
+    UnknownColumn,
     Varies,
-    detached,
-    has,
-    keep,
-    names,
-    only,
-    shifted,
-    without,
+    has_mark,
+    list_marks,
+    outside_row,
+    remove_marks,
+    select_marks,
+    shift_origins,
+    source_columns,
 )
 from leaklint.trace.rows import Cut, Rows, Side, union
 
 
 def take(run: Run, data: Data, *sides: Side, settings: Marks = NO_MARKS) -> Data:
     """The rows on some sides of cuts that the code makes by hand."""
-    known = {split.cut for split in only(Split, data.history)}
+    known = {split.cut for split in list_marks(Split, data.history)}
     splits = [
         Split(
             run.site,
             cut,
             data,
-            shuffled=cut.drawn or (cut.kind == "position" and data.shuffled),
+            shuffled=cut.drawn or (cut.kind == CutKind.POSITION and data.shuffled),
             settings=settings,
         )
         for cut, _ in sides
@@ -58,7 +61,7 @@ def take(run: Run, data: Data, *sides: Side, settings: Marks = NO_MARKS) -> Data
 def pick_rows(run: Run, data: Data, key: Value) -> Data:
     if isinstance(key, Slice):
         return _slice_rows(run, data, key)
-    if isinstance(key, Scalar) and not has(Learn, key.marks):
+    if isinstance(key, Scalar) and not has_mark(Learn, key.marks):
         return one_row(data, key)
     index = key.data if isinstance(key, Table) and key.known else None
     if isinstance(key, Seq) and key.more:
@@ -66,21 +69,21 @@ def pick_rows(run: Run, data: Data, key: Value) -> Data:
     if index and index.positions:
         return at_positions(run, data, index)
     if index and index.test:
-        made = {split for split in only(Split, index.history) if split.splitter}
-        data = data.on(data.rows, made | keep(Grouping, index.history))
+        made = {split for split in list_marks(Split, index.history) if split.splitter}
+        data = data.on(data.rows, made | select_marks(Grouping, index.history))
         return take(run, data, *index.test, settings=index.marks)
-    cut = run.cut("condition", (index.rows, index.marks) if index else key_of(key))
+    cut = run.cut(CutKind.CONDITION, (index.rows, index.marks) if index else key_of(key))
     return take(run, data, Side(cut, int(not (index and index.inverse))))
 
 
 def at_positions(run: Run, data: Data, index: Data) -> Data:
     rows = data.rows.without(index.rows) if index.inverse else data.rows.at(index.rows)
     if rows is None:
-        return take(run, data, Side(run.cut("condition", index.rows), 0))
+        return take(run, data, Side(run.cut(CutKind.CONDITION, index.rows), 0))
     for side in rows.sides:
         side.cut.taken.add(side.number)
-    orders = [o for o in only(Reorder, index.history) if o not in data.history]
-    result = data.on(rows, without((Timing, Reorder), index.history))
+    orders = [o for o in list_marks(Reorder, index.history) if o not in data.history]
+    result = data.on(rows, remove_marks((Timing, Reorder), index.history))
     if index.single:
         result = result.one_at_a_time(index.turn)
     return result.reordered(orders[-1]) if orders else result
@@ -90,14 +93,14 @@ def one_row(data: Data, key: Scalar) -> Data:
     """`x[i]`. In a loop this is every row in turn."""
     if key.slides and key.offset is not None:
         offset = key.offset
-        row = data.each(lambda marks: shifted(marks, offset, offset)) if offset else data
+        row = data.each(lambda marks: shift_origins(marks, offset, offset)) if offset else data
     else:
-        row = data.each(lambda marks: shifted(marks, -2, -1))
+        row = data.each(lambda marks: shift_origins(marks, -2, -1))
     return row.one_at_a_time(_turn_of(key))
 
 
 def _turn_of(key: Value) -> Varies | None:
-    return next((loop for loop in only(Varies, key.marks) if loop.running), None)
+    return next((loop for loop in list_marks(Varies, key.marks) if loop.running), None)
 
 
 def _window(run: Run, data: Data, start: Scalar) -> Data:
@@ -105,8 +108,10 @@ def _window(run: Run, data: Data, start: Scalar) -> Data:
     for side in data.rows.sides:
         if side.number and (after := run.looked_back.get(side.cut)):
             data = data.on(after.rows, after.history)
-    timing = frozenset([Timing(run.site, "window")])
-    return data.each(lambda marks: shifted(marks, -2, -1) | timing).one_at_a_time(_turn_of(start))
+    timing = frozenset([Timing(run.site, TimeKind.WINDOW)])
+    return data.each(lambda marks: shift_origins(marks, -2, -1) | timing).one_at_a_time(
+        _turn_of(start)
+    )
 
 
 def _slice_rows(run: Run, data: Data, key: Slice) -> Data:
@@ -131,14 +136,16 @@ def _slice_rows(run: Run, data: Data, key: Slice) -> Data:
         )
     part = take(run, data, *sides)
     if len(sides) == 1 and is_assigned(run.node, run.statement):
-        for split in only(Split, part.history - data.history):
+        for split in list_marks(Split, part.history - data.history):
             run.trace.add(Part(run.site, split, sides[0].number))
     return part
 
 
 def _position(run: Run, data: Data, bound: Value) -> Cut:
     parent = data.rows.sides
-    return run.cut("position", (parent, key_of(bound)), ("position", parent), _constant(bound))
+    return run.cut(
+        CutKind.POSITION, (parent, key_of(bound)), ("position", parent), _constant(bound)
+    )
 
 
 def _from_the_end(run: Run, data: Data, bound: Value | None) -> Value | None:
@@ -152,11 +159,11 @@ def _from_the_end(run: Run, data: Data, bound: Value | None) -> Value | None:
 
 
 def _reversed(run: Run, data: Data) -> Data:
-    for order in only(Reorder, data.history):
-        if order.how in ("ascending", "descending"):
-            up = order.how == "descending"
+    for order in list_marks(Reorder, data.history):
+        if order.how in (Order.ASCENDING, Order.DESCENDING):
+            up = order.how == Order.DESCENDING
             return data.reordered(
-                Reorder(run.site, "ascending" if up else "descending", order.column)
+                Reorder(run.site, Order.ASCENDING if up else Order.DESCENDING, order.column)
             )
     return data
 
@@ -190,19 +197,19 @@ def _seam(parts: tuple[Rows, ...], bound: Value) -> int | None:
 
 def symbol(key: Value) -> str:
     """A name for a column whose real name is not known."""
-    return f"{ANY}#{key_of(key)}"
+    return UnknownColumn(f"{ANY}#{key_of(key)}")
 
 
 def names_one_column(key: Value) -> bool:
     if not isinstance(key, Scalar):
         return False
-    return key.text is not None or isinstance(key, OtherColumn) or has(Varies, key.marks)
+    return key.text is not None or isinstance(key, OtherColumn) or has_mark(Varies, key.marks)
 
 
 def pick_columns(run: Run, data: Data, key: Value) -> Data:
     if type(key) is Const and key.text is not None and not key.own:
         return data.column(key.text)
-    chosen_by = run.applied(keep((Learn, Choose, Varies), key.marks))
+    chosen_by = run.applied(select_marks((Learn, Choose, Varies), key.marks))
     if isinstance(key, Const) and isinstance(key.value, int):
         return by_position(data, key.value)
     if isinstance(key, Slice):
@@ -229,7 +236,7 @@ def pick_columns(run: Run, data: Data, key: Value) -> Data:
 
 def _column_range(data: Data, stop: Value | None) -> Data:
     """New columns go at the end, so a range that stops among the old ones leaves them out."""
-    added = [name for name, marks in data.columns.items() if name not in names(marks)]
+    added = [name for name, marks in data.columns.items() if name not in source_columns(marks)]
     end = _constant(stop) if stop else None
     old = data.rows.source.seen.difference(added, data.dropped)
     if end in added:
@@ -250,7 +257,7 @@ def _listed_and_others(data: Data, key: Seq, others: OtherColumn) -> Data:
 
 
 def by_position(data: Data, position: int) -> Data:
-    name = f"#{position}"
+    name = ColumnPosition(f"#{position}")
     if data.rest is None and len(data.columns) == 1:
         return data.column(next(iter(data.columns)))
     layout = ", ".join(data.columns if data.rest is None else sorted(data.dropped))
@@ -258,16 +265,16 @@ def by_position(data: Data, position: int) -> Data:
         data = data.select([list(data.columns)[position]])
     if name in data.columns or data.series:
         return data.column(name)
-    marks = detached(
-        data.marks if has((Prediction, Score), data.rest or NO_MARKS) else _plain(data)
+    marks = outside_row(
+        data.marks if has_mark((Prediction, Score), data.rest or NO_MARKS) else _plain(data)
     )
     # The first columns of two selections from one table are not the same column.
-    origin = Origin(data.rows.source, f"{name} ({layout})" if layout else name)
+    origin = Origin(data.rows.source, ColumnPosition(f"{name} ({layout})") if layout else name)
     return data.vector(marks | {origin}, name)
 
 
 def _plain(data: Data) -> Marks:
-    return without(Timing, data.blurred().marks)
+    return remove_marks(Timing, data.blurred().marks)
 
 
 def subscript(run: Run, data: Data, key: Value, *, rows_first: bool) -> Value:
@@ -282,10 +289,10 @@ def subscript(run: Run, data: Data, key: Value, *, rows_first: bool) -> Value:
         columns = [k for k in others if not (isinstance(k, Const) and k.value in (None, Ellipsis))]
         return Table(pick_columns(run, data, columns[-1]) if columns else data)
     if data.series and not data.single and isinstance(key, Const):
-        return Scalar(detached(data.marks) | key.marks)
+        return Scalar(outside_row(data.marks) | key.marks)
     if rows_first or _picks_rows(data, key):
         picked = pick_rows(run, data, key)
-        return Table(picked.plus(keep((Choose, Score), key.marks)))
+        return Table(picked.plus(select_marks((Choose, Score), key.marks)))
     picked = pick_columns(run, data, key)
     return Table(picked if picked.series else picked._replace(chosen_at=run.site))
 

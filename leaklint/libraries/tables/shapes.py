@@ -15,13 +15,24 @@ from leaklint.libraries.tables import groups, selecting, time
 from leaklint.libraries.tables.storing import with_column
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Choose, Learn, Prediction, Reorder, Resample, Score, Timing
-from leaklint.trace.marks import ANY, NO_MARKS, Origin, detached, has, keep, only, without
+from leaklint.trace.kinds import CutKind, Order
+from leaklint.trace.marks import (
+    ANY,
+    NO_MARKS,
+    Origin,
+    has_mark,
+    is_named,
+    list_marks,
+    outside_row,
+    remove_marks,
+    select_marks,
+)
 from leaklint.trace.rows import Side, Source
 
 
 def column_names(run: Run, table: Table) -> Value:
     data = table.data
-    named = [name for name in data.columns if ANY not in name and not name.startswith("#")]
+    named = [name for name in data.columns if ANY not in name and is_named(name)]
     open_ended = data.rest is not None or len(named) < len(data.columns)
     more = OtherColumn(frozenset(named) | data.dropped) if open_ended else None
     labels = Seq(map(Const, named), more)
@@ -41,7 +52,7 @@ def relabel(data: Data, labels: Value) -> Data:
         return data._replace(columns=dict(reversed(columns.items())), rest=None, series=False)
     if closed and len(names) == 1:
         return data.vector(data.marks, names[0]).as_table()
-    marks = detached(data.marks)
+    marks = outside_row(data.marks)
     if closed and names:
         source = data.rows.source
         columns = {name: data.columns.get(name) or marks | {Origin(source, name)} for name in names}
@@ -86,9 +97,9 @@ def drop(call: Call) -> Data:
 
 def without_columns(run: Run, data: Data, columns: Value) -> Data:
     names, closed = strings(columns)
-    chosen_by = keep((Learn, Choose), columns.marks)
+    chosen_by = select_marks((Learn, Choose), columns.marks)
     if closed and isinstance(columns, Scalar):
-        chosen_by |= keep((Learn, Choose), run.condition)
+        chosen_by |= select_marks((Learn, Choose), run.condition)
     if not closed and isinstance(columns, Seq) and (not columns.sure or columns.labels):
         names = []
     data = data.drop(names)
@@ -147,7 +158,7 @@ def drop_duplicates(call: Call) -> Data:
 
 def head(call: Call) -> Value:
     count = call.get(0, "n") or Const(5)
-    if has(Score, call.table.marks):
+    if has_mark(Score, call.table.marks):
         won = choices.winner(call.run, call.table.marks) if call.const(0, "n") == 1 else NO_MARKS
         return Table(call.table.data.plus(won))
     last = Slice(unary(call.run, ast.USub, count), None, None)
@@ -156,7 +167,7 @@ def head(call: Call) -> Value:
 
 
 def shuffled(run: Run, data: Data) -> Data:
-    return data.reordered(Reorder(run.site, "shuffled"))
+    return data.reordered(Reorder(run.site, Order.SHUFFLED))
 
 
 def draw(call: Call, data: Data, *, replace: bool, subject: str) -> Data:
@@ -166,10 +177,10 @@ def draw(call: Call, data: Data, *, replace: bool, subject: str) -> Data:
     if not replace:
         seed = call.get(None, "random_state", "seed")
         key = (data.rows, call.key) if seed else None
-        cut = run.cut("sample", key, ("seed", key_of(seed)) if seed else None)
+        cut = run.cut(CutKind.SAMPLE, key, ("seed", key_of(seed)) if seed else None)
         data = selecting.take(run, data, Side(cut, 0))
     # Drawing from one class balances the classes; drawing from all only makes the table smaller.
-    if replace or any(side.cut.kind == "equality" for side in data.rows.sides):
+    if replace or any(side.cut.kind == CutKind.EQUALITY for side in data.rows.sides):
         data = data.on(data.rows, [run.trace.add(Resample(run.site, data, name, subject, replace))])
     return shuffled(run, data)
 
@@ -184,7 +195,7 @@ def sample(call: Call) -> Value:
 
 def ranked(call: Call) -> Data:
     data = call.table.data
-    if has(Score, data.marks):
+    if has_mark(Score, data.marks):
         by = strings(call.get(1 if call.name.startswith("n") else 0, "by", "columns"))[0]
         marks = data.marks_of(by[0]) if by else data.marks
         return data.plus((choices.pick if call.const(0) == 1 else choices.rank)(call, marks))
@@ -199,19 +210,19 @@ def new_rows(call: Call) -> Value:
     """`melt`, `pivot` and their like: other rows, made from these."""
     data = call.table.data
     source = Source(call.run.site, "a reshaped table")
-    marks = detached(data.marks)
-    if has((Prediction, Score), marks):
+    marks = outside_row(data.marks)
+    if has_mark((Prediction, Score), marks):
         return Table(data.mixed())
     return Table(
-        Data.of(source, data.frame).plus(marks)._replace(history=keep(Timing, data.history))
+        Data.of(source, data.frame).plus(marks)._replace(history=select_marks(Timing, data.history))
     )
 
 
 def reshape(call: Call) -> Value:
     data = call.table.data
     shape = call.args[0].children() if len(call.args) == 1 else call.args
-    if len(list(shape)) == 3 and any(timing.by for timing in only(Timing, data.history)):
+    if len(list(shape)) == 3 and any(timing.by for timing in list_marks(Timing, data.history)):
         # Each group's sequence is now one row, so the lags within it order no rows.
-        history = without(Timing, data.history)
-        return Table(data.each(lambda marks: without(Timing, marks))._replace(history=history))
+        history = remove_marks(Timing, data.history)
+        return Table(data.each(lambda marks: remove_marks(Timing, marks))._replace(history=history))
     return Table(data._replace(frame=False))

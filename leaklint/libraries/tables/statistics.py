@@ -8,47 +8,37 @@ from leaklint.interpreter.containers import Seq, pair, strings
 from leaklint.interpreter.library import Handler
 from leaklint.interpreter.values import Const, Scalar, Table, Value
 from leaklint.libraries.common import each
-from leaklint.libraries.tables.storing import MISSING
 from leaklint.trace.data import Data
-from leaklint.trace.facts import (
-    Choose,
-    Inference,
-    Learn,
-    LearnKind,
-    Prediction,
-    Score,
-    Spread,
-    Stored,
-    Timing,
-)
+from leaklint.trace.facts import Choose, Inference, Learn, Prediction, Score, Spread, Stored, Timing
+from leaklint.trace.kinds import Content, LearnKind, Statistic
 from leaklint.trace.marks import (
     ANY,
     Flag,
     Marks,
     Origin,
-    detached,
-    has,
-    keep,
-    only,
-    pooled,
-    without,
+    has_mark,
+    list_marks,
+    outside_row,
+    pooled_by,
+    remove_marks,
+    select_marks,
 )
 from leaklint.trace.rows import Rows, Source
 
-WHAT = {
-    **each("mean nanmean average avg fmean", "the mean"),
-    **each("median nanmedian", "the median"),
-    **each("mode", "the commonest value"),
-    **each("std nanstd stdev stddev var nanvar variance mad sem ptp iqr", "the spread"),
-    **each("min amin nanmin", "the minimum"),
-    **each("max amax nanmax", "the maximum"),
-    **each("quantile percentile nanpercentile nanquantile approxQuantile", "a quantile"),
-    **each("sum nansum prod", "a total"),
-    **each("count size len nunique n_unique value_counts bincount", "a count"),
-    **each("corr corrwith cov corrcoef", "a correlation"),
-    **each("svd", "the projection"),
-    **each("skew kurt kurtosis describe", "a summary"),
-    **each("idxmax idxmin argmax argmin nanargmax nanargmin", "the extreme row"),
+STATISTICS = {
+    **each("mean nanmean average avg fmean", Statistic.MEAN),
+    **each("median nanmedian", Statistic.MEDIAN),
+    **each("mode", Statistic.MODE),
+    **each("std nanstd stdev stddev var nanvar variance mad sem ptp iqr", Statistic.SPREAD),
+    **each("min amin nanmin", Statistic.MINIMUM),
+    **each("max amax nanmax", Statistic.MAXIMUM),
+    **each("quantile percentile nanpercentile nanquantile approxQuantile", Statistic.QUANTILE),
+    **each("sum nansum prod", Statistic.TOTAL),
+    **each("count size len nunique n_unique value_counts bincount", Statistic.COUNT),
+    **each("corr corrwith cov corrcoef", Statistic.CORRELATION),
+    **each("svd", Statistic.PROJECTION),
+    **each("skew kurt kurtosis describe", Statistic.SUMMARY),
+    **each("idxmax idxmin argmax argmin nanargmax nanargmin", Statistic.EXTREME_ROW),
 }
 BEST = frozenset(["min", "amin", "nanmin", "max", "amax", "nanmax", "nlargest", "nsmallest"])
 RANKS = frozenset(["sort_values", "sort", "nlargest", "nsmallest"])
@@ -59,7 +49,7 @@ WHICH_IS_BEST = frozenset(
 
 def _where_present(data: Data) -> Data:
     """A statistic of one column learns nothing from rows on which it was blanked out."""
-    for flag in only(Flag, data.marks) if data.series else ():
+    for flag in list_marks(Flag, data.marks) if data.series else ():
         if flag.value is None and (rows := data.rows.without(flag.rows)):
             data = data._replace(rows=rows)
     return data
@@ -71,13 +61,14 @@ def learn(
     what: str,
     *,
     by: frozenset[str] | None = None,
-    kind: LearnKind = "statistic",
+    kind: LearnKind = LearnKind.STATISTIC,
     subject: str | None = None,
 ) -> Learn:
     run, data = call.run, _where_present(data)
     name = run.words(call.node) if call.node else call.name
     subject = subject or (call.receiver_words if call.receiver else call.words(0))
     fact = Learn(run.site, kind, data, name, subject, what, by=by or data.by, certain=data.certain)
+    fact.statistic = what if isinstance(what, Statistic) else None
     return run.trace.add(fact)
 
 
@@ -88,11 +79,11 @@ def of_scores(call: Call, marks: Marks) -> Marks:
     if call.name in BEST:
         return marks | choices.pick(call, marks)
     if call.name in WHICH_IS_BEST:
-        return without(Score, marks) | choices.pick(call, marks)
-    scores = tuple(only(Score, marks))
+        return remove_marks(Score, marks) | choices.pick(call, marks)
+    scores = tuple(list_marks(Score, marks))
     if call.name == "sem":
         call.run.trace.add(Inference(call.run.site, scores, "given a standard error"))
-    elif WHAT.get(call.name) == "the spread":
+    elif STATISTICS.get(call.name) == Statistic.SPREAD:
         return marks | {Spread(call.run.site, scores)}
     return marks
 
@@ -100,7 +91,7 @@ def of_scores(call: Call, marks: Marks) -> Marks:
 def scalar_statistic(call: Call) -> Value:
     assert call.receiver is not None
     marks = call.receiver.marks | call.marks
-    return Scalar(of_scores(call, marks) if has(Score, marks) else marks)
+    return Scalar(of_scores(call, marks) if has_mark(Score, marks) else marks)
 
 
 def across_rows(axis: Value | None) -> bool:
@@ -113,50 +104,54 @@ def across_rows(axis: Value | None) -> bool:
 def statistic(call: Call) -> Value:
     data = call.table.data
     marks = data.marks
-    if has(Score, marks):
-        return Scalar(of_scores(call, detached(marks)))
-    takes_first = WHAT.get(call.name) in ("a quantile", "a correlation")
+    if has_mark(Score, marks):
+        return Scalar(of_scores(call, outside_row(marks)))
+    takes_first = STATISTICS.get(call.name) in (Statistic.QUANTILE, Statistic.CORRELATION)
     axis = call.get(1 if takes_first else 0, "axis", "dim")
-    if data.single or not across_rows(None if WHAT.get(call.name) == "a correlation" else axis):
-        return Table(data.vector(marks | detached(call.marks)))
-    if has(Prediction, marks) and data.series:
-        return Table(data) if axis else Scalar(keep(Choose, marks))
-    if data.name == MISSING or (has(Timing, marks) and data.series):
+    if data.single or not across_rows(
+        None if STATISTICS.get(call.name) == Statistic.CORRELATION else axis
+    ):
+        return Table(data.vector(marks | outside_row(call.marks)))
+    if has_mark(Prediction, marks) and data.series:
+        return Table(data) if axis else Scalar(select_marks(Choose, marks))
+    if data.content == Content.MISSING_MASK or (has_mark(Timing, marks) and data.series):
         return Scalar(key=hash((call.name, data.rows, marks, call.key)))
-    fact = learn(call, data, WHAT.get(call.name, "a statistic"))
-    if WHAT.get(call.name) == "a correlation":
+    fact = learn(call, data, STATISTICS.get(call.name, Statistic.OTHER))
+    if STATISTICS.get(call.name) == Statistic.CORRELATION:
         fact.target = call.data(0) or (None if data.series else data)
     # A summary of many columns is later used column by column, so it must not mix their marks.
     of_one = data.series or (data.rest is None and len(data.columns) == 1)
-    found = pooled(marks, fact) if of_one and not fact.target else frozenset([fact])
-    found = without((Stored, Timing), found)
-    return Scalar(found | detached(call.marks), hash((call.name, data.rows, marks, call.key)))
+    found = pooled_by(marks, fact) if of_one and not fact.target else frozenset([fact])
+    found = remove_marks((Stored, Timing), found)
+    return Scalar(found | outside_row(call.marks), hash((call.name, data.rows, marks, call.key)))
 
 
 def aggregate(call: Call, data: Data, keys: Data | None, fact: Learn) -> Data:
     """A table with a row for each group: the keys, and then a statistic of each column."""
     source = Source(call.run.site, "an aggregate", aggregate=True)
-    table = data.each(lambda marks: without(Timing, pooled(marks, fact))).as_table()
+    table = data.each(lambda marks: remove_marks(Timing, pooled_by(marks, fact))).as_table()
     key_marks = keys.columns if keys else {}
-    dated = any(has(Timing, marks) for marks in key_marks.values())
+    dated = any(has_mark(Timing, marks) for marks in key_marks.values())
     columns = {
-        **{name: keep(Timing, m) | {Origin(source, name)} for name, m in key_marks.items()},
+        **{name: select_marks(Timing, m) | {Origin(source, name)} for name, m in key_marks.items()},
         **{name: m for name, m in table.columns.items() if name not in key_marks},
     }
-    history = keep(Timing, data.history) if dated else frozenset()
+    history = select_marks(Timing, data.history) if dated else frozenset()
     return Data(Rows.of(source), columns, table.rest, history, complete=False, frame=True)
 
 
 def value_counts(call: Call) -> Value:
     data = call.table.data
-    if data.single or data.name == MISSING:
+    if data.single or data.content == Content.MISSING_MASK:
         return Scalar()
     keys = frozenset([data.name or ANY] if data.series else strings(call.get(0, "subset"))[0])
-    fact = learn(call, data, "a count", by=keys | (data.by or frozenset()))
+    fact = learn(call, data, Statistic.COUNT, by=keys | (data.by or frozenset()))
     return Table(aggregate(call, data.vector(frozenset()), None, fact).vector(frozenset([fact])))
 
 
-def whole_column(what: str, kind: LearnKind = "statistic", *, default_axis: int = 0) -> Handler:
+def whole_column(
+    what: str, kind: LearnKind = LearnKind.STATISTIC, *, default_axis: int = 0
+) -> Handler:
     """A function such as `zscore`, which learns from a table and applies the result at once."""
 
     def handle(call: Call) -> Value:
@@ -166,7 +161,7 @@ def whole_column(what: str, kind: LearnKind = "statistic", *, default_axis: int 
             return Scalar(call.marks)
         if data.single or not across_rows(call.get(None, "axis") or Const(default_axis)):
             return Table(data.plus(frozenset()))
-        if has((Prediction, Score), data.marks) and data.series:
+        if has_mark((Prediction, Score), data.marks) and data.series:
             return Table(data)
         fact = learn(call, data, what, kind=kind)
         fact.applied = fact.site
@@ -180,7 +175,7 @@ def with_fitted_value(handler: Handler) -> Handler:
 
     def handle(call: Call) -> Value:
         result = handler(call)
-        return pair(result, Scalar(keep(Learn, result.marks)))
+        return pair(result, Scalar(select_marks(Learn, result.marks)))
 
     return handle
 
@@ -193,7 +188,7 @@ def as_function(handler: Handler) -> Handler:
         if value is None:
             return Scalar(call.marks)
         marks = value.marks
-        if has(Score, marks) or not (data := _table_in(value)):
+        if has_mark(Score, marks) or not (data := _table_in(value)):
             return scalar_statistic(call.as_method(value))
         if call.name in ("corrcoef", "cov") and scoring.meets_labels(call.args):
             return Scalar(scoring.grade(call.run, call.marks))
@@ -210,7 +205,7 @@ def as_function(handler: Handler) -> Handler:
 def _table_in(value: Value) -> Data | None:
     if isinstance(value, Seq) and not any(isinstance(c, Table) for c in value.children()):
         return value.as_data() if value.holds_rows else None
-    if isinstance(value, Seq) and has(Prediction, value.marks):
+    if isinstance(value, Seq) and has_mark(Prediction, value.marks):
         # Several models' predictions for the same rows, about to be averaged or voted on.
         first = next(c for c in value.children() if isinstance(c, Table))
         return first.data.vector(value.marks)

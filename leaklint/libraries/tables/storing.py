@@ -11,17 +11,19 @@ from leaklint.interpreter.values import Const, Scalar, Slice, Table, Value
 from leaklint.libraries.tables.selecting import names_one_column, pick_rows, symbol
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Learn, Prediction, Score, Split, Stored, Timing
+from leaklint.trace.kinds import Content, CutKind
 from leaklint.trace.marks import (
     NO_MARKS,
+    ColumnPosition,
     Flag,
     FoldNumber,
     Marks,
     Origin,
     Varies,
-    detached,
-    has,
-    keep,
-    without,
+    has_mark,
+    outside_row,
+    remove_marks,
+    select_marks,
 )
 from leaklint.trace.rows import Rows, Source
 
@@ -40,7 +42,7 @@ def incoming(run: Run, data: Data, value: Value) -> Marks:
     other = value.as_data() if is_table(value) or isinstance(value, Seq) else None
     if other and other.rows.sources & data.rows.sources:
         return run.applied(other.marks)
-    return run.applied(detached(value.marks))
+    return run.applied(outside_row(value.marks))
 
 
 def _is_missing(value: Value) -> bool:
@@ -49,9 +51,9 @@ def _is_missing(value: Value) -> bool:
 
 
 def with_column(run: Run, data: Data, name: str, value: Value, *, partly: bool = False) -> Data:
-    marks = without((Stored, Varies), incoming(run, data, value))
+    marks = remove_marks((Stored, Varies), incoming(run, data, value))
     if partly:
-        marks |= without(Flag, data.marks_of(name))
+        marks |= remove_marks(Flag, data.marks_of(name))
     elif isinstance(value, Const):
         marks |= {Flag(data.rows, None if _is_missing(value) else value.value)}
     data.rows.source.seen.add(name)
@@ -73,7 +75,7 @@ def store(run: Run, data: Data, key: Value, value: Value, *, rows_first: bool) -
         value = _under_mask(run, data, rows, value)
     if columns is None or (isinstance(columns, Slice) and columns.whole):
         marks = incoming(run, data, value)
-        return data.plus(marks if data.series or is_blank(data) else detached(marks))
+        return data.plus(marks if data.series or is_blank(data) else outside_row(marks))
     return _store_columns(run, data, columns, value, partly=rows is not None)
 
 
@@ -84,9 +86,9 @@ def _is_rows(key: Value) -> bool:
 def _adopt(data: Data, source: Data) -> Data:
     rows = source.rows
     for side in rows.sides:
-        if side.cut.kind == "folds":
+        if side.cut.kind == CutKind.FOLDS:
             rows = rows.across(side.cut)
-    history = keep(Timing, source.marks) | without(Split, source.history)
+    history = select_marks(Timing, source.marks) | remove_marks(Split, source.history)
     return data._replace(rows=rows, history=history)
 
 
@@ -99,23 +101,23 @@ def _under_mask(run: Run, data: Data, rows: Value, value: Value) -> Value:
     if _is_missing(value) and (index.positions or index.test):
         return Table(data.vector(frozenset([Flag(pick_rows(run, data, rows).rows, None)])))
     if index.positions:
-        folds = [side.cut for side in index.rows.sides if side.cut.kind == "folds" and side.number]
+        folds = [
+            side.cut for side in index.rows.sides if side.cut.kind == CutKind.FOLDS and side.number
+        ]
         if not (folds and isinstance(value, Scalar)):
             return value
-        marks |= {FoldNumber(folds[0], keep(Split, index.history))}
-    elif index.name != MISSING and not has(Learn, marks):
+        marks |= {FoldNumber(folds[0], select_marks(Split, index.history))}
+    elif index.content != Content.MISSING_MASK and not has_mark(Learn, marks):
         # Where a statistic is written to some rows, that statistic is the thing to report.
         marks |= incoming(run, data, rows)
     return Table(data.vector(marks))
 
 
-MISSING = "\0missing"
-"""The name of a mask of missing values; counting those learns nothing about the values."""
-
-
 def _store_columns(run: Run, data: Data, key: Value, value: Value, *, partly: bool) -> Data:
     if isinstance(key, Const) and isinstance(key.value, int):
-        return with_column(run, _spread(run, data, value), f"#{key.value}", value, partly=partly)
+        return with_column(
+            run, _spread(run, data, value), ColumnPosition(f"#{key.value}"), value, partly=partly
+        )
     if isinstance(key, Scalar) and key.text is not None:
         return with_column(run, data, key.text, value, partly=partly)
     if names_one_column(key):
@@ -128,7 +130,7 @@ def _store_columns(run: Run, data: Data, key: Value, value: Value, *, partly: bo
             part: Value = Table(source.column(name))
         else:
             own = frozenset([Origin(data.rows.source, name)])
-            part = Table(data.vector(detached(value.marks) | own))
+            part = Table(data.vector(outside_row(value.marks) | own))
         data = with_column(run, data, name, part, partly=partly)
     if closed:
         return data
@@ -139,7 +141,7 @@ def _store_columns(run: Run, data: Data, key: Value, value: Value, *, partly: bo
 
 def _spread(run: Run, data: Data, value: Value) -> Data:
     """A write to columns that are not known: what was learned may now be in any of them."""
-    marks = detached(incoming(run, data, value))
+    marks = outside_row(incoming(run, data, value))
     if not is_blank(data):
-        marks = without((Prediction, Score, Timing, Stored, Varies), marks)
+        marks = remove_marks((Prediction, Score, Timing, Stored, Varies), marks)
     return data.plus(marks)

@@ -11,7 +11,8 @@ from leaklint.interpreter.values import NONE, Const, Scalar, Table, Value, text_
 from leaklint.libraries.tables import cells, selecting
 from leaklint.libraries.tables.storing import with_column
 from leaklint.trace.data import Data
-from leaklint.trace.marks import ANY, NO_MARKS, Marks, detached
+from leaklint.trace.kinds import CutKind
+from leaklint.trace.marks import ANY, NO_MARKS, Marks, outside_row
 from leaklint.trace.rows import Side
 
 _NAME = re.compile(r"""'[^']*'|"[^"]*"|`([^`]+)`|(@?)\b([A-Za-z_]\w*)\b(?!\s*\()""")
@@ -24,7 +25,7 @@ def _reads(call: Call, text: str) -> Marks:
     data, marks = call.table.data, NO_MARKS
     for quoted, variable, name in _NAME.findall(text):
         if variable:
-            marks |= detached((call.run.scope.get(name) or NONE).marks)
+            marks |= outside_row((call.run.scope.get(name) or NONE).marks)
         elif quoted or name not in ("", "and", "or", "not", "in"):
             marks |= data.column(quoted or name).marks
     return marks
@@ -42,7 +43,7 @@ def query(call: Call) -> Data:
     run, data, given = call.run, call.table.data, call.get(0, "expr") or NONE
     comparison = _COMPARISON.fullmatch(text_of(given))
     if comparison is None or ANY in comparison[3]:
-        return selecting.take(run, data, Side(run.cut("condition", call.key), 1))
+        return selecting.take(run, data, Side(run.cut(CutKind.CONDITION, call.key), 1))
     column, sign, operand = comparison.groups()
     mask = comparisons.compare(
         run, _OPERATORS[sign], Table(data.column(column)), _operand(call, operand)

@@ -11,8 +11,18 @@ from leaklint.libraries import column_names
 from leaklint.libraries.tables import selecting
 from leaklint.libraries.tables.statistics import across_rows
 from leaklint.trace.data import Data
-from leaklint.trace.facts import Lead, Reorder, TimeKind, Timing
-from leaklint.trace.marks import ANY, Marks, has, keep, names, only, shifted, without
+from leaklint.trace.facts import Lead, Reorder, Timing
+from leaklint.trace.kinds import LeadKind, Order, TimeKind
+from leaklint.trace.marks import (
+    ANY,
+    Marks,
+    has_mark,
+    list_marks,
+    remove_marks,
+    select_marks,
+    shift_origins,
+    source_columns,
+)
 from leaklint.trace.rows import Rows, Source
 
 FAR = 1000
@@ -39,9 +49,9 @@ CALENDAR_PARTS = frozenset(
 
 def column_of(data: Data) -> str | None:
     """The name by which a date column is known."""
-    dates = [timing.column for timing in only(Timing, data.marks) if timing.column]
+    dates = [timing.column for timing in list_marks(Timing, data.marks) if timing.column]
     found = sorted(
-        (n for n in names(data.marks) if ANY not in n),
+        (n for n in source_columns(data.marks) if ANY not in n),
         key=lambda name: (not column_names.is_date(name), name),
     )
     own = [data.name] if data.name and ANY not in data.name else []
@@ -59,29 +69,31 @@ def to_dates(call: Call) -> Value:
         return value if isinstance(value, Scalar) else Scalar(call.marks)
     data = value.data
     column = data if data.series and not data.positions else data.vector(data.marks)
-    return Table(timed(call.run, column, "date"))
+    return Table(timed(call.run, column, TimeKind.DATE))
 
 
 def holds_dates(run: Run, column: Data) -> bool:
     name = column.name or ""
-    dated = any(timing.kind == "date" for timing in only(Timing, column.marks))
+    dated = any(timing.kind == TimeKind.DATE for timing in list_marks(Timing, column.marks))
     return dated or name in run.trace.hints.time_columns or column_names.is_date(name)
 
 
 def cut_from_date(run: Run, data: Data) -> Data:
     """A piece of text taken from a column; of a date, that is a calendar feature."""
     dated = data.series and data.name is not None and column_names.is_date(data.name)
-    return timed(run, data, "calendar") if dated and not has(Timing, data.marks) else data
+    return (
+        timed(run, data, TimeKind.CALENDAR) if dated and not has_mark(Timing, data.marks) else data
+    )
 
 
 def with_index(run: Run, data: Data, index: Data) -> Data:
-    if not any(timing.kind == "date" for timing in only(Timing, index.marks)):
+    if not any(timing.kind == TimeKind.DATE for timing in list_marks(Timing, index.marks)):
         return data
-    return data.on(data.rows, [Timing(run.site, "index", column_of(index))])
+    return data.on(data.rows, [Timing(run.site, TimeKind.INDEX, column_of(index))])
 
 
 def _newest_first(data: Data) -> bool:
-    return any(order.how == "descending" for order in only(Reorder, data.history))
+    return any(order.how == Order.DESCENDING for order in list_marks(Reorder, data.history))
 
 
 def _moved(run: Run, data: Data, first: int, last: int, kind: TimeKind, known: bool = True) -> Data:
@@ -92,12 +104,20 @@ def _moved(run: Run, data: Data, first: int, last: int, kind: TimeKind, known: b
     added: set[Timing | Lead] = {Timing(run.site, kind, by=by)}
     if last > 0:
         steps = last if known else None
-        added.add(Lead(run.site, "window" if kind == "window" else "shift", steps, data.marks, by))
+        added.add(
+            Lead(
+                run.site,
+                LeadKind.WINDOW if kind == TimeKind.WINDOW else LeadKind.SHIFT,
+                steps,
+                data.marks,
+                by,
+            )
+        )
 
     def move(marks: Marks) -> Marks:
-        moved = shifted(marks, first, last)
+        moved = shift_origins(marks, first, last)
         # Lagging a lead far enough brings it back into the past.
-        undone = [lead for lead in only(Lead, marks) if lead.steps and lead.steps + last <= 0]
+        undone = [lead for lead in list_marks(Lead, marks) if lead.steps and lead.steps + last <= 0]
         return moved.difference(undone).union(added)
 
     return data.each(move)._replace(by=None)
@@ -117,7 +137,7 @@ def shift(call: Call) -> Value:
     if not across_rows(call.get(2, "axis")) or data.single:
         return Table(data)
     steps, known = _distance(call.get(0, "periods", "n", "shift"), 1)
-    return Table(_moved(call.run, data, -steps, -steps, "lag", known))
+    return Table(_moved(call.run, data, -steps, -steps, TimeKind.LAG, known))
 
 
 def difference(call: Call) -> Value:
@@ -125,11 +145,13 @@ def difference(call: Call) -> Value:
     if not across_rows(call.get(None, "axis")) or data.single:
         return Table(data)
     steps, known = _distance(call.get(0, "periods", "n"), 1)
-    return Table(_moved(call.run, data, min(-steps, 0), max(-steps, 0), "lag", known))
+    return Table(_moved(call.run, data, min(-steps, 0), max(-steps, 0), TimeKind.LAG, known))
 
 
 def running(call: Call) -> Value:
-    return Table(call.table.data.each(lambda marks: shifted(marks, -FAR, 0))._replace(by=None))
+    return Table(
+        call.table.data.each(lambda marks: shift_origins(marks, -FAR, 0))._replace(by=None)
+    )
 
 
 def back_fill(call: Call) -> Data:
@@ -137,9 +159,11 @@ def back_fill(call: Call) -> Data:
     if _newest_first(data) or not across_rows(call.get(None, "axis")):
         return data
     # The gaps at the start of a lag or a window are the ones that such a fill is there for.
-    if data.series and any(t.kind in ("lag", "window") for t in only(Timing, data.marks)):
+    if data.series and any(
+        t.kind in (TimeKind.LAG, TimeKind.WINDOW) for t in list_marks(Timing, data.marks)
+    ):
         return data
-    lead = Lead(call.run.site, "fill", None, data.marks, data.by or frozenset())
+    lead = Lead(call.run.site, LeadKind.FILL, None, data.marks, data.by or frozenset())
     return data.plus(frozenset([lead]))
 
 
@@ -163,8 +187,10 @@ class Window(Value):
         if self.data.single:
             return Table(self.data)
         if not self.ordered:
-            return Table(self.data.each(lambda m: shifted(m, self.first, self.last)))
-        return Table(_moved(call.run, self.data, self.first, self.last, "window", self.known))
+            return Table(self.data.each(lambda m: shift_origins(m, self.first, self.last)))
+        return Table(
+            _moved(call.run, self.data, self.first, self.last, TimeKind.WINDOW, self.known)
+        )
 
 
 def rolling(call: Call) -> Value:
@@ -204,7 +230,7 @@ class Resampled(Value):
 
     def method(self, call: Call) -> Value:
         run = call.run
-        history = keep(Timing, self.data.history) | {Timing(run.site, "resampled")}
+        history = select_marks(Timing, self.data.history) | {Timing(run.site, TimeKind.RESAMPLED)}
         rows = Rows.of(Source(run.site, "a resampled series"))
         return Table(self.data._replace(rows=rows, history=history, by=None))
 
@@ -222,15 +248,15 @@ def sort(call: Call) -> Data:
             flag = flags[number] if number < len(flags) else ascending
             down = (flag and flag.truth() is False) or call.const(None, "descending") is True
             name = column_of(key_column)
-            order = Reorder(run.site, "descending" if down else "ascending", name)
+            order = Reorder(run.site, Order.DESCENDING if down else Order.ASCENDING, name)
             return data.reordered(order).on(
-                Rows(data.rows.blocks), [Timing(run.site, "sorted", name)]
+                Rows(data.rows.blocks), [Timing(run.site, TimeKind.SORTED, name)]
             )
-    return data.reordered(Reorder(run.site, "other"))
+    return data.reordered(Reorder(run.site, Order.OTHER))
 
 
 def sort_index(call: Call) -> Data:
     data = call.table.data
     if call.const(None, "ascending") is False:
-        return data.reordered(Reorder(call.run.site, "descending"))
-    return data._replace(history=without(Reorder, data.history))
+        return data.reordered(Reorder(call.run.site, Order.DESCENDING))
+    return data._replace(history=remove_marks(Reorder, data.history))

@@ -11,6 +11,7 @@ from typing import TypeVar
 from leaklint.api import (
     ANY,
     Confidence,
+    CutKind,
     Data,
     Learn,
     Marks,
@@ -19,14 +20,15 @@ from leaklint.api import (
     Prediction,
     Rows,
     Score,
+    ScoreKind,
     Side,
     Site,
     Split,
     Trace,
     Train,
-    names,
-    only,
+    list_marks,
     shares,
+    source_columns,
 )
 
 Item = TypeVar("Item")
@@ -52,7 +54,7 @@ class Evaluation:
     @cached_property
     def target_names(self) -> frozenset[str]:
         target = self.target
-        found = names(target.marks) if target else frozenset()
+        found = source_columns(target.marks) if target else frozenset()
         if target is None or target.exact or target.series:
             return found
         # Of columns that were picked in an unknown way, none is surely the target by its name.
@@ -78,8 +80,12 @@ class Evaluation:
         if origin.name != ANY:
             return origin.name in self.target_names
         # A target that is passed in as a whole array has no name, only a source.
-        whole = only(Origin, self.target.marks) if self.target and not self.target_names else []
-        own = {o.source for o in whole} - {o.source for o in only(Origin, self.marks) if not o.via}
+        whole = (
+            list_marks(Origin, self.target.marks) if self.target and not self.target_names else []
+        )
+        own = {o.source for o in whole} - {
+            o.source for o in list_marks(Origin, self.marks) if not o.via
+        }
         return origin.source in own
 
     def spans(self, rows: Rows) -> bool:
@@ -99,7 +105,7 @@ class Evaluation:
     def related(self) -> tuple[tuple[Site, str], ...]:
         places = []
         if self.split:
-            folds = self.split.cut.kind == "folds"
+            folds = self.split.cut.kind == CutKind.FOLDS
             places.append(
                 (self.split.site, "the folds are made here" if folds else "the rows are split here")
             )
@@ -117,17 +123,17 @@ def _evaluations(trace: Trace) -> list[Evaluation]:
     scores = [score for score in trace.all(Score) if score.held_out]
     tests: defaultdict[Train, list[Score]] = defaultdict(list)
     for score in scores:
-        if score.kind != "monitored":
+        if score.kind != ScoreKind.MONITORED:
             tests[score.train].append(score)
     tested = {side for listed in tests.values() for score in listed for side in score.rows.sides}
     found = [
         Evaluation(score.train.features, score.features, score.train.target, score.split, score)
         for score in scores
         if trace.shown(score) or not _only_steers(score, tested)
-        if not (score.kind == "monitored" and _tested_elsewhere(score, tests))
+        if not (score.kind == ScoreKind.MONITORED and _tested_elsewhere(score, tests))
     ]
     # Scores that the user asked for make better evidence than those in a training log.
-    found.sort(key=lambda e: e.score is not None and e.score.kind == "monitored")
+    found.sort(key=lambda e: e.score is not None and e.score.kind == ScoreKind.MONITORED)
     return [*first_of_each(found, _identity), *_unscored(trace, scores)]
 
 
@@ -144,12 +150,14 @@ def _tested_elsewhere(watched: Score, tests: dict[Train, list[Score]]) -> bool:
 def _only_steers(score: Score, tested: set[Side]) -> bool:
     """Scores inside a search, or inside the training part, report nothing until shown."""
     split = score.split
-    if score.kind == "search":
+    if score.kind == ScoreKind.SEARCH:
         return True
     if split is None:
         return False
     outer = score.rows.across(split.cut).sides
-    if split.cut.kind == "folds" and any(side.cut.kind in ("random", "folds") for side in outer):
+    if split.cut.kind == CutKind.FOLDS and any(
+        side.cut.kind in (CutKind.RANDOM, CutKind.FOLDS) for side in outer
+    ):
         return True
     return any(side.number == 0 and side.other in tested for side in outer)
 
@@ -173,7 +181,7 @@ def _unscored(trace: Trace, scores: Iterable[Score]) -> Iterator[Evaluation]:
             if (
                 train
                 and Side(split.cut, 1) in features.rows.sides
-                and split.cut.kind != "folds"
+                and split.cut.kind != CutKind.FOLDS
                 and not shares(train.rows, features.rows)
             ):
                 yield Evaluation(train.features, features, train.target, split, None)

@@ -5,33 +5,41 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from enum import Enum, auto
 
 from leaklint.api import (
+    CutKind,
     Grouping,
     Learn,
+    LearnKind,
     Marks,
     Origin,
     Prediction,
     Site,
     Split,
+    Statistic,
     Timing,
     Trace,
     column_names,
-    names,
-    only,
+    list_marks,
     shares,
+    source_columns,
 )
 from leaklint_rules.queries.evaluations import Evaluation, evaluations
 
-Cause = Literal["learned", "target", "refit", "categories"]
+
+class LeakKind(Enum):
+    LEARNED = auto()
+    TARGET = auto()
+    REFIT = auto()
+    CATEGORIES = auto()
 
 
 @dataclass(frozen=True)
 class Leak:
     """`learns` act together, as the mean and the spread of a z-score do; the first leads."""
 
-    cause: Cause
+    cause: LeakKind
     learns: tuple[Learn, ...]
     evaluations: tuple[Evaluation, ...]
 
@@ -56,12 +64,12 @@ class Leak:
         return (*places, *self.evaluation.related)
 
 
-def leaks(trace: Trace, cause: Cause) -> list[Leak]:
+def leaks(trace: Trace, cause: LeakKind) -> list[Leak]:
     return [leak for leak in trace.remember(_leaks) if leak.cause == cause]
 
 
 def _leaks(trace: Trace) -> list[Leak]:
-    causes: dict[Learn, Cause] = {}
+    causes: dict[Learn, LeakKind] = {}
     reached: defaultdict[Learn, list[Evaluation]] = defaultdict(list)
     for evaluation in evaluations(trace):
         for learn, cause in _causes(evaluation):
@@ -72,7 +80,7 @@ def _leaks(trace: Trace) -> list[Leak]:
     key_at: dict[Hashable, Hashable] = {}
     for learn in ordered:
         place = (causes[learn], learn.site.node)
-        together = learn.applied if learn.kind == "statistic" else None
+        together = learn.applied if learn.kind == LearnKind.STATISTIC else None
         key = key_at.setdefault(place, (causes[learn], (together or learn.site).statement))
         groups.setdefault(key, []).append(learn)
     return [
@@ -87,13 +95,13 @@ def _all_reached(
     return tuple({id(e): e for learn in group for e in reached[learn]}.values())
 
 
-def _causes(evaluation: Evaluation) -> Iterator[tuple[Learn, Cause]]:
-    learns = [*only(Learn, evaluation.marks), *_models_as_steps(evaluation.marks)]
+def _causes(evaluation: Evaluation) -> Iterator[tuple[Learn, LeakKind]]:
+    learns = [*list_marks(Learn, evaluation.marks), *_models_as_steps(evaluation.marks)]
     seen = [
         learn
         for learn in learns
         if shares(learn.rows, evaluation.held_out.rows)
-        # Down the rows of a table that lies the other way is within each sample.
+        # On a transposed table, as in `scaler.fit_transform(X.T).T`, a step sees one sample.
         if learn.data.transposed == evaluation.training.transposed
     ]
     if not seen:
@@ -103,18 +111,18 @@ def _causes(evaluation: Evaluation) -> Iterator[tuple[Learn, Cause]]:
         if learn in helpers or _stays_within_groups(learn, evaluation):
             continue
         everywhere = shares(learn.rows, evaluation.training.rows)
-        if learn in encodings or learn.kind == "target encoder":
-            yield learn, "target"
-        elif learn.kind == "categories":
+        if learn in encodings or learn.kind == LearnKind.TARGET_ENCODER:
+            yield learn, LeakKind.TARGET
+        elif learn.kind == LearnKind.CATEGORIES:
             if everywhere:
-                yield learn, "categories"
+                yield learn, LeakKind.CATEGORIES
             elif learn.step and _saw_only_held_out(learn, evaluation):
                 # An encoder numbers the categories anew; dummies keep their names.
-                yield learn, "refit"
+                yield learn, LeakKind.REFIT
         elif everywhere:
-            yield learn, "learned"
+            yield learn, LeakKind.LEARNED
         elif _saw_only_held_out(learn, evaluation):
-            yield learn, "refit"
+            yield learn, LeakKind.REFIT
 
 
 def _saw_only_held_out(learn: Learn, evaluation: Evaluation) -> bool:
@@ -126,9 +134,13 @@ def _saw_only_held_out(learn: Learn, evaluation: Evaluation) -> bool:
 
 def _models_as_steps(marks: Marks) -> Iterator[Learn]:
     """Out-of-fold predictions are left alone: stacking on them is the accepted method."""
-    for prediction in only(Prediction, marks):
+    for prediction in list_marks(Prediction, marks):
         train = prediction.train
-        if train and train.as_step and all(side.cut.kind != "folds" for side in train.rows.sides):
+        if (
+            train
+            and train.as_step
+            and all(side.cut.kind != CutKind.FOLDS for side in train.rows.sides)
+        ):
             yield train.as_step
 
 
@@ -138,10 +150,12 @@ def _target_statistics(evaluation: Evaluation) -> tuple[set[Learn], set[Learn]]:
     helpers: set[Learn] = set()
     alone: set[Learn] = set()
     for marks in evaluation.columns:
-        origins = [origin for origin in only(Origin, marks) if evaluation.is_target(origin)]
+        origins = [origin for origin in list_marks(Origin, marks) if evaluation.is_target(origin)]
         pooled = {origin.via for origin in origins if origin.via}
         grouped = {learn for learn in pooled if _is_per_group(learn, evaluation)}
-        statistics = {learn for learn in only(Learn, marks) if learn.kind == "statistic"}
+        statistics = {
+            learn for learn in list_marks(Learn, marks) if learn.kind == LearnKind.STATISTIC
+        }
         grouped |= {learn for learn in statistics if _counts_one_class(learn, evaluation)}
         if grouped:
             keys = {learn.by for learn in grouped}
@@ -159,20 +173,20 @@ def _target_statistics(evaluation: Evaluation) -> tuple[set[Learn], set[Learn]]:
 def of_one_class(learn: Learn, evaluation: Evaluation) -> bool:
     """Whether the rows that were learned from were picked by their target."""
     narrowed = {side.cut for side in learn.rows.sides - evaluation.training.rows.sides}
-    filters = (split for split in only(Split, learn.data.history) if split.cut in narrowed)
-    return any(names(split.settings) & evaluation.target_names for split in filters)
+    filters = (split for split in list_marks(Split, learn.data.history) if split.cut in narrowed)
+    return any(source_columns(split.settings) & evaluation.target_names for split in filters)
 
 
 def _counts_one_class(learn: Learn, evaluation: Evaluation) -> bool:
-    if learn.by is None or learn.what != "a count":
+    if learn.by is None or learn.statistic != Statistic.COUNT:
         return False
     return bool(learn.by & evaluation.target_names) or of_one_class(learn, evaluation)
 
 
 def _is_per_group(learn: Learn, evaluation: Evaluation) -> bool:
     narrowed = learn.rows.sides - evaluation.training.rows.sides
-    by_value = any(side.cut.kind == "equality" for side in narrowed)
-    return learn.by is not None or by_value or learn.kind == "target encoder"
+    by_value = any(side.cut.kind == CutKind.EQUALITY for side in narrowed)
+    return learn.by is not None or by_value or learn.kind == LearnKind.TARGET_ENCODER
 
 
 def _stays_within_groups(learn: Learn, evaluation: Evaluation) -> bool:
@@ -180,17 +194,17 @@ def _stays_within_groups(learn: Learn, evaluation: Evaluation) -> bool:
     split = evaluation.split
     if not learn.by:
         return False
-    unique = only(Grouping, evaluation.held_out.history)
+    unique = list_marks(Grouping, evaluation.held_out.history)
     if any(grouping.keys <= learn.by for grouping in unique):
         return True
     if split is None:
         return False
     if split.keeps_groups:
         groups = split.groups or split.data
-        kept = {groups.name, *names(groups.marks), *(groups.by or ())}
+        kept = {groups.name, *source_columns(groups.marks), *(groups.by or ())}
         return bool(kept & learn.by)
-    if split.splitter is None and not split.cut.drawn and names(split.settings) & learn.by:
+    if split.splitter is None and not split.cut.drawn and source_columns(split.settings) & learn.by:
         return True
-    dates = {timing.column for timing in only(Timing, evaluation.held_out.history)}
-    in_order = split.temporal or not (split.shuffled or split.cut.kind == "folds")
+    dates = {timing.column for timing in list_marks(Timing, evaluation.held_out.history)}
+    in_order = split.temporal or not (split.shuffled or split.cut.kind == CutKind.FOLDS)
     return in_order and any(key in dates and column_names.is_date(key) for key in learn.by)

@@ -9,7 +9,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from leaklint.api import Choose, Prediction, Rows, Score, Show, Trace, only, shares
+from leaklint.api import (
+    Choose,
+    Extreme,
+    Prediction,
+    Rows,
+    Score,
+    ScoreKind,
+    Show,
+    Trace,
+    list_marks,
+    shares,
+)
 
 
 class Scores:
@@ -28,7 +39,7 @@ class Scores:
     def _reports(self) -> dict[Rows, list[Score]]:
         found = defaultdict(list)
         for score in self._trace.all(Score):
-            if score.kind in ("plain", "folds") and score.held_out:
+            if score.kind in (ScoreKind.PLAIN, ScoreKind.FOLDS) and score.held_out:
                 found[score.rows].append(score)
         return found
 
@@ -38,11 +49,11 @@ class Scores:
         return {score for choose in self._trace.all(Choose) for score in choose.scores}
 
     @cached_property
-    def choosers(self) -> dict[tuple[Score, ...], set[str]]:
-        """The names of all that pick among the same scores."""
+    def extremes(self) -> dict[tuple[Score, ...], set[Extreme | None]]:
+        """The ends that are taken of each set of scores."""
         found = defaultdict(set)
         for choose in self._trace.all(Choose):
-            found[choose.scores].add(choose.name)
+            found[choose.scores].add(choose.extreme)
         return found
 
     @cached_property
@@ -51,7 +62,7 @@ class Scores:
         found = defaultdict(list)
         for show in self._trace.all(Show):
             settings = (s.settings | s.train.settings for s in show.marks if isinstance(s, Score))
-            for choose in only(Choose, show.marks.union(*settings)):
+            for choose in list_marks(Choose, show.marks.union(*settings)):
                 found[choose].append(show)
         return found
 

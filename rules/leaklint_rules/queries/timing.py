@@ -4,19 +4,28 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from leaklint.api import Site, Split, Timing, Trace, column_names, names, only
+from leaklint.api import (
+    Site,
+    Split,
+    TimeKind,
+    Timing,
+    Trace,
+    column_names,
+    list_marks,
+    source_columns,
+)
 from leaklint_rules.queries.evaluations import Evaluation
 
 _FIRM = {
-    "lag": "a lag makes each row depend on its neighbours in time",
-    "window": "a window makes each row depend on its neighbours in time",
-    "resampled": "the rows are resampled by time",
-    "index": "the rows are indexed by time",
+    TimeKind.LAG: "a lag makes each row depend on its neighbours in time",
+    TimeKind.WINDOW: "a window makes each row depend on its neighbours in time",
+    TimeKind.RESAMPLED: "the rows are resampled by time",
+    TimeKind.INDEX: "the rows are indexed by time",
 }
 _WEAK = {
-    "sorted": "the rows are sorted by date",
-    "date": "the rows are dated",
-    "calendar": "the rows are dated",
+    TimeKind.SORTED: "the rows are sorted by date",
+    TimeKind.DATE: "the rows are dated",
+    TimeKind.CALENDAR: "the rows are dated",
 }
 
 
@@ -37,7 +46,7 @@ class TimeEvidence:
 def time_evidence(trace: Trace, evaluation: Evaluation) -> TimeEvidence | None:
     held_out, target, split = evaluation.held_out, evaluation.target, evaluation.split
     marks = held_out.history | evaluation.marks | (target.marks if target else frozenset())
-    timings = only(Timing, marks)
+    timings = list_marks(Timing, marks)
     configured = trace.hints.time_columns
     if configured:
         timings = [t for t in timings if t.column is None or t.column in configured]
@@ -48,7 +57,9 @@ def time_evidence(trace: Trace, evaluation: Evaluation) -> TimeEvidence | None:
     dates = _event_dates(timings)
     column = dates[0].column if dates else None
     kept = (
-        names(split.groups.marks) if split and split.groups and split.keeps_groups else frozenset()
+        source_columns(split.groups.marks)
+        if split and split.groups and split.keeps_groups
+        else frozenset()
     )
     for timing in timings:
         # Sequences that are kept whole, and have no dates, are independent recordings.
@@ -64,11 +75,11 @@ def _event_dates(timings: list[Timing]) -> list[Timing]:
     """The signs of a date that says when each row was observed."""
     dated = [t for t in timings if t.kind in _WEAK and t.column]
     events = [t for t in dated if t.column and not column_names.is_attribute_date(t.column)]
-    if ordering := [t for t in events if t.kind == "sorted"]:
+    if ordering := [t for t in events if t.kind == TimeKind.SORTED]:
         return ordering
     # Of several dates, such as booked, arrived and left, none need be the time axis.
     if len({t.column for t in events}) > 1:
         return [
             t for t in events if t.column and t.column.lower() in ("date", "datetime", "timestamp")
         ]
-    return [t for t in events if t.kind == "date" or column_names.is_date(t.column or "")]
+    return [t for t in events if t.kind == TimeKind.DATE or column_names.is_date(t.column or "")]

@@ -5,21 +5,24 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 from leaklint.api import (
+    ChoiceKind,
     Choose,
     Const,
+    CutKind,
+    Extreme,
     Overlap,
     Prediction,
     Rows,
     Score,
+    ScoreKind,
     Show,
     Site,
     Trace,
     Train,
     Varies,
-    only,
+    list_marks,
     overlap,
     shares,
 )
@@ -50,19 +53,19 @@ class Reported:
         return tuple(place for place in places if place[0].node is not self.show.site.node)
 
 
-def reported_choices(trace: Trace, kind: Literal["setting", "round"]) -> list[Reported]:
-    return trace.remember(_settings if kind == "setting" else _rounds)
+def reported_choices(trace: Trace, kind: ChoiceKind) -> list[Reported]:
+    return trace.remember(_settings if kind == ChoiceKind.SETTING else _rounds)
 
 
 def _settings(trace: Trace) -> list[Reported]:
-    return _reported(trace, "setting")
+    return _reported(trace, ChoiceKind.SETTING)
 
 
 def _rounds(trace: Trace) -> list[Reported]:
-    return _reported(trace, "round")
+    return _reported(trace, ChoiceKind.ROUND)
 
 
-def _reported(trace: Trace, kind: Literal["setting", "round"]) -> list[Reported]:
+def _reported(trace: Trace, kind: ChoiceKind) -> list[Reported]:
     found: dict[object, Reported] = {}
     chosen: set[Score] = set()
     for choose in trace.all(Choose):
@@ -74,7 +77,7 @@ def _reported(trace: Trace, kind: Literal["setting", "round"]) -> list[Reported]
                 continue
             found[choose.site.node] = figure
         chosen.update(choose.scores)
-    for figure in _retyped_winners(trace, chosen) if kind == "setting" else ():
+    for figure in _retyped_winners(trace, chosen) if kind == ChoiceKind.SETTING else ():
         found.setdefault(figure.chosen_at.node, figure)
     return first_of_each(found.values(), lambda figure: figure.show.site.node)
 
@@ -100,14 +103,14 @@ def _is_retyped(train: Train, choose: Choose) -> bool:
 def _figures(trace: Trace, choose: Choose) -> Iterator[Reported]:
     # The lowest and the highest score together are a range, not a winner.
     index = trace.remember(Scores)
-    ranged = {"`min`", "`max`"} <= index.choosers[choose.scores]
+    ranged = set(Extreme) <= index.extremes[choose.scores]
     # The winner of a grid may be typed in again, with nothing else to link it to the search.
     for show in trace.all(Show) if choose.grid else index.shows[choose]:
         if show.order < choose.order:
             continue
-        for score in only(Score, show.marks):
+        for score in list_marks(Score, show.marks):
             winning = score in choose.scores and choose in show.marks and not ranged
-            again = score.kind != "monitored" and _depends(score, choose)
+            again = score.kind != ScoreKind.MONITORED and _depends(score, choose)
             if winning or (again and _is_a_test(score) and shares(score.rows, choose.rows)):
                 yield Reported(choose.site, choose, score, show)
                 return
@@ -118,7 +121,9 @@ def _is_a_test(score: Score) -> bool:
     if score.held_out:
         return True
     extra = score.rows.sides - score.train.rows.sides
-    return any(side.number == 1 and side.cut.kind in ("random", "position") for side in extra)
+    return any(
+        side.number == 1 and side.cut.kind in (CutKind.RANDOM, CutKind.POSITION) for side in extra
+    )
 
 
 def untouched(
@@ -137,7 +142,7 @@ def _vouches(trace: Trace, score: Score, choose: Choose | None) -> bool:
     if spent or _trained_candidates(score.rows, choose):
         return False
     same_task = any(score.train.rows.sources & s.train.rows.sources for s in choose.scores)
-    if choose.kind == "setting":
+    if choose.kind == ChoiceKind.SETTING:
         return same_task
     # A test of another kind of model says nothing of the one that was stopped early.
     same_kind = any(score.train.estimator == s.train.estimator for s in choose.scores)
@@ -159,7 +164,9 @@ def _predicts_a_test_part(trace: Trace, choose: Choose) -> bool:
 
 
 def _follows(prediction: Prediction, choose: Choose) -> bool:
-    if choose.kind == "round" and not (prediction.train and choose in prediction.train.settings):
+    if choose.kind == ChoiceKind.ROUND and not (
+        prediction.train and choose in prediction.train.settings
+    ):
         return False
     return prediction.order > choose.order
 
@@ -168,7 +175,7 @@ def _is_test_part(rows: Rows, trained: Rows, choose: Choose) -> bool:
     if not rows.sources & choose.rows.sources:
         return False
     # Rows that were picked by a missing label are a competition's test file, not a test part.
-    if all(side.cut.kind == "condition" for side in rows.sides - choose.rows.sides):
+    if all(side.cut.kind == CutKind.CONDITION for side in rows.sides - choose.rows.sides):
         return False
     apart = overlap(rows, choose.rows) is Overlap.NO and not shares(rows, trained)
     return apart and not _trained_candidates(rows, choose)
@@ -193,7 +200,7 @@ def _task_of(search: Choose) -> Hashable:
 
 
 def _cross_validated_tasks(trace: Trace) -> set[Hashable]:
-    folds = [score for score in trace.all(Score) if score.kind == "folds"]
+    folds = [score for score in trace.all(Score) if score.kind == ScoreKind.FOLDS]
     return {
         _task_of(other)
         for other in trace.all(Choose)
@@ -204,7 +211,9 @@ def _cross_validated_tasks(trace: Trace) -> set[Hashable]:
 
 def _retyped_winners(trace: Trace, already: set[Score]) -> Iterator[Reported]:
     """A sweep of a setting, and then the same kind of model with that setting as a literal."""
-    scores = [score for score in trace.all(Score) if score.held_out and score.kind != "search"]
+    scores = [
+        score for score in trace.all(Score) if score.held_out and score.kind != ScoreKind.SEARCH
+    ]
     unswept: defaultdict[str, list[Score]] = defaultdict(list)
     for score in scores:
         if not score.varies:
@@ -215,7 +224,7 @@ def _retyped_winners(trace: Trace, already: set[Score]) -> Iterator[Reported]:
         swept = {
             name: loop
             for name, value in sweep.train.params.items()
-            for loop in only(Varies, value.marks)
+            for loop in list_marks(Varies, value.marks)
             if loop in sweep.varies
         }
         for score in unswept[sweep.train.estimator] if swept else ():
@@ -236,7 +245,7 @@ def _retyped(score: Score, sweep: Score, swept: dict[str, Varies]) -> str | None
         value = params.get(name) or (params.get("0") if len(params) == 1 else None)
         if name == "0" and value is None and len(params) == 1:
             value = next(iter(params.values()))
-        if not isinstance(value, Const) or only(Varies, value.marks):
+        if not isinstance(value, Const) or list_marks(Varies, value.marks):
             continue
         if name != "random_state" or value.value in (loop.options or (value.value,)):
             return name

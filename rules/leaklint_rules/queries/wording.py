@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from leaklint.api import Learn, Score, Split
+from leaklint.api import CutKind, Learn, Score, Split
 from leaklint_rules.queries.evaluations import Evaluation
 
 
@@ -13,7 +13,7 @@ def quoted(words: str, otherwise: str) -> str:
 
 
 def in_folds(evaluation: Evaluation) -> bool:
-    return evaluation.split is not None and evaluation.split.cut.kind == "folds"
+    return evaluation.split is not None and evaluation.split.cut.kind == CutKind.FOLDS
 
 
 def _part(split: Split | None, number: int) -> str:

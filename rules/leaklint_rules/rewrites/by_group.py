@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from functools import partial
 
-from leaklint.api import Finding, Fix, Split, Trace
+from leaklint.api import CutKind, Finding, Fix, Split, Trace
 from leaklint.rewrite import Declined, Patch, build_fix, keyword, last_name
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.rewrites import folds, lineage
@@ -26,7 +26,7 @@ def _split_by_group(patch: Patch, evaluation: Evaluation, column: str) -> None:
     if split.splitter == "train_test_split":
         _hold_out(patch, split, _groups(patch, split, column))
         return
-    if split.splitter is None or split.cut.kind != "folds":
+    if split.splitter is None or split.cut.kind != CutKind.FOLDS:
         raise Declined("the rows are split by code that takes no groups")
     others = folds.sharing(patch, split)
     if len({(o.site.node, o.data.rows) for o in others}) > len({o.site.node for o in others}):

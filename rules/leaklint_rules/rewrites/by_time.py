@@ -6,7 +6,20 @@ import ast
 from dataclasses import replace
 from functools import partial
 
-from leaklint.api import Finding, Fix, Lead, Learn, Origin, Reorder, Side, Split, Trace, only
+from leaklint.api import (
+    CutKind,
+    Finding,
+    Fix,
+    Lead,
+    Learn,
+    LearnKind,
+    Origin,
+    Reorder,
+    Side,
+    Split,
+    Trace,
+    list_marks,
+)
 from leaklint.rewrite import Declined, Estimator, Patch, build_fix, last_name, literal, walk
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.queries.timing import time_evidence
@@ -25,8 +38,8 @@ def rewrite(trace: Trace, finding: Finding) -> Fix:
 
 def _gap(patch: Patch, evaluation: Evaluation) -> int:
     marks = evaluation.target.marks if evaluation.target else frozenset()
-    leads = only(Lead, marks)
-    gap = max((origin.last for origin in only(Origin, marks)), default=0) - 1
+    leads = list_marks(Lead, marks)
+    gap = max((origin.last for origin in list_marks(Origin, marks)), default=0) - 1
     gap = gap if leads and all(lead.steps for lead in leads) else 0
     if gap > 0 and time_order.is_panel(evaluation):
         patch.doubt("a gap counts rows, and a date has many here: split on the unique dates")
@@ -57,7 +70,7 @@ def _split_by_time(patch: Patch, evaluation: Evaluation) -> None:
         patch.set_keywords(call, {"random_state": None, "stratify": None, "shuffle": "False"})
         if gap:
             _trim_parts(patch, split, gap)
-    elif split.cut.kind != "folds":
+    elif split.cut.kind != CutKind.FOLDS:
         raise Declined(f"`{split.splitter}` cannot split by time")
     elif not split.temporal:
         for other in others:
@@ -67,8 +80,8 @@ def _split_by_time(patch: Patch, evaluation: Evaluation) -> None:
 
 def _shuffled_by(split: Split, evaluation: Evaluation) -> Evaluation | None:
     """The hold-out whose shuffling left these rows out of order."""
-    shuffles = {order.site.node for order in only(Reorder, split.data.history)}
-    earlier = (s for s in only(Split, split.data.history) if s.site.node in shuffles)
+    shuffles = {order.site.node for order in list_marks(Reorder, split.data.history)}
+    earlier = (s for s in list_marks(Split, split.data.history) if s.site.node in shuffles)
     outer = next((s for s in earlier if s.order < split.order), None)
     return replace(evaluation, split=outer) if outer else None
 
@@ -78,7 +91,7 @@ def _check_categories(patch: Patch, split: Split) -> None:
     sides = {Side(split.cut, 0), Side(split.cut, 1)}
     for learn in patch.trace.all(Learn):
         tolerant = isinstance(learn.step, Estimator) and "handle_unknown" in learn.step.params
-        if learn.kind == "categories" and learn.rows.sides & sides and not tolerant:
+        if learn.kind == LearnKind.CATEGORIES and learn.rows.sides & sides and not tolerant:
             patch.doubt(f"`{learn.name}` may meet a category that only the later rows have")
 
 
@@ -124,7 +137,7 @@ def _leave_gap(patch: Patch, evaluation: Evaluation) -> None:
         patch.set_keywords(split.made_at.node, {"gap": str(gap)})
     elif split.splitter == "train_test_split":
         _trim_parts(patch, split, gap)
-    elif split.splitter is None and split.cut.kind == "position":
+    elif split.splitter is None and split.cut.kind == CutKind.POSITION:
         _trim_slices(patch, evaluation, split, gap)
     else:
         raise Declined("the split is by date, and it is not known how long a step is")
@@ -134,7 +147,7 @@ def _trim_slices(patch: Patch, evaluation: Evaluation, split: Split, gap: int) -
     """End `X[:n]` and `y[:n]` earlier."""
     assert evaluation.target
     history = evaluation.training.history | evaluation.target.history
-    for node in {other.site.node for other in only(Split, history) if other.cut is split.cut}:
+    for node in {other.site.node for other in list_marks(Split, history) if other.cut is split.cut}:
         rows = node.slice if isinstance(node, ast.Subscript) else None
         rows = rows.elts[0] if isinstance(rows, ast.Tuple) else rows
         by_label = isinstance(node, ast.Subscript) and last_name(node.value) == "loc"

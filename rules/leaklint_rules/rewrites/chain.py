@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import islice
 
-from leaklint.api import Data, Fact, Learn, Resample, Trace, names
+from leaklint.api import Data, Fact, Learn, Resample, Trace, source_columns
 from leaklint.rewrite import (
     Declined,
     Mention,
@@ -293,8 +293,8 @@ def _same_column(a: Data, b: Data | None) -> bool:
     """Whether two columns come from the same source columns or, without any, have one name."""
     return (
         b is not None
-        and names(a.marks) == names(b.marks)
-        and (bool(names(a.marks)) or a.name == b.name)
+        and source_columns(a.marks) == source_columns(b.marks)
+        and (bool(source_columns(a.marks)) or a.name == b.name)
     )
 
 

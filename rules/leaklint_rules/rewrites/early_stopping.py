@@ -6,7 +6,7 @@ import ast
 from dataclasses import dataclass
 from functools import partial
 
-from leaklint.api import Finding, Fix, Trace
+from leaklint.api import Finding, Fix, ScoreKind, Trace
 from leaklint.rewrite import (
     Declined,
     Patch,
@@ -55,7 +55,7 @@ def _cut_validation(patch: Patch, figure: Reported) -> None:
     watched = keyword(call, *_WATCHED) if isinstance(call, ast.Call) else None
     if not (isinstance(call, ast.Call) and watched):
         raise Declined("the validation rows are not passed to the fit by name")
-    if figure.score.kind == "monitored":
+    if figure.score.kind == ScoreKind.MONITORED:
         raise Declined("the figure is the validation score itself, and no other rows are scored")
     at = program.statement(call)
     if any(isinstance(a, ast.Lambda | ast.ListComp) for a in program.ancestors(call)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from leaklint.api import Score, Split, Timing, only
+from leaklint.api import CutKind, Score, Split, Timing, list_marks
 from leaklint.rewrite import Declined, Patch, Statement, is_one_table
 
 
@@ -64,10 +64,10 @@ def _arguments(
     if split and split.keeps_groups:
         raise Declined("the validation part would have to keep the groups apart")
     features, labels = map(patch.code, training)
-    drawn = split is not None and split.shuffled and split.cut.kind == "random"
+    drawn = split is not None and split.shuffled and split.cut.kind == CutKind.RANDOM
     ordered = split is not None and (split.temporal or not (split.shuffled or split.cut.drawn))
     settings = [f"stratify={labels}"] if split and split.stratified else []
     settings.append("random_state=0")
-    if ordered or (only(Timing, score.train.features.history) and not drawn):
+    if ordered or (list_marks(Timing, score.train.features.history) and not drawn):
         settings = ["shuffle=False"]
     return [features, labels, "test_size=0.2", *settings]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from leaklint.api import Data, Finding, Fix, Learn, Resample, Site, Trace
+from leaklint.api import CutKind, Data, Finding, Fix, Learn, Resample, ScoreKind, Site, Trace
 from leaklint.rewrite import Declined, Patch, Program, argument, attempt, last_name, spreads
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.queries.learning import Leak
@@ -56,7 +56,7 @@ def _cause(evidence: object) -> Cause:
             facts = [resample]
         case _:
             raise TypeError(f"no rewrite for {evidence!r}")
-    folds = [e for e in evaluations if e.split and e.split.cut.kind == "folds"]
+    folds = [e for e in evaluations if e.split and e.split.cut.kind == CutKind.FOLDS]
     return Cause(facts, [e for e in evaluations if all(e is not f for f in folds)], folds)
 
 
@@ -145,7 +145,11 @@ def _folding_site(evaluation: Evaluation) -> Site:
     """The call that is given the table. A list of folds is made somewhere else."""
     assert evaluation.split
     score = evaluation.score
-    return score.site if score and score.kind in ("folds", "search") else evaluation.split.site
+    return (
+        score.site
+        if score and score.kind in (ScoreKind.FOLDS, ScoreKind.SEARCH)
+        else evaluation.split.site
+    )
 
 
 def _folded(program: Program, site: Site, evaluation: Evaluation) -> Folded:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from functools import partial
 
-from leaklint.api import Finding, Fix, Scalar, Trace
+from leaklint.api import Finding, Fix, Scalar, ScoreKind, Trace
 from leaklint.rewrite import (
     Declined,
     Patch,
@@ -38,9 +38,9 @@ def _nest(patch: Patch, figure: Reported) -> None:
         raise Declined("the search is not fitted by a plain call")
     search = searches.search_behind(program, fit)
     _check(patch, search)
-    if figure.score.kind == "folds":
+    if figure.score.kind == ScoreKind.FOLDS:
         _validate_search(patch, search, figure)
-    elif figure.score.kind == "search":
+    elif figure.score.kind == ScoreKind.SEARCH:
         _replace_best_score(patch, search, figure)
     else:
         raise Declined("the search was fitted on the rows that are then scored as a test")

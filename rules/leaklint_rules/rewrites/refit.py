@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from functools import partial
 
-from leaklint.api import Finding, Fix, Learn, Trace, only, shares
+from leaklint.api import Finding, Fix, Learn, LearnKind, Trace, list_marks, shares
 from leaklint.rewrite import (
     Declined,
     Estimator,
@@ -34,7 +34,7 @@ def _reuse(patch: Patch, leak: Leak) -> None:
         visits = [other for other in patch.trace.all(Learn) if other.site.node is learn.site.node]
         if any(other.rows != learn.rows for other in visits):
             raise Declined("the same code also runs on other rows, which need their own fit")
-        if learn.kind == "categories":
+        if learn.kind == LearnKind.CATEGORIES:
             raise Declined("the held-out rows may have a category that the encoder has not seen")
         twin = _twin(patch, learn, leak)
         if learn.step:
@@ -48,7 +48,7 @@ def _twin(patch: Patch, learn: Learn, leak: Leak) -> Learn:
     evaluation = leak.evaluation
     alike = [
         other
-        for other in only(Learn, evaluation.training.marks)
+        for other in list_marks(Learn, evaluation.training.marks)
         if other.order < learn.order and not shares(other.rows, evaluation.held_out.rows)
         if (other.what, other.by, _kind(other)) == (learn.what, learn.by, _kind(learn))
         if learn.step or _differs_only_in_rows(other, learn)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from leaklint.api import Learn, Resample, Trace
+from leaklint.api import Learn, LearnKind, Resample, Trace
 from leaklint.rewrite import (
     Composite,
     Estimator,
@@ -96,7 +96,10 @@ def transforms_new_rows(program: Program, step: ast.expr, call: ast.Call) -> boo
     inside += [fact.step for fact in facts if isinstance(fact.step, Estimator)]
     return (
         known
-        and all(isinstance(f, Learn) and f.kind in ("step", "target encoder") for f in facts)
+        and all(
+            isinstance(f, Learn) and f.kind in (LearnKind.STEP, LearnKind.TARGET_ENCODER)
+            for f in facts
+        )
         and all(part.kind not in _ONLY_FIT for part in inside)
         and all(part.spec.certain for part in inside if isinstance(part, Step))
         and (bool(facts) or bool(inside) or last_name(step) in _STATELESS)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from leaklint.api import Score, only
+from leaklint.api import CutKind, Score, ScoreKind, list_marks
 from leaklint.rewrite import (
     Declined,
     Patch,
@@ -55,7 +55,11 @@ def _loop(program: Program, scores: tuple[Score, ...]) -> Statement:
     alone = all(other.site.node is score.site.node for other in scores)
     if not (loop and alone and isinstance(loop.node, ast.For) and fitted.loops == graded.loops):
         raise Declined(_NOT_A_SWEEP)
-    if score.kind != "plain" or score.curve or (score.split and score.split.cut.kind == "folds"):
+    if (
+        score.kind != ScoreKind.PLAIN
+        or score.curve
+        or (score.split and score.split.cut.kind == CutKind.FOLDS)
+    ):
         raise Declined("the loop scores on folds or a curve, which cannot be nested")
     jumps = (ast.Break, ast.Continue, ast.Return)
     if loop.node.orelse or any(isinstance(node, jumps) for node in walk(loop.node)):
@@ -74,7 +78,7 @@ def _names(
         name: data
         for name in program.free_names(loop.node)
         for data in program.tables(name)
-        if data.rows.sources & sources and not only(Score, data.marks)
+        if data.rows.sources & sources and not list_marks(Score, data.marks)
         if not any(
             loop.holds(b.statement) for b in program.bindings(name.id, program.statement(name))
         )
@@ -114,7 +118,7 @@ def _check_leftovers(program: Program, loop: Statement, kept: set[str]) -> None:
             stored = last_name(program.parent(name)) == "append" or (
                 isinstance(statement.node, ast.Assign) and statement.node.value is name
             )
-            if stored and (data := program.table(name)) and not only(Score, data.marks):
+            if stored and (data := program.table(name)) and not list_marks(Score, data.marks):
                 raise Declined(f"the loop keeps `{name.id}`, which would be about other rows")
 
 

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Sequence
 from functools import cache
 
-from leaklint.api import Data, Lead, Reorder, Split, Timing, only
+from leaklint.api import CutKind, Data, Lead, Order, Reorder, Split, TimeKind, Timing, list_marks
 from leaklint.rewrite import (
     Declined,
     Patch,
@@ -27,7 +27,7 @@ from leaklint_rules.rewrites.readers import is_glance
 def timings(evaluation: Evaluation) -> list[Timing | Lead]:
     target = evaluation.target.marks if evaluation.target else frozenset()
     marks = evaluation.held_out.history | evaluation.marks | target
-    return [*only(Timing, marks), *only(Lead, marks)]
+    return [*list_marks(Timing, marks), *list_marks(Lead, marks)]
 
 
 def is_panel(evaluation: Evaluation) -> bool:
@@ -36,9 +36,9 @@ def is_panel(evaluation: Evaluation) -> bool:
 
 
 def is_in_order(split: Split, evaluation: Evaluation) -> bool:
-    orders = only(Reorder, split.data.history)
+    orders = list_marks(Reorder, split.data.history)
     if orders:
-        return orders[-1].how == "ascending" and not _sorts_by_more(orders[-1])
+        return orders[-1].how == Order.ASCENDING and not _sorts_by_more(orders[-1])
     return _counts_on_order(split, evaluation)
 
 
@@ -50,8 +50,8 @@ def _counts_on_order(split: Split, evaluation: Evaluation) -> bool:
 
 def unshuffle(patch: Patch, split: Split, evaluation: Evaluation) -> bool:
     """Remove a statement that does nothing but shuffle rows which were in order."""
-    program, orders = patch.program, only(Reorder, split.data.history)
-    if not (orders and orders[-1].how == "shuffled" and _counts_on_order(split, evaluation)):
+    program, orders = patch.program, list_marks(Reorder, split.data.history)
+    if not (orders and orders[-1].how == Order.SHUFFLED and _counts_on_order(split, evaluation)):
         return False
     call, at = orders[-1].site.node, program.statement(orders[-1].site.node)
     if not (isinstance(call, ast.Call) and isinstance(at.node, ast.Assign)):
@@ -61,15 +61,17 @@ def unshuffle(patch: Patch, split: Split, evaluation: Evaluation) -> bool:
     given = [sampled[0]] if sampled else call.args
     same = [binding.name for binding in program.bound_by(at)] == [ast.unparse(n) for n in given]
     whole = literal(argument(call, None, "frac")) == 1 if sampled else last_name(call) == "shuffle"
-    before = [only(Reorder, data.history) for node in given for data in program.tables(node)]
-    sorted_before = all(o.how == "ascending" and not _sorts_by_more(o) for os in before for o in os)
+    before = [list_marks(Reorder, data.history) for node in given for data in program.tables(node)]
+    sorted_before = all(
+        o.how == Order.ASCENDING and not _sorts_by_more(o) for os in before for o in os
+    )
     if not (same and whole and sorted_before and (value[0] if value else at.node.value) is call):
         return False
     patch.remove(at)
     return True
 
 
-_NEED_ORDER = ("lag", "window", "resampled")
+_NEED_ORDER = (TimeKind.LAG, TimeKind.WINDOW, TimeKind.RESAMPLED)
 
 
 def _sorts_by_more(order: Reorder) -> bool:
@@ -115,20 +117,24 @@ def sort(patch: Patch, split: Split, given: Sequence[ast.expr], column: str | No
 def _sorting(
     patch: Patch, table: ast.Name, data: Data, column: str | None, split: Split
 ) -> str | None:
-    signs = only(Timing, data.history)
+    signs = list_marks(Timing, data.history)
     if data.series or not data.frame or any(map(patch.program.mentions, ("polars", "pyspark"))):
         return None
     stable = f"kind={patch.quoted('stable')}"
-    if any(sign.kind == "index" for sign in signs) and not patch.program.mentions("reset_index"):
+    if any(sign.kind == TimeKind.INDEX for sign in signs) and not patch.program.mentions(
+        "reset_index"
+    ):
         return f"{table.id} = {table.id}.sort_index({stable})"
     if not column or not data.exact or column in data.dropped:
         return None
-    dates = [sign for sign in only(Timing, split.data.history) if sign.column == column]
-    parsed = [sign for sign in only(Timing, data.marks_of(column)) if sign.kind == "date"]
+    dates = [sign for sign in list_marks(Timing, split.data.history) if sign.column == column]
+    parsed = [
+        sign for sign in list_marks(Timing, data.marks_of(column)) if sign.kind == TimeKind.DATE
+    ]
     settings = [patch.quoted(column), stable]
     if not parsed:
         # The dates are still text here, and are parsed later without a format.
-        call = next((sign.site.node for sign in dates if sign.kind == "date"), None)
+        call = next((sign.site.node for sign in dates if sign.kind == TimeKind.DATE), None)
         plain = isinstance(call, ast.Call) and len(call.args) == 1 and not call.keywords
         raw = data.complete and column not in data.columns
         read = column_of(call.args[0]) if isinstance(call, ast.Call) and plain and raw else None
@@ -158,9 +164,9 @@ def _obstacle(
     reorders = {call for call in changes if last_name(call) in lineage.REORDERS}
     if reorders and reorders - lineage.row_changes(program, table):
         return "the rows are reordered again before the split"
-    orders = set(only(Reorder, split.data.history)) - set(only(Reorder, data.history))
+    orders = set(list_marks(Reorder, split.data.history)) - set(list_marks(Reorder, data.history))
     cuts = {side.cut.kind for side in split.data.rows.sides - data.rows.sides}
-    if orders or cuts & {"position", "random", "folds", "sample"}:
+    if orders or cuts & {CutKind.POSITION, CutKind.RANDOM, CutKind.FOLDS, CutKind.SAMPLE}:
         return "the rows are shuffled or cut by position again before the split"
     end = program.statement(split.site.node)
     for statement in program.statements[at.number :]:

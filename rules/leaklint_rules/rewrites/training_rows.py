@@ -10,7 +10,17 @@ import ast
 from collections.abc import Sequence
 from functools import partial
 
-from leaklint.api import Data, Learn, Reorder, Resample, Split, Stored, names, only
+from leaklint.api import (
+    CutKind,
+    Data,
+    Learn,
+    Reorder,
+    Resample,
+    Split,
+    Stored,
+    list_marks,
+    source_columns,
+)
 from leaklint.rewrite import (
     Declined,
     Patch,
@@ -48,7 +58,7 @@ def restrict(patch: Patch, learns: Sequence[Learn], evaluations: Sequence[Evalua
             raise Declined("the same code also runs on other rows")
     if split.splitter == "train_test_split":
         view = _by_row_numbers(patch, distinct[0], splits)
-    elif split.splitter is None and split.cut.kind == "position":
+    elif split.splitter is None and split.cut.kind == CutKind.POSITION:
         view = _by_slice(patch, distinct[0], split, evaluations[0])
     else:
         raise Declined("the rows are split by code that cannot be run earlier")
@@ -140,8 +150,8 @@ def _check_rows(
     extra = lineage.row_changes(program, node) ^ changes
     if learn.rows.parts and len(extra) == 1 and last_name(min(extra, key=id)) in lineage.STACKS:
         extra.clear()
-    moved = set(only(Reorder, data.history)) ^ set(only(Reorder, learn.data.history))
-    drawn = set(only(Resample, data.history)) ^ set(only(Resample, learn.data.history))
+    moved = set(list_marks(Reorder, data.history)) ^ set(list_marks(Reorder, learn.data.history))
+    drawn = set(list_marks(Resample, data.history)) ^ set(list_marks(Resample, learn.data.history))
     end = program.statement(node)
     if extra or moved or drawn or lineage.changed_elsewhere(program, data, start, end):
         raise Declined(_ROWS_CHANGE)
@@ -220,9 +230,13 @@ def _setting(
     )
     column, data, now = column_of(labels), program.table(given.value), program.table(table)
     if given.arg == "stratify" and column and data and now:
-        stored = [s for s in only(Stored, data.marks) if s not in now.marks_of(column[1])]
+        stored = [s for s in list_marks(Stored, data.marks) if s not in now.marks_of(column[1])]
         present = column[1] not in now.dropped and (now.complete or column[1] in now.columns)
-        if present and not stored and names(data.marks) == names(now.marks_of(column[1])):
+        if (
+            present
+            and not stored
+            and source_columns(data.marks) == source_columns(now.marks_of(column[1]))
+        ):
             return f"{table.id}[{patch.quoted(column[1])}]"
     raise Declined(f"`{given.arg}` of the split is not known yet at this step")
 
@@ -264,7 +278,9 @@ def _by_earlier_split(patch: Patch, learn: Learn, split: Split) -> View:
 def _by_slice(patch: Patch, learn: Learn, split: Split, evaluation: Evaluation) -> View:
     """The training rows are those before a bound, as in `series[:n]`."""
     program = patch.program
-    cuts = (s.site.node for s in only(Split, evaluation.training.history) if s.cut is split.cut)
+    cuts = (
+        s.site.node for s in list_marks(Split, evaluation.training.history) if s.cut is split.cut
+    )
     match next(cuts, None):
         case ast.Subscript(slice=ast.Tuple(elts=[ast.Slice() as rows, *_])) as node:
             pass

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from leaklint.api import Marks, Timing, only
+from leaklint.api import Marks, Timing, list_marks
 from leaklint.rewrite import (
     Declined,
     Mention,
@@ -287,7 +287,9 @@ def estimator(patch: Patch, stage: Stage, use: Use, at: Statement) -> str:
         setting = f"strategy={patch.quoted(STRATEGIES[stage.statistic])}"
     elif stage.kind == "encoding":
         split, score = use.evaluation.split, use.evaluation.score
-        if (split and (split.temporal or split.keeps_groups)) or only(Timing, use.features.history):
+        if (split and (split.temporal or split.keeps_groups)) or list_marks(
+            Timing, use.features.history
+        ):
             patch.doubt(
                 "`TargetEncoder` makes inner folds of its own, which ignore time and groups"
             )

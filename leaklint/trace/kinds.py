@@ -1,0 +1,104 @@
+"""The kinds of the facts. Each is also the string that it is written as."""
+
+from enum import StrEnum
+
+
+class CutKind(StrEnum):
+    RANDOM = "random"
+    """A shuffled hold-out."""
+    SAMPLE = "sample"
+    FOLDS = "folds"
+    POSITION = "position"
+    """A slice, as in `X[:n]`."""
+    THRESHOLD = "threshold"
+    """A mask such as `df.year < 2020`."""
+    EQUALITY = "equality"
+    """A mask such as `df.part == "train"`."""
+    CONDITION = "condition"
+    """Any other mask."""
+
+
+class LearnKind(StrEnum):
+    STEP = "step"
+    STATISTIC = "statistic"
+    CATEGORIES = "categories"
+    TARGET_ENCODER = "target encoder"
+    MODEL = "model"
+
+
+class Statistic(StrEnum):
+    MEAN = "the mean"
+    MEDIAN = "the median"
+    MODE = "the commonest value"
+    SPREAD = "the spread"
+    MINIMUM = "the minimum"
+    MAXIMUM = "the maximum"
+    QUANTILE = "a quantile"
+    TOTAL = "a total"
+    COUNT = "a count"
+    CORRELATION = "a correlation"
+    PROJECTION = "the projection"
+    SUMMARY = "a summary"
+    EXTREME_ROW = "the extreme row"
+    OTHER = "a statistic"
+
+
+class ScoreKind(StrEnum):
+    PLAIN = "plain"
+    FOLDS = "folds"
+    SEARCH = "search"
+    MONITORED = "monitored"
+    """Worked out by a library after each round of training."""
+
+
+class Curve(StrEnum):
+    """What a score has one figure for each of."""
+
+    THRESHOLDS = "thresholds"
+    ROUNDS = "rounds"
+    SETTINGS = "settings"
+
+
+class ChoiceKind(StrEnum):
+    SETTING = "setting"
+    ROUND = "round"
+
+
+class Extreme(StrEnum):
+    LOWEST = "lowest"
+    HIGHEST = "highest"
+
+
+class TimeKind(StrEnum):
+    DATE = "date"
+    CALENDAR = "calendar"
+    SORTED = "sorted"
+    INDEX = "index"
+    LAG = "lag"
+    WINDOW = "window"
+    RESAMPLED = "resampled"
+
+
+class LeadKind(StrEnum):
+    SHIFT = "shift"
+    WINDOW = "window"
+    FILL = "fill"
+
+
+class Order(StrEnum):
+    SHUFFLED = "shuffled"
+    ASCENDING = "ascending"
+    """By time, oldest first."""
+    DESCENDING = "descending"
+    """By time, newest first."""
+    OTHER = "other"
+
+
+class Content(StrEnum):
+    """What the cells of a table are, where that changes what can be learned from them."""
+
+    VALUES = "values"
+    MISSING_MASK = "missing mask"
+    """From `isna()`. Counting gaps learns nothing about the values."""
+    RANDOM_NUMBERS = "random numbers"
+    """Comparing them with a number makes a random split."""
