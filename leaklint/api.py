@@ -1,46 +1,46 @@
 """The public API for rules and library models. The built-in rules use nothing else."""
 
 from leaklint.diagnostic import Confidence, Edit, Fix, Severity
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.library import Library
-from leaklint.interpreter.values import Const, Scalar, Table, Value
+from leaklint.interpreter.core import Call, Const, Scalar, Table, Value
+from leaklint.interpreter.library import Library, takes
 from leaklint.libraries import column_names
 from leaklint.libraries.common import metric
-from leaklint.libraries.learning.estimator import Model, StepKind, sampler
+from leaklint.libraries.learning.models import Model
 from leaklint.libraries.learning.splitting import SplitterKind
+from leaklint.libraries.learning.steps import StepKind, sampler
 from leaklint.libraries.learning.validation import Search
 from leaklint.ruleset.rule import Finding, Rule
-from leaklint.trace.data import Data
+from leaklint.trace.data import Data, Varies
+from leaklint.trace.description import Description, positional
 from leaklint.trace.facts import (
     Choose,
-    Fact,
-    Grouping,
     Inference,
-    Lead,
     Learn,
     Lost,
     Part,
     Prediction,
-    Reorder,
     Resample,
     Score,
+    Seed,
     Show,
     Split,
-    Stored,
-    Timing,
     Train,
 )
 from leaklint.trace.kinds import (
     ChoiceKind,
+    Container,
     Curve,
     CutKind,
     Extreme,
+    GuessKind,
     LeadKind,
     LearnKind,
     Order,
+    RowEffect,
     ScoreKind,
     Statistic,
     TimeKind,
+    ValueKind,
 )
 from leaklint.trace.marks import (
     ANY,
@@ -49,14 +49,25 @@ from leaklint.trace.marks import (
     Marks,
     Origin,
     UnknownColumn,
-    Varies,
     is_named,
     list_marks,
     source_columns,
 )
+from leaklint.trace.node import Fact
 from leaklint.trace.rows import Overlap, Rows, Side, overlap, shares
 from leaklint.trace.site import Site
+from leaklint.trace.table_facts import (
+    Grouping,
+    Guess,
+    Lead,
+    Reorder,
+    RowChange,
+    SortKey,
+    Stored,
+    Timing,
+)
 from leaklint.trace.trace import Trace
+from leaklint.trace.versions import Version
 
 # The same functions under their first names.
 only, names = list_marks, source_columns
@@ -70,15 +81,19 @@ __all__ = [
     "Choose",
     "Confidence",
     "Const",
+    "Container",
     "Curve",
     "CutKind",
     "Data",
+    "Description",
     "Edit",
     "Extreme",
     "Fact",
     "Finding",
     "Fix",
     "Grouping",
+    "Guess",
+    "GuessKind",
     "Inference",
     "Lead",
     "LeadKind",
@@ -95,16 +110,20 @@ __all__ = [
     "Prediction",
     "Reorder",
     "Resample",
+    "RowChange",
+    "RowEffect",
     "Rows",
     "Rule",
     "Scalar",
     "Score",
     "ScoreKind",
     "Search",
+    "Seed",
     "Severity",
     "Show",
     "Side",
     "Site",
+    "SortKey",
     "Split",
     "SplitterKind",
     "Statistic",
@@ -117,7 +136,9 @@ __all__ = [
     "Train",
     "UnknownColumn",
     "Value",
+    "ValueKind",
     "Varies",
+    "Version",
     "column_names",
     "is_named",
     "list_marks",
@@ -125,7 +146,9 @@ __all__ = [
     "names",
     "only",
     "overlap",
+    "positional",
     "sampler",
     "shares",
     "source_columns",
+    "takes",
 ]

@@ -1,9 +1,8 @@
-"""Traces a document and runs rules on it, so that one that fails does not stop the rest."""
+"""Runs rules on a trace and places their findings. A rule that fails does not stop the rest."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,10 +12,7 @@ from leaklint.ruleset import registry
 from leaklint.ruleset.registry import PLUGIN_FAILURES, explain
 
 if TYPE_CHECKING:
-    from leaklint.interpreter.library import Library
     from leaklint.ruleset.rule import Finding, Rule
-    from leaklint.source.document import Document
-    from leaklint.trace.hints import Hints
     from leaklint.trace.site import Site
     from leaklint.trace.trace import Trace
 
@@ -34,31 +30,6 @@ class Found:
     @property
     def identity(self) -> tuple[str, str]:
         return self.rule.code, self.shape
-
-
-def trace_with_plugins(document: Document, hints: Hints, errors: list[str]) -> Trace:
-    """Leaves out the plugins whose library models raise, and names them in `errors`."""
-    from leaklint.check.tracing import trace_document
-
-    def attempt(groups: Iterable[Sequence[Library]]) -> Trace:
-        return trace_document(document, hints, [library for group in groups for library in group])
-
-    plugins = registry.load().libraries
-    try:
-        return attempt(plugins.values())
-    except PLUGIN_FAILURES:
-        if not plugins:
-            raise
-    trace = attempt([])
-    working: list[Sequence[Library]] = []
-    for label, libraries in plugins.items():
-        try:
-            trace = attempt([*working, libraries])
-        except PLUGIN_FAILURES as error:
-            errors.append(f"plugin {label} failed: {explain(error)}")
-        else:
-            working.append(libraries)
-    return trace
 
 
 def run_rules(trace: Trace, codes: frozenset[str], errors: list[str]) -> list[Found]:
@@ -112,7 +83,7 @@ def _place(rule: Rule, finding: Finding, path: str) -> Found:
         code=rule.code,
         rule=rule.name,
         severity=Severity(finding.severity or rule.severity),
-        confidence=finding.confidence,
+        confidence="medium" if finding.guesses else finding.confidence,
         message=str(finding.message),
         help=str(finding.help),
         cell=at.cell,

@@ -8,7 +8,8 @@ from dataclasses import replace
 from itertools import count
 from typing import TYPE_CHECKING
 
-from leaklint.check.findings import Found, run_rules, trace_with_plugins
+from leaklint.check.findings import Found, run_rules
+from leaklint.check.tracing import trace_document
 from leaklint.diagnostic import Edit, Fix
 from leaklint.ruleset import registry
 from leaklint.ruleset.registry import PLUGIN_FAILURES, explain
@@ -116,7 +117,7 @@ def _try(
     document = _edited(trace.document, edits)
     if document is None:
         return dict.fromkeys(targets, _UNPARSABLE)
-    edited = trace_with_plugins(document, hints, [])
+    edited = trace_document(document, hints, [])
     if names := edited.undefined - trace.undefined:
         return dict.fromkeys(targets, f"it would leave `{min(names)}` undefined")
     if edited.untraced and not trace.untraced:

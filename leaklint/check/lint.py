@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from leaklint import paths
-from leaklint.check.findings import Found, position, run_rules, trace_with_plugins
+from leaklint.check.findings import Found, position, run_rules
 from leaklint.check.fingerprint import fingerprint, local_part
+from leaklint.check.tracing import trace_document
 from leaklint.diagnostic import Diagnostic
 from leaklint.ruleset import registry
 from leaklint.ruleset.selection import UNUSED_SUPPRESSION
@@ -55,7 +56,7 @@ def lint_document(
     """
     errors: list[str] = []
     codes = settings.codes_for(Path(document.path))
-    trace = trace_with_plugins(document, settings.hints, errors)
+    trace = trace_document(document, settings.hints, errors)
     everything = run_rules(trace, codes, errors)
     suppressions = find_suppressions(document)
     kept, used = _suppress(everything, suppressions)

@@ -1,23 +1,47 @@
-"""Runs the interpreter with the library models."""
+"""Runs the interpreter with the libraries' models, and says which of them failed."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import traceback
 from functools import lru_cache
 
-from leaklint.interpreter.interpreter import interpret
-from leaklint.interpreter.library import Catalogue, Library
-from leaklint.libraries import BUILT_IN, from_hints
+from leaklint.interpreter.library import Catalogue
+from leaklint.interpreter.program import interpret
+from leaklint.libraries import catalogue_for
+from leaklint.ruleset import registry
+from leaklint.ruleset.installed import plugins
 from leaklint.source import Document
 from leaklint.trace.hints import Hints
+from leaklint.trace.site import Site
 from leaklint.trace.trace import Trace
 
+MAX_REPORTED = 5
 
-def trace_document(document: Document, hints: Hints, libraries: Sequence[Library] = ()) -> Trace:
-    """`libraries` adds to the built-in ones, and overrides them."""
-    return interpret(document, hints, _catalogue(hints, tuple(libraries)))
+
+def trace_document(document: Document, hints: Hints, errors: list[str]) -> Trace:
+    """A model that raises costs the one call that it was asked about, and is named in `errors`."""
+    reported: set[object] = set()
+
+    def failed(error: BaseException, site: Site) -> None:
+        if site.node in reported or len(reported) >= MAX_REPORTED:
+            return
+        reported.add(site.node)
+        at = site.within(document.path).location()
+        where = f"line {at.line}" + (f" of cell {at.cell}" if at.cell else "")
+        errors.append(
+            f"{_culprit(error)}: {registry.explain(error)}; a call on {where} was skipped"
+        )
+
+    return interpret(document, hints, _catalogue(hints), failed)
+
+
+def _culprit(error: BaseException) -> str:
+    frames = traceback.walk_tb(error.__traceback__)
+    packages = {str(frame.f_globals.get("__name__")).partition(".")[0] for frame, _ in frames}
+    guilty = (p for p in plugins() if p.package in packages and not p.builtin)
+    return next((f"plugin {plugin.label} failed" for plugin in guilty), "internal error")
 
 
 @lru_cache(maxsize=8)
-def _catalogue(hints: Hints, libraries: tuple[Library, ...]) -> Catalogue:
-    return Catalogue([from_hints(hints), *libraries, *BUILT_IN])
+def _catalogue(hints: Hints) -> Catalogue:
+    return catalogue_for(hints, registry.load().libraries)

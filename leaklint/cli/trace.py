@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from leaklint import paths
-from leaklint.check.findings import trace_with_plugins
+from leaklint.check.tracing import trace_document
 from leaklint.cli import console
 from leaklint.cli.stdin import read_stdin
 from leaklint.config import Overrides, SettingsCache, settings_for
@@ -27,7 +27,7 @@ def run_trace(file: str, config: Path | None, stdin_filename: str | None) -> int
             hints = settings_for(Path(path), SettingsCache(overrides=Overrides(config))).hints
             errors = list(registry.load().failures)
             source = read_source(path, read_bytes(path) if data is None else data)
-            rows = run_deep(lambda: describe(trace_with_plugins(source.parse(), hints, errors)))
+            rows = run_deep(lambda: describe(trace_document(source.parse(), hints, errors)))
     except SkippedSource as skipped:
         console.tell("note", f"{path}: {skipped}")
         return 0

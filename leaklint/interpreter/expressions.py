@@ -6,27 +6,23 @@ import ast
 import builtins
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from leaklint.interpreter import choices, comparisons, operators
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.callables import Function, FunctionNode, Native, Reference
-from leaklint.interpreter.containers import Mapping, Seq
+from leaklint.interpreter import operators
+from leaklint.interpreter.alternatives import best_first
+from leaklint.interpreter.classes import Class, Instance, Super
+from leaklint.interpreter.control_flow import ControlFlow, two_branches
+from leaklint.interpreter.core import NONE, Call, Const, Scalar, Table, Value, key_of
+from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.functions import Function, FunctionNode, Native, Reference
+from leaklint.interpreter.journal import Changes, Checkpoint
+from leaklint.interpreter.lists import Seq
 from leaklint.interpreter.modules import Imported, resolved
-from leaklint.interpreter.run import Run
+from leaklint.interpreter.recording import MODEL_FAILURES
 from leaklint.interpreter.scope import Scope
-from leaklint.interpreter.values import (
-    NONE,
-    Const,
-    Scalar,
-    Slice,
-    Table,
-    Value,
-    join,
-    key_of,
-    text_of,
-    text_value,
-)
+from leaklint.interpreter.values import Slice, join, text_of, text_value
 from leaklint.trace.facts import Choose, Learn, Ranking
 from leaklint.trace.marks import NO_MARKS, Marks, select_marks
 
@@ -35,22 +31,40 @@ Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 BUILTIN_NAMES = frozenset([*vars(builtins), "display", "get_ipython", "xrange", "unicode"]) - {"_"}
 
 
-class Expressions(Run):
+@dataclass
+class Frame:
+    """One call of a function, or a file's top level."""
+
+    function: Function | None = None
+    start: Checkpoint | None = None
+    branches: int = 0
+    """How many undecided conditions the call is under."""
+    is_entry: bool = False
+    """Whether nothing in sight calls the function."""
+    returned: list[Value] = field(default_factory=list)
+    yielded: Seq | None = None
+    early_exits: list[Changes] = field(default_factory=list)
+    """What the call had changed at each `return` that only some of its runs reach."""
+
+
+class Expressions(ControlFlow):
     """One method for each kind of node, named after it."""
 
-    yielded: Seq | None = None
+    frame: Frame
 
     @abstractmethod
     def assign(self, target: ast.expr, value: Value) -> None: ...
 
     @abstractmethod
-    def iterate(
-        self, node: ast.expr, target: ast.expr, body: Callable[[], bool], each: bool
-    ) -> None:
-        """Run `body` for the elements of `node`, until it returns False."""
+    def invoke(self, function: Function, call: Call) -> Value:
+        """Follow a call into the user's code."""
 
     def evaluate(self, node: ast.expr) -> Value:
-        return _EVALUATORS[type(node)](self, node)
+        try:
+            return _EVALUATORS[type(node)](self, node)
+        except MODEL_FAILURES as error:
+            self.node = node
+            return self.fail(error)
 
     def _other(self, node: ast.expr) -> Value:
         return Scalar()
@@ -59,43 +73,56 @@ class Expressions(Run):
         return Const(node.value)
 
     def _Name(self, node: ast.Name) -> Value:
-        value = self.scope.get(node.id)
+        value, self.node = self.scope.get(node.id), node
         if value is None:
-            self.node = node
             return self._unbound(node.id)
         if type(value) is Imported:
-            self.node = node
-            return resolved(self, value)
-        self.trace.held[node].append(value.snapshot())
+            value = resolved(self, value)
+        elif not self.stub_entered_at:
+            self.recorder.held[node].append(value.snapshot())
+        self.recorder.read(value)
         return value
 
     def _unbound(self, name: str) -> Value:
         module = self.scope.module
         value: Value
         if name == "__leaklint_run__":
-            return Native(self.modules.run_magic)
+            return Native(partial(self.modules.run_magic, module))
+        if name == "super":
+            return Native(self._super)
         if name in BUILTIN_NAMES:
             return Reference(f"builtins.{name}")
-        self.trace.undefined.add(name)
+        self.undefined.add(name)
         dotted = self.catalogue.guess(name, module.starred)
         value = Reference(dotted) if dotted else self.unknown(f"`{name}` is not defined")
         module.names[name] = value
         return value
 
+    def _super(self, call: Call) -> Value:
+        function = self.frame.function
+        parameters = function.node.args.args if function else []
+        instance = self.scope.get(parameters[0].arg) if parameters else None
+        if function and isinstance(function.owner, Class) and isinstance(instance, Instance):
+            return Super(instance, function.owner)
+        return Scalar()
+
     def _Attribute(self, node: ast.Attribute) -> Value:
         value = self.evaluate(node.value)
         self.node = node
-        return value.attribute(self, node.attr)
+        return self._stored(value.attribute(self, node.attr))
+
+    def _stored(self, value: Value) -> Value:
+        """Reading a table out of an object or a dict is a read like that of a name."""
+        if value.versions:
+            self.recorder.read(value)
+        return value
 
     def _Subscript(self, node: ast.Subscript) -> Value:
         value, key = self.evaluate(node.value), self.evaluate(node.slice)
         self.node = node
-        result = value.item(self, key)
-        if (
-            self.trace.all(Ranking)
-            and _takes_an_end(key)
-            and (won := choices.winner(self, value.marks))
-        ):
+        result = self._stored(value.item(self, key))
+        ranked = self.trace.count(Ranking) and _takes_an_end(key)
+        if ranked and (won := self.catalogue.hooks.end_taken(self, value.marks)):
             return result.marked(won)
         return result
 
@@ -120,13 +147,15 @@ class Expressions(Run):
             if type(arg) is ast.Starred:
                 args += self._spread([arg], 2).children()
             else:
-                args.append(_EVALUATORS[type(arg)](self, arg))
+                args.append(self.evaluate(arg))
         call = Call(self, name, args, {}, receiver, node)
+        if entry := self.stub_entered_at:
+            call.node, call.in_stub = entry.node if isinstance(entry.node, ast.Call) else None, True
         for keyword in node.keywords:
             value = self.evaluate(keyword.value)
             if keyword.arg:
                 call.kwargs[keyword.arg] = value
-            elif isinstance(value, Mapping):
+            elif isinstance(value, Dict):
                 own = value.own
                 call.kwargs.update({k: v.marked(own) if own else v for k, v in value.named.items()})
                 call.spread = call.spread if value.closed else value
@@ -138,7 +167,7 @@ class Expressions(Run):
     def _spread(self, nodes: Sequence[ast.expr], guess: int = 0) -> Seq:
         """Evaluate a list of expressions; a starred table is taken to hold `guess` values."""
         values = Seq()
-        values.loops, values.repeats, values.branches = len(self.loops), self.repeats, self.branches
+        values.loops, values.repeats = len(self.loops), self.repeats
         for node in nodes:
             if not isinstance(node, ast.Starred):
                 values.items.append(self.evaluate(node))
@@ -161,7 +190,7 @@ class Expressions(Run):
         return values
 
     def _Dict(self, node: ast.Dict) -> Value:
-        mapping = Mapping()
+        mapping = Dict()
         for key, value in zip(node.keys, node.values, strict=True):
             if key is None:
                 mapping.update(self.evaluate(value))
@@ -175,13 +204,15 @@ class Expressions(Run):
         return operators.binary(self, type(node.op), left, right)
 
     def _UnaryOp(self, node: ast.UnaryOp) -> Value:
-        return operators.unary(self, type(node.op), self.evaluate(node.operand))
+        operand = self.evaluate(node.operand)
+        self.node = node
+        return operators.unary(self, type(node.op), operand)
 
     def _Compare(self, node: ast.Compare) -> Value:
         operands = [self.evaluate(operand) for operand in (node.left, *node.comparators)]
         self.node = node
         results = [
-            comparisons.compare(self, type(op), left, right)
+            operators.compare(self, type(op), left, right)
             for op, left, right in zip(node.ops, operands, operands[1:], strict=False)
         ]
         return join(results)
@@ -203,13 +234,20 @@ class Expressions(Run):
         test = self.evaluate(node.test)
         if (truth := test.truth()) is not None:
             return self.evaluate(node.body if truth else node.orelse)
-        options = [self.evaluate(node.body), self.evaluate(node.orelse)]
-        self.node = node
-        return self.decided_by(join(options), self.test_marks(node.test, test, ()))
+        options: list[Value] = []
 
-    @abstractmethod
-    def test_marks(self, node: ast.expr, test: Value, body: Sequence[ast.stmt]) -> Marks:
+        def option(part: ast.expr) -> None:
+            options.append(self.evaluate(part))
+
+        self.node = node
+        arms = (partial(option, part) for part in (node.body, node.orelse))
+        self.branch(two_branches(test, *arms), NO_MARKS)
+        either = join(best_first(options, lambda value: value))
+        return self.decided_by(either, self.test_marks(node.test, test, []))
+
+    def test_marks(self, node: ast.expr, test: Value, body: list[ast.stmt]) -> Marks:
         """What the code that a condition guards depends on."""
+        return self.catalogue.hooks.condition(self, test.marks, node, body)
 
     def decided_by(self, value: Value, marks: Marks) -> Value:
         """A plain value that a condition picked carries the condition's marks."""
@@ -234,11 +272,11 @@ class Expressions(Run):
 
     def _Yield(self, node: ast.Yield | ast.YieldFrom) -> Value:
         value = self.evaluate(node.value) if node.value else NONE
-        self.yielded = self.yielded or Seq()
+        yielded = self.frame.yielded = self.frame.yielded or Seq()
         if isinstance(node, ast.Yield):
-            self.yielded.add(self, value)
+            yielded.add(self, value)
         else:
-            self.yielded.extend(self, value)
+            yielded.extend(self, value)
         return Scalar()
 
     def _Lambda(self, node: ast.Lambda) -> Value:
@@ -252,7 +290,7 @@ class Expressions(Run):
             *zip(spec.kwonlyargs, spec.kw_defaults, strict=True),
         ]
         defaults = {arg.arg: self.evaluate(default) for arg, default in given if default}
-        return Function(node, self, defaults)
+        return Function(node, defaults, (self.scope, self.cell, self.statement), self.invoke)
 
     def _ListComp(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp) -> Value:
         result, repeats, depth = Seq(), self.repeats, len(self.loops)
@@ -273,7 +311,7 @@ class Expressions(Run):
     _SetComp = _GeneratorExp = _ListComp
 
     def _DictComp(self, node: ast.DictComp) -> Value:
-        result = Mapping()
+        result = Dict()
         self._comprehend(
             node, lambda _: result.put(self.evaluate(node.key), self.evaluate(node.value))
         )
@@ -288,7 +326,8 @@ class Expressions(Run):
                 return
             generator = node.generators[depth]
 
-            def body() -> bool:
+            def one_pass(element: Value) -> bool:
+                self.assign(generator.target, element)
                 marks = doubt
                 for test in map(self.evaluate, generator.ifs):
                     if test.truth() is False:
@@ -298,7 +337,9 @@ class Expressions(Run):
                 level(depth + 1, marks)
                 return True
 
-            self.iterate(generator.iter, generator.target, body, True)
+            iterable = self.evaluate(generator.iter)
+            self.node = generator.iter
+            self.loop_over(iterable, one_pass, None)
 
         outer, self.scope = self.scope, Scope(self.scope)
         try:

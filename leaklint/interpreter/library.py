@@ -3,17 +3,41 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TypeVar
 
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.values import Table, Value
+from leaklint.interpreter.core import Call, Context, Handler, Hooks, Table, Value
+from leaklint.interpreter.signature import Signature
 
-if TYPE_CHECKING:
-    from leaklint.interpreter.run import Run
+Entry = TypeVar("Entry")
 
-Handler = Callable[[Call], Value]
+
+@dataclass(frozen=True)
+class Signed:
+    """A handler, and the signature by which it reads its arguments. See `takes`."""
+
+    signature: Signature
+    handler: Handler
+
+    def __call__(self, call: Call) -> Value:
+        return self.handler(call.using(self.signature))
+
+
+def takes(parameters: str, handler: Handler) -> Signed:
+    """As in `takes("periods=1, freq, axis", shift)`. `Signature` has the syntax."""
+    return Signed(Signature(parameters), handler)
+
+
+@dataclass(frozen=True)
+class Stub:
+    """A class or a function in a Python file that the interpreter reads as it does the user's."""
+
+    path: str
+    name: str
+
+    def __call__(self, call: Call) -> Value:
+        return call.run.stub(self.path, self.name).call(call)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +50,9 @@ class Library:
     names, for notebooks whose imports are missing. `roles` says what an unknown object is taken
     for when a method of that name is called on it. `protocols` wrap the calls of the user's own
     methods with those names, and are given the method.
+
+    `table_methods` come first for the tables whose `type.library` is the first of the packages.
+    `learns` says that a file which names one of the packages is worth analysing.
     """
 
     packages: tuple[str, ...]
@@ -34,32 +61,64 @@ class Library:
     constants: Mapping[str, Value] = field(default_factory=dict)
     aliases: Mapping[str, str] = field(default_factory=dict)
     table_methods: Mapping[str, Handler] = field(default_factory=dict)
-    table_attributes: Mapping[str, Callable[[Run, Table], Value]] = field(default_factory=dict)
+    table_attributes: Mapping[str, Callable[[Context, Table], Value]] = field(default_factory=dict)
     scalar_methods: Mapping[str, Handler] = field(default_factory=dict)
     roles: Mapping[str, Callable[[Call], Value | None]] = field(default_factory=dict)
     protocols: Mapping[str, Callable[[Call, Value], Value]] = field(default_factory=dict)
     local: bool = False
     """Whether the packages may be the project's own, so that their other code is followed."""
+    list_methods: Mapping[str, Handler] = field(default_factory=dict)
+    learns: bool = False
+    lends_methods: bool = True
+    """Whether a table whose library is not known may have these `table_methods`."""
 
 
 class Catalogue:
-    """All libraries together. Where two say the same thing, the earlier one counts."""
+    """All libraries together. Where two say the same thing, the earlier one counts.
 
-    def __init__(self, libraries: Iterable[Library]) -> None:
-        self._libraries = list(libraries)
+    The table methods of the `overrides`, which are the plugins, count for every kind of table.
+    """
+
+    def __init__(
+        self, overrides: Sequence[Library], built_in: Sequence[Library], hooks: Hooks
+    ) -> None:
+        self.hooks, self._overrides = hooks, overrides
+        self._libraries = [*overrides, *built_in]
+        self._namespaces: dict[str, Mapping[str, Handler]] = {}
         self._by_package: dict[str, list[Library]] = {}
         self._handlers: dict[str, Handler | None] = {}
         for library in self._libraries:
             for package in library.packages:
                 self._by_package.setdefault(package, []).append(library)
-        last_first = self._libraries[::-1]
-        self.table_methods = {k: v for lib in last_first for k, v in lib.table_methods.items()}
-        self.table_attributes = {k: v for b in last_first for k, v in b.table_attributes.items()}
-        self.scalar_methods = {k: v for lib in last_first for k, v in lib.scalar_methods.items()}
-        self.roles = {k: v for lib in last_first for k, v in lib.roles.items()}
-        self.protocols = {k: v for lib in last_first for k, v in lib.protocols.items()}
-        self.aliases = {k: v for lib in last_first for k, v in lib.aliases.items()}
-        self.constants = {k: v for lib in last_first for k, v in lib.constants.items()}
+        self.table_methods = self.methods_of("")
+        self.table_attributes = self._merged(lambda library: library.table_attributes)
+        self.scalar_methods = self._merged(lambda library: library.scalar_methods)
+        self.list_methods = self._merged(lambda library: library.list_methods)
+        self.roles = self._merged(lambda library: library.roles)
+        self.protocols = self._merged(lambda library: library.protocols)
+        self.aliases = self._merged(lambda library: library.aliases)
+        self.constants = self._merged(lambda library: library.constants)
+
+    def _merged(self, table: Callable[[Library], Mapping[str, Entry]]) -> Mapping[str, Entry]:
+        return {k: v for library in reversed(self._libraries) for k, v in table(library).items()}
+
+    def methods_of(self, library: str) -> Mapping[str, Handler]:
+        """The methods of a library's tables.
+
+        A method or a keyword that the library lacks, such as `dim` in `x.mean(dim=1)`, shows that
+        the table came from another one after all.
+        """
+        if library not in self._namespaces:
+            methods: dict[str, Handler] = {}
+            lenders = (each for each in self._libraries if each.lends_methods)
+            for each in (*self._overrides, *self._by_package.get(library, ()), *lenders):
+                for name, handler in each.table_methods.items():
+                    first = methods.setdefault(name, handler)
+                    if isinstance(first, Signed) and isinstance(handler, Signed):
+                        both = first.signature.with_keywords_of(handler.signature)
+                        methods[name] = Signed(both, first.handler)
+            self._namespaces[library] = methods
+        return self._namespaces[library]
 
     def is_library(self, package: str) -> bool:
         """Whether a package is surely not one of the project's own."""

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.callables import Reference
+from leaklint.interpreter.core import NONE, Call, Const, Context, Value
+from leaklint.interpreter.functions import Reference
+from leaklint.interpreter.library import Catalogue
 from leaklint.interpreter.scope import Scope
-from leaklint.interpreter.values import NONE, Const, Value
 from leaklint.source import Document, SkippedSource, SourceError, read_source
+from leaklint.source.document import Cell
 from leaklint.source.import_paths import search_roots
-
-if TYPE_CHECKING:
-    from leaklint.interpreter.run import Run
 
 MAX_MODULES = 60
 
@@ -38,7 +35,7 @@ class Module(Value):
                 self.modules.execute(self.path, self._scope)
         return self._scope
 
-    def attribute(self, run: Run, name: str) -> Value:
+    def attribute(self, run: Context, name: str) -> Value:
         dotted = f"{self.dotted}.{name}"
         if run.catalogue.handler(dotted):
             return Reference(dotted)
@@ -54,7 +51,7 @@ class Module(Value):
     def is_package(self) -> bool:
         return self.path.name == "__init__.py"
 
-    def set_attribute(self, run: Run, name: str, value: Value) -> None:
+    def set_attribute(self, run: Context, name: str, value: Value) -> None:
         self.scope.set(name, value)
 
     def method(self, call: Call) -> Value:
@@ -69,7 +66,7 @@ class Imported(Value):
         self.value: Value | None = None
 
 
-def resolved(run: Run, value: Value) -> Value:
+def resolved(run: Context, value: Value) -> Value:
     if not isinstance(value, Imported):
         return value
     if value.value is None:
@@ -80,8 +77,17 @@ def resolved(run: Run, value: Value) -> Value:
 
 
 class Modules:
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    """`execute` follows a file's top-level code in a scope."""
+
+    def __init__(
+        self, run: Context, catalogue: Catalogue, execute: Callable[[Document, Scope], None]
+    ) -> None:
+        self.run, self._catalogue, self._execute = run, catalogue, execute
+        self.digests: dict[str, str | None] = {}
+        """Every file that an import might have meant, with the SHA-256 of those that exist."""
+        self.cells: dict[Cell, None] = {}
+        self.stub_cells: set[Cell] = set()
+        self._stubs: dict[str, Scope] = {}
         self.search_path: list[str] = []
         """Folders that the code adds to `sys.path`."""
         self._home = _folder_of(run.trace.document.path)
@@ -91,7 +97,7 @@ class Modules:
 
     @property
     def folder(self) -> str:
-        return _folder_of(self.run.cell.path)
+        return _folder_of(self.run.site.cell.path)
 
     def load(self, dotted: str, level: int = 0) -> Value:
         top, *rest = dotted.split(".")
@@ -100,7 +106,7 @@ class Modules:
             base = Path(self.folder, *[".."] * (level - 1))
             package = self._probe(str(base / "__init__.py"), "") or Module(self, "", base)
             module = package.attribute(self.run, top) if top else package
-        elif not self.run.catalogue.is_library(top):
+        elif not self._catalogue.is_library(top):
             module = next(filter(None, (self.find(root, top) for root in self._roots())), None)
         if module is None:
             return Reference(dotted)
@@ -128,28 +134,37 @@ class Modules:
         path = os.path.normpath(path)
         if path not in self._found:
             if not os.path.isfile(path):
-                self.run.trace.imports[path] = None
+                self.digests[path] = None
                 return None
             self._found[path] = Module(self, dotted, Path(path))
         return self._found[path]
 
-    def run_magic(self, call: Call) -> Value:
+    def run_magic(self, scope: Scope, call: Call) -> Value:
         """`%run`: the other file's code, in this file's scope."""
         name = call.const(0)
         if isinstance(name, str) and "\0" not in name:
             for suffix in ("", ".py", ".ipynb"):
                 if module := self._probe(os.path.join(self.folder, name + suffix), "__main__"):
-                    self.execute(module.path, self.run.scope.module)
+                    self.execute(module.path, scope)
                     return NONE
         self.run.lose(f"`%run {name}`: the file was not found")
         return NONE
+
+    def stub(self, path: str, name: str) -> Value:
+        if path not in self._stubs:
+            document = _parse_stub(path)
+            self.stub_cells.update(document.cells)
+            self._stubs[path] = Scope()
+            self._execute(document, self._stubs[path])
+        return self._stubs[path].names[name]
 
     def execute(self, path: Path, scope: Scope) -> None:
         if path in self._running or not (document := self._read(path)):
             return
         self._running.append(path)
+        self.cells |= dict.fromkeys(document.cells)
         try:
-            self.run.execute_document(document, scope)
+            self._execute(document, scope)
         finally:
             self._running.pop()
 
@@ -160,7 +175,7 @@ class Modules:
             return None
         try:
             data = path.read_bytes()
-            self.run.trace.imports[str(path)] = hashlib.sha256(data).hexdigest()
+            self.digests[str(path)] = hashlib.sha256(data).hexdigest()
             return _parse(str(path), data)
         except (OSError, SourceError, SkippedSource) as error:
             self.run.lose(f"`{path}` could not be read: {error}")
@@ -175,3 +190,8 @@ def _folder_of(path: str) -> str:
 def _parse(path: str, data: bytes) -> Document:
     """Many notebooks share a few helper modules."""
     return read_source(path, data).parse()
+
+
+@cache
+def _parse_stub(path: str) -> Document:
+    return read_source(path, Path(path).read_bytes()).parse()

@@ -1,44 +1,34 @@
-"""Arithmetic, comparisons and logic on values."""
+"""Python's own operators, on numbers, text and containers. Tables are left to the hooks."""
 
 from __future__ import annotations
 
 import ast
 import operator
 import re
-from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
-from leaklint.interpreter import scoring
-from leaklint.interpreter.containers import ColumnMask, Mapping, Seq
-from leaklint.interpreter.values import (
+from leaklint.interpreter.core import (
     Const,
+    Context,
+    Operator,
     Scalar,
     Table,
-    Unknown,
     Value,
+    is_table,
     key_of,
-    text_of,
-    text_value,
 )
-from leaklint.trace.data import Data, stacked
-from leaklint.trace.facts import Inference, Learn, Prediction, Score, Spread, Timing
-from leaklint.trace.kinds import CutKind, TimeKind
+from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.lists import Seq
+from leaklint.interpreter.values import Negation, Unknown, text_of, text_value
+from leaklint.trace.facts import Learn, Score
 from leaklint.trace.marks import (
-    Flag,
+    NO_MARKS,
     Marks,
-    Origin,
     has_mark,
-    list_marks,
     outside_row,
-    remove_marks,
-    select_marks,
 )
-from leaklint.trace.rows import Side, shares, union
-
-if TYPE_CHECKING:
-    from leaklint.interpreter.run import Run
-
-Operator = type[ast.AST]
+from leaklint.trace.rows import union
 
 _FOLD: dict[Operator, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -48,15 +38,21 @@ _FOLD: dict[Operator, Callable[[Any, Any], Any]] = {
     ast.FloorDiv: operator.floordiv,
     ast.Mod: operator.mod,
 }
+_OPPOSITES: dict[Operator, Operator] = {ast.NotEq: ast.Eq, ast.IsNot: ast.Is}
 _PLACEHOLDER = re.compile(r"%[-+0 #.\d]*[a-z]")
-_NORMAL_QUANTILES = (1.96, 1.645, 2.58, 2.576)
+_COMPARE: dict[Operator, Callable[[Any, Any], Any]] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Is: operator.eq,
+    ast.IsNot: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
 
 
-def is_table(value: Value) -> bool:
-    return isinstance(value, Table) and value.known
-
-
-def binary(run: Run, op: Operator, left: Value, right: Value) -> Value:
+def binary(run: Context, op: Operator, left: Value, right: Value) -> Value:
     deferred = left.operate(run, lambda real: binary(run, op, real, right)) or right.operate(
         run, lambda real: binary(run, op, left, real)
     )
@@ -71,13 +67,11 @@ def binary(run: Run, op: Operator, left: Value, right: Value) -> Value:
         and not is_table(left)
     ):
         return _build_text(op, left, right)
-    if isinstance(left, Seq | Mapping) and (built := _build_container(run, op, left, right)):
+    if isinstance(left, Seq | Dict) and (built := _build_container(run, op, left, right)):
         return built
     if isinstance(right, Seq) and op is ast.Add and not is_table(left):
         return _build_container(run, op, Seq((), Scalar(left.marks)), right) or right
-    if is_table(left) or is_table(right):
-        return _elementwise(run, op, left, right)
-    return _arithmetic(run, op, left, right)
+    return run.catalogue.hooks.operator(run, op, left, right) or _arithmetic(op, left, right)
 
 
 def _build_text(op: Operator, left: Value, right: Value) -> Value:
@@ -89,8 +83,8 @@ def _build_text(op: Operator, left: Value, right: Value) -> Value:
     return text_value(text, marks, key)
 
 
-def _build_container(run: Run, op: Operator, left: Seq | Mapping, right: Value) -> Value | None:
-    if isinstance(left, Mapping):
+def _build_container(run: Context, op: Operator, left: Seq | Dict, right: Value) -> Value | None:
+    if isinstance(left, Dict):
         merged = left.__copy__()
         merged.update(right)
         return merged
@@ -108,10 +102,8 @@ def _build_container(run: Run, op: Operator, left: Seq | Mapping, right: Value) 
     return result
 
 
-def _arithmetic(run: Run, op: Operator, left: Value, right: Value) -> Value:
+def _arithmetic(op: Operator, left: Value, right: Value) -> Value:
     marks = left.marks | right.marks
-    if op is ast.Pow and isinstance(right, Const) and right.value == 0.5:
-        return square_root(marks)
     a, b = (side.value if isinstance(side, Const) else None for side in (left, right))
     if (
         isinstance(a, int | float)
@@ -124,8 +116,6 @@ def _arithmetic(run: Run, op: Operator, left: Value, right: Value) -> Value:
         folded = Const(_FOLD[op](a, b), marks)
         folded.difference = (left, right) if op is ast.Sub else None
         return folded
-    if marks and has_mark(Spread, marks):
-        marks = _check_spread(run, op, left, right, marks)
     result = Scalar(marks, hash((op, key_of(left), key_of(right))))
     if op in (ast.Add, ast.Sub):
         _carry_position(result, op, left, right)
@@ -133,12 +123,6 @@ def _arithmetic(run: Run, op: Operator, left: Value, right: Value) -> Value:
     unknown = next((side for side in (left, right) if isinstance(side, Unknown)), None)
     if unknown and not result.slides and not has_mark(Score, marks):
         return unknown.derived(marks, key=result.key)
-    return result
-
-
-def square_root(marks: Marks) -> Scalar:
-    result = Scalar(marks)
-    result.root = True
     return result
 
 
@@ -155,119 +139,20 @@ def _carry_position(result: Scalar, op: Operator, left: Value, right: Value) -> 
         result.size = union([first.size, second.size]) if plus else first.size.without(second.size)
 
 
-def _check_spread(run: Run, op: Operator, left: Value, right: Value, marks: Marks) -> Marks:
-    """Notice a spread of scores that is turned into a standard error or an interval."""
-    spreads = list_marks(Spread, left.marks if op is ast.Div else marks)
-    factors = [side.value for side in (left, right) if isinstance(side, Const)]
-    if spreads and op is ast.Div and isinstance(right, Scalar) and right.root:
-        how = "divided by the root of their number"
-    elif spreads and op is ast.Mult and any(factor in _NORMAL_QUANTILES for factor in factors):
-        how = "used for a normal interval"
-    else:
-        return marks
-    run.trace.add(Inference(run.site, spreads[0].scores, how))
-    return remove_marks(Spread, marks)
-
-
-def _elementwise(run: Run, op: Operator, left: Value, right: Value) -> Value:
-    if (
-        op is ast.Add
-        and isinstance(left, Table)
-        and isinstance(right, Table)
-        and _are_lists(left, right)
-    ):
-        return Table(stacked([left.data, right.data]))
-    data = combine(run, left, right, compares=op in (ast.Sub, ast.Mult, ast.BitAnd))
-    if op is ast.Sub and is_table(left) and is_table(right):
-        data = data.each(lambda marks: _without_own_share(marks, left.marks, right.marks))
-    tests = [side.data.test if isinstance(side, Table) else None for side in (left, right)]
-    if op is ast.BitAnd and any(tests):
-        data = data._replace(test=tuple(side for test in tests for side in test or ()))
-    elif op is ast.BitOr and any(tests):
-        data = data._replace(test=(Side(run.cut(CutKind.CONDITION, (op, *tests)), 1),))
-    return Table(data)
-
-
-def _without_own_share(marks: Marks, total: Marks, share: Marks) -> Marks:
-    """A running total less the row's own value holds earlier rows only."""
-    for origin in list_marks(Origin, total):
-        own = origin._replace(first=0)
-        if origin.first < 0 and origin.last == 0 and own in share and own not in total:
-            marks = marks - {origin, own} | {origin._replace(last=-1)}
-    return marks
-
-
-def _are_lists(left: Table, right: Table) -> bool:
-    """Columns of different rows cannot be added up, so `+` puts one list after the other."""
-    if not (left.known and right.known) or has_mark(
-        (Prediction, Score, Learn), left.marks | right.marks
-    ):
-        return False
-    a, b = left.data, right.data
-    listed = all(d.series and d.frame is False and not d.single and d.name for d in (a, b))
-    return listed and a.name == b.name and not shares(a.rows, b.rows)
-
-
-def combine(run: Run, left: Value, right: Value, *, compares: bool = False) -> Data:
-    """Two operands, at least one of them a table, worked together cell by cell."""
-    if not is_table(left) or (is_table(right) and _is_lookup(left, right)):
-        left, right = right, left
-    assert isinstance(left, Table)
-    data, extra = left.data, right.marks
-    if compares and scoring.meets_labels([left, right]):
-        marks = data.marks | extra
-        # A network's first loss has no fit yet; `backward` needs its prediction to record one.
-        return data.vector(
-            scoring.grade(run, marks) | select_marks(Prediction, marks) - _trained(marks)
-        )
-    other = right.data if isinstance(right, Table) and right.known else None
-    if other is None or other.rows.sources != data.rows.sources:
-        extra = run.applied(outside_row(extra))
-    elif not other.series and not data.series:
-        return _column_by_column(data, other)
-    elif data.series and not other.series:
-        data, extra = other, data.marks
-    result = data.each(lambda marks: remove_marks(Flag, marks | extra))
-    if other and data.series and has_mark(Timing, data.marks) and has_mark(Timing, extra):
-        # The time between two dates is an amount, not a moment.
-        result = result.each(lambda marks: frozenset(m for m in marks if not _is_date(m)))
-    return result
-
-
-def _trained(marks: Marks) -> Marks:
-    return frozenset(p for p in list_marks(Prediction, marks) if p.train and not p.train.stepwise)
-
-
-def _is_date(mark: Hashable) -> bool:
-    return isinstance(mark, Timing) and mark.kind == TimeKind.DATE
-
-
-def _is_lookup(left: Value, right: Value) -> bool:
-    """Whether `left` is a table of statistics that is being applied to the rows of `right`."""
-    assert isinstance(left, Table) and isinstance(right, Table)
-    origins = list_marks(Origin, left.marks)
-    pooled = bool(origins) and all(origin.via for origin in origins)
-    return pooled and left.data.rows.sources != right.data.rows.sources
-
-
-def _column_by_column(data: Data, other: Data) -> Data:
-    columns = {name: data.marks_of(name) | other.marks_of(name) for name in data.columns}
-    rest = None if data.rest is None else data.rest | (other.rest or outside_row(other.marks))
-    return data._replace(columns=columns, rest=rest, test=None, positions=False)
-
-
-def unary(run: Run, op: Operator, operand: Value) -> Value:
+def unary(run: Context, op: Operator, operand: Value) -> Value:
     if deferred := operand.operate(run, lambda real: unary(run, op, real)):
         return deferred
-    if isinstance(operand, ColumnMask):
-        return ColumnMask(operand.columns, operand.wanted, inverse=not operand.inverse)
     if op is ast.Not:
         truth = operand.truth()
-        return Scalar(operand.marks) if truth is None else Const(not truth, operand.own)
+        return (
+            Negation(operand.marks, key_of(operand))
+            if truth is None
+            else Const(not truth, operand.own)
+        )
     if isinstance(operand, Const) and isinstance(operand.value, int | float) and op is ast.USub:
         return Const(-operand.value, operand.own)
-    if isinstance(operand, Table) and operand.known:
-        return Table(inverted(run, operand.data)) if op is ast.Invert else Table(operand.data)
+    if modelled := run.catalogue.hooks.unary(run, op, operand):
+        return modelled
     result = Scalar(operand.marks, hash((op, key_of(operand))))
     if op is ast.USub and isinstance(operand, Scalar):
         result.negative, result.size = not operand.negative, operand.size
@@ -275,9 +160,50 @@ def unary(run: Run, op: Operator, operand: Value) -> Value:
     return result
 
 
-def inverted(run: Run, mask: Data) -> Data:
-    if mask.test is None:
-        return mask._replace(inverse=not mask.inverse)
-    if len(mask.test) == 1:
-        return mask._replace(test=(mask.test[0].other,))
-    return mask._replace(test=(Side(run.cut(CutKind.CONDITION, mask.test), 0),))
+def compare(run: Context, op: Operator, left: Value, right: Value) -> Value:
+    deferred = left.operate(run, lambda real: compare(run, op, real, right))
+    if deferred:
+        return deferred
+    if op in (ast.In, ast.NotIn):
+        found = _contains(right, left)
+        marks = outside_row(left.marks | right.marks) if is_table(right) else left.marks | right.own
+        return Scalar(marks) if found is None else Const(found == (op is ast.In), marks)
+    if isinstance(left, Const) and isinstance(right, Const):
+        try:
+            return Const(_COMPARE[op](left.value, right.value), left.own | right.own)
+        except TypeError:
+            return Scalar()
+    if op in (ast.Is, ast.IsNot):
+        if isinstance(right, Const) and right.value is None and _surely_something(left):
+            return Const(op is ast.IsNot)
+        return _undecided(op, left, right, NO_MARKS)
+    if modelled := run.catalogue.hooks.operator(run, op, left, right):
+        return modelled
+    return _undecided(op, left, right, left.marks | right.marks)
+
+
+def _undecided(op: Operator, left: Value, right: Value, marks: Marks) -> Scalar:
+    positive = _OPPOSITES.get(op, op)
+    key = hash((positive, key_of(left), key_of(right)))
+    return Scalar(marks, key) if positive is op else Negation(marks, key)
+
+
+def _surely_something(value: Value) -> bool:
+    return is_table(value) or not isinstance(value, Scalar | Table) or has_mark(Learn, value.own)
+
+
+def _contains(container: Value, item: Value) -> bool | None:
+    if not isinstance(item, Const):
+        return None
+    if isinstance(container, Const) and container.text is not None and item.text is not None:
+        return item.text in container.text
+    if isinstance(container, Seq):
+        if container.sure and any(key_of(other) == item.key for other in container.items):
+            return True
+        known = container.more is None and all(isinstance(i, Const) for i in container.items)
+        return False if known and item.key not in map(key_of, container.items) else None
+    if is_table(container) and container.data.exact and item.text in container.data.columns:
+        return True
+    if isinstance(container, Dict):
+        return item.key in container.entries or (False if container.closed else None)
+    return None

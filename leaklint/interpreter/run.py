@@ -1,29 +1,34 @@
-"""The state of one analysis, and the services that library models use."""
+"""The state of one analysis, and the services of a `Context`."""
 
 from __future__ import annotations
 
 import ast
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 
-from leaklint.interpreter import scoring
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.callables import Function
+from leaklint.interpreter.core import Call, Value, key_of
+from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.journal import JOURNAL
 from leaklint.interpreter.library import Catalogue
 from leaklint.interpreter.modules import Modules
+from leaklint.interpreter.recording import Recorder
 from leaklint.interpreter.scope import Scope
-from leaklint.interpreter.values import Scalar, Table, Unknown, Value, key_of
+from leaklint.interpreter.values import Unknown
 from leaklint.source import Cell, Document
-from leaklint.trace.data import Data
+from leaklint.trace.data import Data, Varies
+from leaklint.trace.description import Description
 from leaklint.trace.facts import Choose, Learn, Lost, Score, Show
 from leaklint.trace.kinds import CutKind
-from leaklint.trace.marks import NO_MARKS, Marks, Varies, has_mark, outside_row, select_marks
+from leaklint.trace.marks import NO_MARKS, Marks, has_mark, select_marks
 from leaklint.trace.rows import Cut, Source
 from leaklint.trace.site import Site
 from leaklint.trace.trace import Trace
 
 MAX_WORDS = 48
+
+OnFailure = Callable[[BaseException, Site], None]
 
 
 class Run(ABC):
@@ -31,28 +36,38 @@ class Run(ABC):
     statement: ast.stmt
     node: ast.expr | ast.stmt
 
-    def __init__(self, trace: Trace, catalogue: Catalogue) -> None:
-        self.trace, self.catalogue = trace, catalogue
-        self.modules = Modules(self)
+    def __init__(self, trace: Trace, catalogue: Catalogue, failed: OnFailure) -> None:
+        self.trace, self.catalogue, self._failed = trace, catalogue, failed
+        self.journal = JOURNAL.get()
+        self.recorder = Recorder(lambda: self.site)
+        self.modules = Modules(self, catalogue, self.execute_document)
         self.scope = Scope()
         self.caller: Site | None = None
-        self.function: Function | None = None
+        self.stub_entered_at: Site | None = None
+        """While a stub runs, the user's call that led into it. All that happens is placed there."""
         self.condition: Marks = NO_MARKS
         """The marks of the conditions that the current code runs under."""
-        self.branches = 0
-        """How many of those conditions could not be decided."""
+        self.assumed: frozenset[tuple[Hashable, bool]] = frozenset()
+        """The keys of those conditions, and whether each is taken to hold."""
         self.loops: list[Varies] = []
         self.repeats = 0
-        """How many of the running loops are done once, for all their elements together."""
+        """How many of the running loops do one pass for all their unknown elements together."""
+        self.second_pass = False
+        """Whether a loop is doing that pass again, to see what the first one left behind."""
         self.files: dict[Hashable, Value] = {}
-        """What the code has read from or written to each path."""
+        """What the code has read from each path, or from each data set that a library ships."""
+        self.written: Value = Dict()
+        """What the code has written to each path. Unlike reads, writes belong to their branch."""
+        self.settings: dict[str, Value] = {}
+        """The global settings of libraries that the code has changed."""
         self.looked_back: dict[Cut, Data] = {}
         """For a cut at `n - k`, the rows from `n` on."""
+        self.sources: list[Source] = []
+        self.undefined: set[str] = set()
         self._cuts: dict[Hashable, Cut] = {}
-
-    @abstractmethod
-    def invoke(self, function: Function, call: Call) -> Value:
-        """Follow a call into the user's code."""
+        self._numbers: dict[Hashable, int] = {}
+        self._keyed_at: list[Site] = []
+        self._keys_at: Counter[Site] = Counter()
 
     @abstractmethod
     def execute_document(self, document: Document, scope: Scope) -> None:
@@ -61,14 +76,66 @@ class Run(ABC):
     @property
     def site(self) -> Site:
         # A named tuple's own constructor takes twice as long.
-        return tuple.__new__(Site, (self.cell, self.node, self.statement, self.caller))
+        return self.stub_entered_at or tuple.__new__(
+            Site, (self.cell, self.node, self.statement, self.caller)
+        )
+
+    @contextmanager
+    def at(self, node: ast.expr | ast.stmt) -> Iterator[None]:
+        """Place what happens inside at another node of the current statement."""
+        current, self.node = self.node, node
+        try:
+            yield
+        finally:
+            self.node = current
+
+    def variable(self, name: str) -> Value | None:
+        return self.scope.get(name)
+
+    def stub(self, path: str, name: str) -> Value:
+        return self.modules.stub(path, name)
+
+    def add_import_folder(self, folder: str) -> None:
+        self.modules.search_path.append(folder)
+
+    def describe(self, value: Value) -> Description:
+        return self.recorder.describe(value)
+
+    def described_by(self, description: Description) -> Value:
+        return self.recorder.described_by(description)
+
+    def new_key(self) -> int:
+        """A number for an object that is made here. Both passes of a loop get the same one."""
+        site = self.site
+        self._keyed_at.append(site)
+        self._keys_at[site] += 1
+        return -1 - self._number((site, self._keys_at[site]))
+
+    def keys_given(self) -> int:
+        return len(self._keyed_at)
+
+    def reuse_keys(self, since: int) -> None:
+        self._keys_at.subtract(self._keyed_at[since:])
+        del self._keyed_at[since:]
+
+    def _number(self, key: Hashable) -> int:
+        return self._numbers.setdefault(key, len(self._numbers))
+
+    def fail(self, error: BaseException) -> Value:
+        """A model that raises costs the one operation that it was asked about."""
+        if isinstance(error, MemoryError):
+            raise error
+        self._failed(error, self.site)
+        self.lose("the model of this call failed")
+        return self.unknown("the result of a call whose model failed")
 
     def words(self, node: ast.expr) -> str:
         """The user's text for an expression, shortened to fit in a message."""
         if isinstance(node, ast.Name):
             return node.id
-        if node.lineno == node.end_lineno and not hasattr(self.statement, "embedded"):
-            text = self.cell.code(node)
+        site = self.site
+        if node.lineno == node.end_lineno and not hasattr(site.statement, "embedded"):
+            text = site.cell.code(node)
             if len(text) <= MAX_WORDS:
                 return text
         match node:
@@ -80,7 +147,7 @@ class Run(ABC):
                 return f"{self.words(inner)}.{name}"[-2 * MAX_WORDS :]
         return "..."
 
-    def call(self, callee: Value, *args: Value, **kwargs: Value) -> Value:
+    def call(self, callee: Value, /, *args: Value, **kwargs: Value) -> Value:
         return callee.call(Call(self, "", args, kwargs))
 
     def send(self, receiver: Value, name: str, *args: Value, call: Call | None = None) -> Value:
@@ -90,7 +157,7 @@ class Run(ABC):
 
     def source(self, description: str, frame: bool | None = None) -> Data:
         source = Source(self.site, description)
-        self.trace.sources.append(source)
+        self.sources.append(source)
         return Data.of(source, frame)
 
     def rows_in(self, value: Value) -> Data:
@@ -106,10 +173,11 @@ class Run(ABC):
         self, kind: CutKind, key: Hashable = None, axis: Hashable = None, bound: object = None
     ) -> Cut:
         """The cut with this `key`; without a key, a new one."""
+        line = None if axis is None else self._number(axis)
         if key is None:
-            return Cut(kind, axis, bound)
+            return Cut(kind, line, bound)
         if (kind, key) not in self._cuts:
-            self._cuts[kind, key] = Cut(kind, axis, bound, key)
+            self._cuts[kind, key] = Cut(kind, line, bound, self._number(key))
         return self._cuts[kind, key]
 
     def applied(self, marks: Marks) -> Marks:
@@ -124,8 +192,10 @@ class Run(ABC):
         """A loop that a library runs over candidates. Gives the mark to put on the candidate."""
         loop = Varies(self.site)
         self.loops.append(loop)
-        yield frozenset([loop])
-        self.loops.pop().running = False
+        try:
+            yield frozenset([loop])
+        finally:
+            self.loops.pop().running = False
 
     def show(self, marks: Marks) -> None:
         if marks and has_mark(Score, marks):
@@ -138,22 +208,4 @@ class Run(ABC):
         return Unknown(reason, self.site, marks)
 
     def unknown_call(self, call: Call, marks: Marks = NO_MARKS, name: str = "") -> Value:
-        """Rows pass through a call that is not understood, at lower confidence."""
-        values = call.values
-        tables = [value for value in values if isinstance(value, Table) and value.known]
-        reason = f"`{name or call.name or 'a call'}` is not understood"
-        if not tables:
-            result = Unknown(reason, self.site, marks | call.marks, name or call.name)
-            result.arguments = call
-            return result
-        if len(tables) > 1 and scoring.meets_labels(tables):
-            return Scalar(scoring.grade(self, call.marks))
-        self.lose(reason)
-        data = tables[0].data
-        if any(table.data.rows != data.rows for table in tables):
-            return self.unknown(reason, select_marks((Score, Choose), call.marks))
-        # Other arguments may only configure the call, so what they learned is not passed on.
-        others = select_marks((Score, Choose), marks | call.marks).union(
-            *(t.marks for t in tables[1:])
-        )
-        return Table(data.plus(outside_row(others)).doubtful())
+        return self.catalogue.hooks.unknown_call(call, marks, name)

@@ -1,12 +1,10 @@
-"""Names and their values, with a journal so that branches can be tried and joined."""
+"""Names and their values."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-from leaklint.interpreter.values import Value, join
-
-Changes = dict[str, Value | None]
+from leaklint.interpreter.core import Value
+from leaklint.interpreter.journal import ABSENT, JOURNAL
+from leaklint.interpreter.values import join
 
 
 class Scope:
@@ -17,7 +15,8 @@ class Scope:
         self.outer: dict[str, Scope] = {}
         """Where the names that were declared `global` or `nonlocal` live."""
         self.starred: list[str] = []
-        self._journal: Changes | None = None
+        self._journal = JOURNAL.get()
+        self.born = self._journal.time
 
     def get(self, name: str) -> Value | None:
         scope: Scope | None = self
@@ -31,8 +30,8 @@ class Scope:
         if name in self.outer:
             self.outer[name].set(name, value)
             return
-        if self._journal is not None and name not in self._journal:
-            self._journal[name] = self.names.get(name)
+        if self.born < self._journal.since:
+            self._journal.log.append((self, name, self.names.get(name, ABSENT)))
         self.names[name] = value
 
     def owner(self, name: str) -> Scope:
@@ -42,25 +41,9 @@ class Scope:
             scope = scope.parent
         return scope or self.module
 
-    def begin(self) -> Changes | None:
-        """Start a branch. Hand the result to `undo`."""
-        outer, self._journal = self._journal, {}
-        return outer
+    @property
+    def slots(self) -> dict[str, Value]:
+        return self.names
 
-    def undo(self, outer: Changes | None) -> dict[str, Value]:
-        """End a branch: put the names back, and return what the branch had bound."""
-        journal, self._journal = self._journal or {}, outer
-        bound = {name: self.names[name] for name in journal}
-        for name, old in journal.items():
-            if old is None:
-                del self.names[name]
-            else:
-                self.names[name] = old
-        return bound
-
-    def merge(self, branches: Sequence[dict[str, Value]]) -> None:
-        for name in dict.fromkeys(name for branch in branches for name in branch):
-            values = [branch[name] for branch in branches if name in branch]
-            if len(values) < len(branches) and name in self.names:
-                values.append(self.names[name])
-            self.set(name, join(values))
+    def join_slot(self, name: str, values: list[Value]) -> None:
+        self.set(name, join(values))

@@ -4,51 +4,51 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
-from enum import Enum
+from functools import partial
 from typing import Any
 
-from leaklint.interpreter import choices, operators
-from leaklint.interpreter.callables import Class, Function, Reference
-from leaklint.interpreter.containers import Mapping, OtherColumn, Seq
+from leaklint.interpreter import operators
+from leaklint.interpreter.classes import Class
+from leaklint.interpreter.control_flow import Branch, Exit, two_branches
+from leaklint.interpreter.core import NONE, Const, Scalar, Table, Value, is_table
+from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.expressions import Expressions
+from leaklint.interpreter.functions import Function, Reference
+from leaklint.interpreter.library import Stub
+from leaklint.interpreter.lists import Seq
+from leaklint.interpreter.lookahead import rebound_names
 from leaklint.interpreter.modules import Imported, Module
+from leaklint.interpreter.recording import MODEL_FAILURES
 from leaklint.interpreter.scope import Scope
-from leaklint.interpreter.syntax import first_time_checks, rebound_names, weighs_candidates
-from leaklint.interpreter.values import NONE, Const, Scalar, Table, Value, join, key_of
-from leaklint.trace.facts import Choose, Score, Train
-from leaklint.trace.marks import Marks, Varies, has_mark, list_marks, remove_marks, select_marks
-
-# A loop runs once for each known element while the loops around it multiply to no more than this.
-MAX_UNROLLED = 256
-# A loop over candidates does the same to each, so it is left once it has fitted this many models.
-MAX_FITS_IN_LOOP = 16
-# In a file with many more, a loop is left as soon as it has candidates enough to choose between.
-MANY_FITS, FEW_PASSES = 200, 2
-
-
-class Exit(Enum):
-    RETURN = "return"
-    BREAK = "break"
-    CONTINUE = "continue"
+from leaklint.trace.data import Varies
+from leaklint.trace.facts import Choose, Score
+from leaklint.trace.marks import select_marks
 
 
 class Statements(Expressions):
     """One method for each kind of node, named after it. Each says how it left its block."""
 
-    returned: list[Value]
-    defined: list[Function | Class]
-    unrolled = 1
+    defined: list[Function]
     steps = 0
-    entry = False
-    """Whether the current function is one that nothing calls; what it returns is shown."""
 
     def execute(self, body: Sequence[ast.stmt]) -> Exit | None:
+        recorder, left = self.recorder, None
+        outer_reads = recorder.reads
         for node in body:
             self.statement = self.node = node
             self.steps += 1
-            if left := _EXECUTORS[type(node)](self, node):
-                return left
-        return None
+            recorder.reads = []
+            try:
+                left = _EXECUTORS[type(node)](self, node)
+                if recorder.reads:
+                    self.statement = self.node = node
+                    recorder.end_statement()
+            except MODEL_FAILURES as error:
+                self.fail(error)
+            if left:
+                break
+        recorder.reads = outer_reads
+        return left
 
     def _skip(self, node: ast.stmt) -> None:
         """`pass`, `assert` and the like change no data."""
@@ -56,7 +56,7 @@ class Statements(Expressions):
     def _Expr(self, node: ast.Expr) -> None:
         # Whatever a statement does with a score, other than keep it, shows it to someone.
         value = self.evaluate(node.value)
-        if self.trace.all(Score):
+        if self.trace.count(Score) and not self.stub_entered_at:
             self.node = node.value
             self.show(value.marks)
 
@@ -88,14 +88,21 @@ class Statements(Expressions):
             value = value.marked(chosen)
         if type(target) is ast.Name:
             self.scope.set(target.id, value)
-            value.label = value.label or target.id
+            if not self.stub_entered_at:
+                self.recorder.bind(value, target.id)
+                if not value.label and value is not NONE:
+                    value.label = target.id
         elif type(target) is ast.Subscript:
             holder, key = self.evaluate(target.value), self.evaluate(target.slice)
             self.node = self._assignment(target)
+            if not isinstance(holder, Table):
+                self.recorder.bind(value)
             holder.set_item(self, key, value)
         elif type(target) is ast.Attribute:
             holder = self.evaluate(target.value)
             self.node = self._assignment(target)
+            if not is_table(holder):
+                self.recorder.bind(value, target.attr)
             holder.set_attribute(self, target.attr, value)
         elif isinstance(target, ast.Tuple | ast.List):
             self._unpack(target.elts, value)
@@ -119,18 +126,19 @@ class Statements(Expressions):
         for target in node.targets:
             if isinstance(target, ast.Subscript):
                 holder, key = self.evaluate(target.value), self.evaluate(target.slice)
-                if isinstance(holder, Table | Mapping | Seq):
+                if isinstance(holder, Table | Dict | Seq):
                     self.send(holder, "pop", key)
 
     def _Return(self, node: ast.Return) -> Exit:
         value = self.evaluate(node.value) if node.value else NONE
-        self.returned.append(self.decided_by(value, self.condition))
-        if self.entry:
-            self.node = node.value or node
-            self.show(value.marks)
-            for part in (value, *value.children()):
-                for choose in list_marks(Choose, part.choices()):
-                    choose.handed_over = True
+        frame = self.frame
+        self.node = node.value or node
+        self.recorder.bind(value)
+        frame.returned.append(self.decided_by(value, self.condition))
+        if frame.start and (frame.early_exits or self.branches > frame.branches):
+            frame.early_exits.append(self.journal.changes(frame.start))
+        if frame.is_entry:
+            self.catalogue.hooks.handed_over(self, value)
         return Exit.RETURN
 
     def _Raise(self, node: ast.Raise) -> Exit:
@@ -175,10 +183,10 @@ class Statements(Expressions):
     _AsyncFunctionDef = _FunctionDef
 
     def _ClassDef(self, node: ast.ClassDef) -> None:
-        bases = [self.evaluate(base) for base in node.bases]
+        bases = [self._base(self.evaluate(base)) for base in node.bases]
         outer, self.scope = self.scope, Scope(self.scope)
         self.execute(node.body)
-        members, self.scope = self.scope.names, outer
+        members, self.scope = dict(self.scope.names), outer
         for member in members.values():
             if isinstance(member, Function) and member.scope.parent is outer:
                 member.scope = outer
@@ -186,7 +194,11 @@ class Statements(Expressions):
         annotated = (line.target for line in node.body if isinstance(line, ast.AnnAssign))
         cls.fields = [target.id for target in annotated if isinstance(target, ast.Name)]
         self.scope.set(node.name, cls)
-        self.defined.append(cls)
+
+    def _base(self, base: Value) -> Value:
+        """A library's class that has a stub is inherited from as the user's own would be."""
+        handler = self.catalogue.handler(base.dotted) if isinstance(base, Reference) else None
+        return self.stub(handler.path, handler.name) if isinstance(handler, Stub) else base
 
     def _With(self, node: ast.With | ast.AsyncWith) -> Exit | None:
         for item in node.items:
@@ -205,16 +217,13 @@ class Statements(Expressions):
     _TryStar = _Try
 
     def _If(self, node: ast.If) -> Exit | None:
-        for target in first_time_checks(node) if self.repeats else ():
-            if key_of(self.evaluate(target)) == NONE.key:
-                self.assign(target, Scalar())
         test = self.evaluate(node.test)
         if (truth := test.truth()) is not None:
             return self.execute(node.body if truth else node.orelse)
         self.node = node.test
-        return self._branch(
-            [node.body, node.orelse], self.test_marks(node.test, test, [*node.body, *node.orelse])
-        )
+        marks = self.test_marks(node.test, test, [*node.body, *node.orelse])
+        arms = (partial(self.execute, body) for body in (node.body, node.orelse))
+        return self.branch(two_branches(test, *arms), marks)
 
     def _Match(self, node: ast.Match) -> Exit | None:
         subject = self.evaluate(node.subject)
@@ -223,142 +232,54 @@ class Statements(Expressions):
             pattern = case.pattern
             literal = self.evaluate(pattern.value) if isinstance(pattern, ast.MatchValue) else None
             if isinstance(subject, Const) and isinstance(literal, Const) and not case.guard:
-                if subject.value == literal.value:
-                    return self._branch([*bodies, case.body], subject.marks)
+                if subject.value != literal.value:
+                    continue
+                matches = True
             else:
-                bodies.append(case.body)
-        return self._branch([*bodies, ()], subject.marks)
-
-    def _branch(self, bodies: Sequence[Sequence[ast.stmt]], marks: Marks) -> Exit | None:
-        """Run each body from the same names, and join those that reach their end.
-
-        Changes in place are not undone, so the bodies' changes add up.
-        """
-        scope, condition = self.scope, self.condition
-        self.condition = condition | marks
-        self.branches += 1
-        ends, exits = [], []
-        for body in bodies:
-            journal = scope.begin()
-            left = self.execute(body)
-            bound = scope.undo(journal)
-            exits.append(left)
-            if left is not Exit.RETURN:
-                ends.append(bound)
-        self.branches -= 1
-        self.condition = condition
-        scope.merge(ends)
-        if all(exits):
-            return Exit.RETURN if set(exits) == {Exit.RETURN} else Exit.CONTINUE
-        return None
-
-    def test_marks(self, node: ast.expr, test: Value, body: Sequence[ast.stmt]) -> Marks:
-        marks = test.marks
-        if has_mark(Score, marks) and weighs_candidates(node, body):
-            marks |= choices.among(self, marks, "the comparison")
-        return remove_marks(Score, marks)
+                matches = isinstance(pattern, ast.MatchAs) and not (pattern.pattern or case.guard)
+            bodies.append(case.body)
+            if matches:
+                break
+        else:
+            bodies.append(())
+        return self.branch([Branch(partial(self.execute, body)) for body in bodies], subject.marks)
 
     def _While(self, node: ast.While) -> Exit | None:
         if self.evaluate(node.test).truth() is False:
             return None
         self.node = node.test
-        self.loops.append(Varies(self.site))
-        self._widen(node.body)
-        self.repeats += 1
-        self.execute(node.body)
-        self.repeats -= 1
-        self.loops.pop().running = False
+        with self.looping(Varies(self.site)):
+            self.repeat(partial(self._pass, node.body, stands_for_all=True), node)
         return None
-
-    def _widen(self, body: Sequence[ast.stmt]) -> None:
-        """One pass stands for all, so a constant that the body changes is no longer known."""
-        for name, step in rebound_names(body).items():
-            old = self.scope.get(name)
-            if isinstance(old, Const) and not (old.value is None and step is None):
-                wide = Scalar(old.marks.union(self.loops[-1:] if step else ()))
-                wide.slides, wide.strides = step is not None, step != "one"
-                self.scope.set(name, wide)
 
     def _For(self, node: ast.For | ast.AsyncFor) -> Exit | None:
         repeats = self.repeats
 
-        def body() -> bool:
-            if self.repeats > repeats:
-                self._widen(node.body)
-            return self.execute(node.body) in (None, Exit.CONTINUE)
+        def one_pass(element: Value) -> bool:
+            self.statement, self.node = node, node.iter
+            self.assign(node.target, element)
+            return self._pass(node.body, stands_for_all=self.repeats > repeats)
 
-        self.iterate(node.iter, node.target, body, False)
+        iterable = self.evaluate(node.iter)
+        self.node = node.iter
+        self.loop_over(iterable, one_pass, node)
         return self.execute(node.orelse)
 
     _AsyncFor = _For
 
-    def iterate(
-        self, node: ast.expr, target: ast.expr, body: Callable[[], bool], each: bool
-    ) -> None:
-        iterable = self.evaluate(node)
-        self.node = node
-        known, more = iterable.elements(self)
-        if isinstance(more, OtherColumn) and not each:
-            # A statement loop over all columns changes them alike, so once is enough.
-            known = ()
-        if len(known) * self.unrolled > MAX_UNROLLED:
-            known, more = (), join([*known, *([more] if more else ())])
-        constants = tuple(value.value for value in known if isinstance(value, Const))
-        loop = Varies(
-            self.site, options=constants or None, counts=isinstance(more, Scalar) and more.slides
-        )
-        more = more and _in_turn(more, loop)
-        if loop.row is None and isinstance(iterable, Seq):
-            loop.row = iterable.each_of
-        varies = frozenset([loop])
-        self.loops.append(loop)
-        unrolled, self.unrolled = self.unrolled, self.unrolled * max(1, len(known))
-        fits = self.trace.all(Train)
-        before = len(fits)
-        for done, element in enumerate(known):
-            allowed = MAX_FITS_IN_LOOP if len(fits) < MANY_FITS else 1
-            if done >= FEW_PASSES and len(fits) - before >= allowed:
-                self.node = node
-                self.lose(f"only the first {done} passes of this loop are followed")
-                break
-            self.assign(target, _varying(element, varies))
-            if not body():
-                break
-        else:
-            if more:
-                self.repeats += 1
-                self.assign(target, _varying(more, varies))
-                body()
-                self.repeats -= 1
-        self.unrolled = unrolled
-        self.loops.pop().running = False
+    def _pass(self, body: Sequence[ast.stmt], *, stands_for_all: bool) -> bool:
+        """Run a loop's body, and say whether the loop goes on."""
+        # If one pass stands for all, a constant that the body changes is no longer known.
+        for name, stride in rebound_names(body).items() if stands_for_all else ():
+            old = self.scope.get(name)
+            if isinstance(old, Const) and not (old.value is None and stride is None):
+                wide = Scalar(old.marks.union(self.loops[-1:] if stride else ()))
+                wide.slides, wide.strides = stride is not None, stride != "one"
+                self.scope.set(name, wide)
+        return self.execute(body) in (None, Exit.CONTINUE)
 
 
 _EXECUTORS: dict[type, Callable[[Statements, Any], Exit | None]] = {
     kind: getattr(Statements, f"_{kind.__name__}", Statements._skip)
     for kind in ast.stmt.__subclasses__()
 }
-
-
-def _in_turn(element: Value, loop: Varies) -> Value:
-    """Note in the loop, and in its element, which table's rows it goes through."""
-    if isinstance(element, Seq) and element.is_tuple:
-        return element.like(i if isinstance(i, Seq) else _in_turn(i, loop) for i in element.items)
-    if not (isinstance(element, Table) and element.known and element.data.single):
-        return element
-    row = element.data
-    if row.turn is None or not row.turn.running:
-        row = row._replace(turn=loop)
-    loop.row = loop.row or row
-    return Table(row)
-
-
-def _varying(element: Value, varies: Marks) -> Value:
-    if isinstance(element, Seq) and element.is_tuple:
-        # The number that `enumerate` gives to a fold is no setting.
-        if any(
-            isinstance(i, Seq) and any(isinstance(j, Table) for j in i.items) for i in element.items
-        ):
-            return element
-        return element.like(i.marked(varies) if isinstance(i, Scalar) else i for i in element.items)
-    return element.marked(varies) if isinstance(element, Scalar | Mapping | Seq) else element

@@ -2,31 +2,37 @@
 
 from __future__ import annotations
 
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.library import Handler, Library
-from leaklint.interpreter.operators import is_table
-from leaklint.interpreter.values import Value
+from collections.abc import Sequence
+
+from leaklint.interpreter.core import Call, Handler, Value, is_table
+from leaklint.interpreter.library import Catalogue, Library, Signed
 from leaklint.libraries import (
     boosting,
-    dataframes,
+    huggingface,
     keras,
     numpy,
     pandas,
     plotting,
+    polars,
+    pyspark,
     python,
     scipy,
     sklearn,
     sklearn_contrib,
+    statsmodels,
+    stub_primitives,
     torch,
     tuners,
 )
-from leaklint.libraries.learning import splitting
-from leaklint.libraries.learning.estimator import StepKind
-from leaklint.libraries.tables import cells, statistics
+from leaklint.libraries.hooks import LibraryHooks
+from leaklint.libraries.learning import splitting, validation
+from leaklint.libraries.learning.steps import StepKind
+from leaklint.libraries.tables import cells, protocol, statistics
 from leaklint.trace.hints import Hints
 
-# An unbound name is looked for in this order.
+# An unbound name, or a method of a table whose library is not known, is looked for in this order.
 BUILT_IN: tuple[Library, ...] = (
+    protocol.LIBRARY,
     python.BUILTINS,
     sklearn.LIBRARY,
     pandas.LIBRARY,
@@ -43,14 +49,17 @@ BUILT_IN: tuple[Library, ...] = (
     torch.LIBRARY,
     tuners.OPTUNA,
     tuners.OTHERS,
-    scipy.SCIPY,
-    scipy.STATSMODELS,
-    dataframes.POLARS,
-    dataframes.SPARK,
-    dataframes.HUGGING_FACE,
+    scipy.LIBRARY,
+    statsmodels.LIBRARY,
+    polars.LIBRARY,
+    pyspark.LIBRARY,
+    huggingface.DATASETS,
+    huggingface.TRANSFORMERS,
+    pandas.DASK_FRAMES,
     pandas.MARKET_DATA,
     python.STANDARD,
     plotting.LIBRARY,
+    stub_primitives.LIBRARY,
 )
 
 
@@ -75,3 +84,27 @@ def from_hints(hints: Hints) -> Library:
         **dict.fromkeys(hints.splitters, splitter),
     }
     return Library(tuple({name.partition(".")[0] for name in calls}), calls, local=True)
+
+
+def catalogue_for(hints: Hints, plugins: Sequence[Library] = ()) -> Catalogue:
+    return Catalogue([from_hints(hints), *plugins], BUILT_IN, LibraryHooks())
+
+
+_SPLIT_OR_TRAIN = (
+    *(splitting.train_test_split, splitting.random_split, torch.backward),
+    *(validation.cross_val_score, validation.cross_val_predict, validation.Search),
+)
+
+
+def signs_of_learning() -> set[str]:
+    """Names, one of which a file must hold to split rows or to train other than by `fit`."""
+    found: set[str] = set()
+    for library in BUILT_IN:
+        if library.learns:
+            # A short alias, such as `tf`, is part of too many other words.
+            found.update(library.packages, (alias for alias in library.aliases if len(alias) > 2))
+        for name, entry in (*library.calls.items(), *library.table_methods.items()):
+            handler = entry.handler if isinstance(entry, Signed) else entry
+            if isinstance(handler, splitting.SplitterKind) or handler in _SPLIT_OR_TRAIN:
+                found.add(f".{name}(" if name in library.table_methods else name)
+    return {word for word in found if not any(other in word for other in found - {word})}

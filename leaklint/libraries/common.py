@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import TypeVar
 
-from leaklint.interpreter import scoring
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.values import NONE, Scalar, Value
+from leaklint.interpreter.core import NONE, Call, Scalar, Value
+from leaklint.libraries.roles import scoring
 from leaklint.trace.facts import Choose, Score
 from leaklint.trace.marks import select_marks
 

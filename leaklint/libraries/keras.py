@@ -2,28 +2,39 @@
 
 from __future__ import annotations
 
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.containers import pair
-from leaklint.interpreter.library import Handler, Library
-from leaklint.interpreter.run import Run
-from leaklint.interpreter.values import NONE, Scalar, Table, Value
-from leaklint.libraries import sklearn
+from functools import partial
+
+from leaklint.interpreter.core import NONE, Call, Context, Handler, Scalar, Table, Value, is_table
+from leaklint.interpreter.library import Library, takes
+from leaklint.interpreter.lists import pair
+from leaklint.interpreter.signature import Signature
+from leaklint.libraries import numpy, sklearn
 from leaklint.libraries.common import each, first_argument, metric
 from leaklint.libraries.learning import splitting, validation
 from leaklint.libraries.learning.boosted import Booster, History, Stopper
-from leaklint.libraries.learning.estimator import Fit, Step
+from leaklint.libraries.learning.estimator import Fit
 from leaklint.libraries.learning.samples import Samples, samples
+from leaklint.libraries.learning.steps import Step
 from leaklint.libraries.tables import cells, files
-from leaklint.trace.data import Data
-from leaklint.trace.facts import Choose, Timing
+from leaklint.libraries.tables.types import ARRAY, giving
+from leaklint.trace.data import UNKNOWN_TYPE, Data, Varies
+from leaklint.trace.facts import Choose
 from leaklint.trace.kinds import TimeKind
-from leaklint.trace.marks import Varies, select_marks, shift_origins
+from leaklint.trace.marks import select_marks, shift_origins
+from leaklint.trace.table_facts import Timing
+
+_FILE = Signature("filepath as path")
+_FLOWS = {
+    "flow": Signature("x as X, y"),
+    "flow_from_dataframe": Signature("dataframe as X"),
+    "flow_from_directory": Signature("directory"),
+}
 
 
 class KerasNetwork(Booster):
     composable = False
 
-    def _prepared(self, run: Run, data: Data) -> Data:
+    def _prepared(self, run: Context, data: Data) -> Data:
         """Layers that were adapted to some rows apply what they learned inside the model."""
         for layer in (
             inner for given in self.params.values() for inner in (given, *given.children())
@@ -43,7 +54,7 @@ class KerasNetwork(Booster):
             self.restore(call)
             return NONE
         if call.name == "save":
-            return files.remember(call, call.get(0, "filepath"), self)
+            return files.remember(call, call.using(_FILE).get("path"), self)
         result = super().method(call)
         return History(self) if call.name in ("fit", "fit_generator") else result
 
@@ -68,11 +79,11 @@ class Layer(Value):
 
 def _layer(call: Call) -> Value:
     first = first_argument(call)
-    return Table(first.data.mixed()) if isinstance(first, Table) and first.known else Layer(call)
+    return Table(first.data.mixed()._replace(type=UNKNOWN_TYPE)) if is_table(first) else Layer(call)
 
 
 def _load_model(call: Call) -> Value:
-    model = files.recall(call, call.get(0, "filepath"), frame=None)
+    model = files.recall(call, call.get("path"), frame=None)
     if isinstance(model, KerasNetwork):
         model.restore(call)
     return model
@@ -96,25 +107,26 @@ class ImageFlow(Value):
     """`ImageDataGenerator`. With `validation_split`, each `subset` is a side of one split."""
 
     def __init__(self, call: Call) -> None:
-        self.share = call.get(None, "validation_split")
+        self.share = call.get("validation_split")
 
     def method(self, call: Call) -> Value:
-        if not call.name.startswith("flow"):
+        if call.name not in _FLOWS:
             return Scalar()
+        call = call.using(_FLOWS[call.name])
         if call.name == "flow_from_directory":
             return _from_folder(call, self.share)
-        given = samples(call if call.name == "flow" else call.with_args(first_argument(call)))
+        given = samples(call)
         return _subset(call, given.changed(lambda data: data.blurred()), self.share)
 
 
 def _from_folder(call: Call, share: Value | None = None) -> Value:
-    data = call.run.rows_in(files.recall(call, call.get(0, "directory"), frame=False))
+    data = call.run.rows_in(files.recall(call, call.get("directory"), frame=False))
     flow = Samples(data.drop(["label"]).blurred(), data.column("label"))
-    return _subset(call, flow, share or call.get(None, "validation_split"))
+    return _subset(call, flow, share or call.get("validation_split"))
 
 
 def _subset(call: Call, flow: Samples, share: Value | None) -> Value:
-    subset = call.const(None, "subset")
+    subset = call.const("subset")
     if subset is None or share is None:
         return flow
     options = call.with_args(test_size=share)
@@ -129,7 +141,7 @@ def _fallback(dotted: str) -> Handler | None:
         return metric if name.islower() else Layer
     if name[0].isupper() or any(part in dotted for part in (".layers.", ".regularizers.")):
         return Layer
-    return cells.function
+    return giving(UNKNOWN_TYPE, cells.function)
 
 
 LIBRARY = Library(
@@ -144,20 +156,32 @@ LIBRARY = Library(
     ),
     aliases={"tf": "tensorflow", "keras": "keras"},
     fallback=_fallback,
+    learns=True,
     calls={
         **each("Sequential Model KerasClassifier KerasRegressor", KerasNetwork),
-        **each("EarlyStopping ModelCheckpoint", Stopper),
-        "load_model": _load_model,
+        "EarlyStopping": takes("monitor='val_loss'", Stopper),
+        "ModelCheckpoint": takes(
+            "filepath as path, monitor='val_loss', verbose, save_best_only",
+            partial(Stopper, saves=True),
+        ),
+        "set_random_seed": numpy.seed,
+        "load_model": takes("filepath as path", _load_model),
         "load_data": _dataset,
-        **each("from_tensor_slices from_tensors", samples),
-        **each("TimeseriesGenerator timeseries_dataset_from_array", _windows),
-        **each("image_dataset_from_directory text_dataset_from_directory", _from_folder),
+        **each("from_tensor_slices from_tensors", takes("tensors as X", samples)),
+        **each(
+            "TimeseriesGenerator timeseries_dataset_from_array",
+            takes("data as X, targets as y", _windows),
+        ),
+        **each(
+            "image_dataset_from_directory text_dataset_from_directory",
+            takes("directory", _from_folder),
+        ),
         "ImageDataGenerator": ImageFlow,
         **each("Tokenizer TextVectorization", sklearn.VOCABULARY),
         "Normalization": sklearn.SCALER,
         **each(
             "pad_sequences to_categorical",
-            lambda call: cells.function(call.with_args(first_argument(call))),
+            giving(ARRAY, lambda call: cells.function(call.with_args(first_argument(call)))),
         ),
         **each("RandomSearch Hyperband BayesianOptimization", validation.AutoSearch),
     },

@@ -1,34 +1,54 @@
-"""NumPy's functions."""
+"""NumPy."""
 
 from __future__ import annotations
 
 import itertools
 
-from leaklint.interpreter import operators
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.containers import Seq, pair
-from leaklint.interpreter.library import Library
-from leaklint.interpreter.operators import is_table
-from leaklint.interpreter.run import Run
-from leaklint.interpreter.values import NONE, Const, Scalar, Slice, Table, Value
+from leaklint.interpreter.core import (
+    NONE,
+    Call,
+    Const,
+    Context,
+    Handler,
+    Scalar,
+    Table,
+    Value,
+    is_table,
+)
+from leaklint.interpreter.library import Library, takes
+from leaklint.interpreter.lists import LIST, Seq, pair
+from leaklint.interpreter.signature import Signature
+from leaklint.interpreter.values import Slice
 from leaklint.libraries.common import each, nothing, summary
-from leaklint.libraries.pandas import as_method
-from leaklint.libraries.tables import cells, combining, files, selecting, shapes, statistics
+from leaklint.libraries.roles import spreads
+from leaklint.libraries.tables import (
+    cells,
+    files,
+    joining,
+    methods,
+    selecting,
+    shapes,
+    statistics,
+    time,
+)
+from leaklint.libraries.tables.labels import ColumnLabels
+from leaklint.libraries.tables.positions import Range, counted_rows, row_numbers
 from leaklint.libraries.tables.storing import blank
-from leaklint.trace.data import Data
-from leaklint.trace.facts import Prediction, Score, Timing
-from leaklint.trace.kinds import Content, TimeKind
-from leaklint.trace.marks import NO_MARKS, NOISE, Marks, has_mark, shift_origins, source_columns
-from leaklint.trace.rows import Rows
+from leaklint.libraries.tables.types import ARRAY, changing_rows, giving
+from leaklint.trace.data import UNKNOWN_TYPE, Data
+from leaklint.trace.facts import Prediction, Score, Seed
+from leaklint.trace.kinds import Content, GuessKind, RowEffect, TimeKind
+from leaklint.trace.marks import NOISE, Marks, has_mark, shift_origins, source_columns
+from leaklint.trace.table_facts import Guess, Timing
 
 
 def array(call: Call) -> Value:
-    value = call.get(0, "object", "a", "data") or NONE
+    value = call.get("data") or NONE
     if isinstance(value, Seq):
         plain = value.children() and not any(isinstance(c, Table | Seq) for c in value.children())
         # Lists of names, settings and scores are of more use as they are.
         if has_mark(Score, value.marks) or (
-            plain and (not value.more or value.items or value.labels)
+            plain and (not value.more or value.items or isinstance(value, ColumnLabels))
         ):
             return value
         if has_mark(Prediction, value.marks) and (
@@ -36,71 +56,37 @@ def array(call: Call) -> Value:
         ):
             return Table(call.run.rows_in(tables[0]).vector(value.marks))
     data = value.as_data()
-    across = isinstance(value, Seq) and value.lists_columns and call.const(1, "axis") not in (1, -1)
+    across = isinstance(value, Seq) and value.lists_columns and call.const("axis") not in (1, -1)
     return (
         Table(data._replace(frame=False, transposed=across or data.transposed)) if data else value
     )
 
 
 def _stack_rows(call: Call) -> Value:
-    listed = call.get(0, "tup")
+    listed = call.get("tables")
     lists_columns = isinstance(listed, Seq) and listed.lists_columns
     distinct = (
         len({source_columns(child.marks) for child in listed.children()}) > 1 if listed else False
     )
-    return array(call) if lists_columns and distinct else combining.concatenate(call)
+    return (
+        array(call.using(Signature("tup as data")))
+        if lists_columns and distinct
+        else joining.concatenate(call)
+    )
 
 
-def counted_rows(value: Value | None) -> Rows | None:
-    """The rows that a length, or the first number of a shape, counts."""
-    first = value.items[0] if isinstance(value, Seq) and value.items else value
-    return first.size if isinstance(first, Scalar) else None
-
-
-def positions(run: Run, value: Value | None) -> Data:
-    """The row numbers up to a length, or an array that already holds some."""
-    if value and not isinstance(value, Scalar) and (data := value.as_data()):
-        return data
-    rows = counted_rows(value) or run.rows_in(value or Scalar()).rows
-    return Data(rows, {}, NO_MARKS, series=True, frame=False, positions=True)
-
-
-def _empty(call: Call) -> Value:
-    like = call.data(0) if call.name.endswith("_like") else None
-    rows = like.rows if like else counted_rows(call.get(0, "shape"))
+def empty(call: Call) -> Value:
+    like = call.data("like")
+    rows = like.rows if like else counted_rows(call.get("shape"))
     return Table(blank(call.run, rows, frame=False))
 
 
-class Range(Seq):
-    """`range` or `arange`: a counter when looped over, and row numbers when used as an array."""
-
-    def __init__(self, call: Call) -> None:
-        counter = Scalar()
-        counter.slides, counter.offset = True, 0
-        counter.strides = call.const(2, "step", default=1) != 1
-        super().__init__((), counter)
-        self.run = call.run
-        from_zero = call.get(1) if call.const(0) == 0 else None
-        self.stop = call.get(0) if len(call.args) == 1 else from_zero
-        self.shuffled: Data | None = None
-
-    def like(self, items: object) -> Seq:
-        return self
-
-    @property
-    def holds_rows(self) -> bool:
-        return self.shuffled is not None or counted_rows(self.stop) is not None
-
-    def as_data(self) -> Data:
-        return self.shuffled or positions(self.run, self.stop)
-
-
-def _permutation(call: Call) -> Value:
-    return Table(shapes.shuffled(call.run, positions(call.run, call.get(0, "x", "n"))))
+def permutation(call: Call) -> Value:
+    return Table(shapes.shuffled(call.run, row_numbers(call.run, call.get("x"))))
 
 
 def shuffle_in_place(call: Call) -> Value:
-    value = call.get(0, "x")
+    value = call.get("x")
     if isinstance(value, Table):
         value.data = shapes.shuffled(call.run, value.data)
     elif isinstance(value, Range):
@@ -109,16 +95,16 @@ def shuffle_in_place(call: Call) -> Value:
 
 
 def choice(call: Call) -> Value:
-    pool = call.get(0, "a", "population")
-    if call.get(1, "size", "k") is None or (isinstance(pool, Seq) and not pool.holds_rows):
+    pool = call.get("pool")
+    if call.get("size") is None or (isinstance(pool, Seq) and not pool.holds_rows):
         return Scalar(call.marks)
-    replace = call.name == "choice" and call.const(2, "replace", default=True) is True
-    data = positions(call.run, pool)
-    return Table(shapes.draw(call, data, replace=replace, subject=call.words(0)))
+    replace = call.const("replace") is True
+    data = row_numbers(call.run, pool)
+    return Table(shapes.draw(call, data, replace=replace, subject=call.words("pool")))
 
 
 def _random(call: Call) -> Value:
-    shape = call.get(None, "size") or (call.args[-1] if call.args else None)
+    shape = call.get("size") or (call.args[-1] if call.args else None)
     if shape is None:
         return Scalar()
     if rows := counted_rows(shape):
@@ -137,13 +123,14 @@ def _random(call: Call) -> Value:
 class Generator(Value):
     def method(self, call: Call) -> Value:
         handler = call.run.catalogue.handler(f"numpy.random.{call.name}")
-        return handler(call.to(None)) if handler else Scalar()
+        return handler(call.to(None)) if handler and call.name != "seed" else Scalar()
 
 
 def _split(call: Call) -> Value:
-    data, at = call.data(0, "ary"), call.get(1, "indices_or_sections")
-    if data is None or not isinstance(at, Seq) or call.const(2, "axis", default=0) != 0:
-        return Seq((), Table(data.doubtful()) if data else Scalar(call.marks))
+    data, at = call.data("ary"), call.get("indices_or_sections")
+    guess = Guess(GuessKind.SAME_ROWS, call.run.site, f"each part of `{call.name}`")
+    if data is None or not isinstance(at, Seq) or call.const("axis") != 0:
+        return Seq((), Table(data.doubtful(guess)) if data else Scalar(call.marks))
     bounds = [None, *at.items, None]
     slices = (Slice(start, stop, None) for start, stop in itertools.pairwise(bounds))
     return Seq(Table(selecting.pick_rows(call.run, data, key)) for key in slices)
@@ -155,31 +142,29 @@ def _where(call: Call) -> Value:
 
 
 def _delete(call: Call) -> Value:
-    data = call.data(0, "arr")
+    data = call.data("arr")
     if data is None:
         return Scalar(call.marks)
-    if call.const(2, "axis") == 1:
-        return Table(shapes.without_columns(call.run, data, call.get(1, "obj") or NONE))
-    index = call.data(1, "obj")
+    if call.const("axis") == 1:
+        return Table(shapes.without_columns(call.run, data, call.get("obj") or NONE))
+    index = call.data("obj")
     if index and index.positions:
         return Table(selecting.at_positions(call.run, data, index._replace(inverse=True)))
-    return Table(data)
+    return Table(data.after(call.run.site, RowEffect.FILTERED))
 
 
 def _set_difference(call: Call) -> Value:
-    return _delete(call) if (d := call.data(0)) and d.positions else summary(call)
+    return _delete(call) if (d := call.data("arr")) and d.positions else summary(call)
 
 
 def _square_root(call: Call) -> Value:
     return (
-        cells.function(call)
-        if any(map(is_table, call.values))
-        else operators.square_root(call.marks)
+        cells.function(call) if any(map(is_table, call.values)) else spreads.square_root(call.marks)
     )
 
 
 def windows(call: Call) -> Value:
-    data = call.data(0, "x", "data")
+    data = call.data("x")
     if data is None:
         return Scalar(call.marks)
     timing = frozenset([Timing(call.run.site, TimeKind.WINDOW)])
@@ -198,51 +183,110 @@ class Stacker(Value):
         """All files share this value, so it must not keep anything of one."""
         return self
 
-    def item(self, run: Run, key: Value) -> Value:
-        return combining.joined(run, list(key.children()) or [key], beside=self.beside)
+    def item(self, run: Context, key: Value) -> Value:
+        parts = list(key.children()) or [key]
+        return giving(ARRAY, lambda _: joining.joined(run, parts, beside=self.beside))(
+            Call(run, "")
+        )
 
 
-_STATISTIC = statistics.as_function(statistics.statistic)
+def seed(call: Call) -> Value:
+    call.run.trace.add(Seed(call.run.site))
+    return NONE
 
-CALLS = {
-    **each("array asarray asanyarray matrix stack ascontiguousarray", array),
-    **each("zeros ones empty full zeros_like ones_like empty_like full_like", _empty),
+
+def _other_function(call: Call) -> Value:
+    """Given a frame, some of NumPy's functions give a frame and some an array."""
+    arrays = all(table.data.type in (ARRAY, LIST) for table in filter(is_table, call.values))
+    return giving(ARRAY if arrays else UNKNOWN_TYPE, cells.function)(call)
+
+
+def _arrays(parameters: str, handler: Handler) -> Handler:
+    return takes(parameters, giving(ARRAY, handler))
+
+
+UFUNCS = "log log1p log2 log10 exp expm1 abs absolute square power sin cos tanh maximum minimum"
+"""These give a frame for a frame."""
+_REDUCTIONS = (
+    "mean nanmean average median nanmedian std nanstd var nanvar ptp min amin nanmin max amax "
+    "nanmax sum nansum prod argmax argmin nanargmax nanargmin argsort count_nonzero"
+)
+_QUANTILES = "quantile percentile nanpercentile nanquantile"
+_on_first = methods.on_first_argument
+_ARRAY_OF = _arrays("object|a|data as data", array)
+
+CALLS: dict[str, Handler] = {
+    **each("array asarray asanyarray matrix ascontiguousarray", _ARRAY_OF),
+    "stack": _arrays("arrays as data, axis", array),
+    **each("zeros ones empty full", _arrays("shape", empty)),
+    **each("zeros_like ones_like empty_like full_like", _arrays("a|prototype as like", empty)),
     "arange": Range,
     **each("linspace logspace geomspace", lambda call: Seq((), Scalar())),
-    **each("concatenate hstack column_stack dstack", combining.concatenate),
-    **each("vstack row_stack", _stack_rows),
-    **each("append reshape unique isnan isin take", as_method()),
-    "in1d": as_method("isin"),
-    "transpose": as_method(),
-    "roll": as_method("shift"),
-    **each("split array_split", _split),
-    **each("where nonzero", _where),
-    "delete": _delete,
-    "setdiff1d": _set_difference,
+    "concatenate": _arrays("arrays as tables, axis", joining.concatenate),
+    **each("hstack column_stack dstack", _arrays("tup as tables", joining.stack_columns)),
+    **each("vstack row_stack", _arrays("tup as tables", _stack_rows)),
+    "append": _arrays("arr, values as other, axis", _on_first(joining.append)),
+    "reshape": _arrays("a", _on_first(shapes.reshape)),
+    "unique": _arrays("ar", _on_first(methods.unique)),
+    "isnan": takes("x", _on_first(cells.is_missing)),
+    **each("isin in1d", _arrays("element, test_elements as values", _on_first(cells.is_in))),
+    "take": takes("a, indices, axis", _on_first(methods.take_rows)),
+    "transpose": takes("a", _on_first(methods.transpose)),
+    "roll": _arrays("a, shift as periods, axis", _on_first(time.shift)),
+    **each("split array_split", takes("ary, indices_or_sections, axis=0", _split)),
+    **each("where nonzero", giving(ARRAY, _where)),
+    "delete": _arrays("arr, obj, axis", _delete),
+    "setdiff1d": _arrays("ar1 as arr, ar2 as obj", _set_difference),
+    **each("sort flip flipud", changing_rows(RowEffect.REORDERED, giving(ARRAY, cells.function))),
+    **each("repeat tile", changing_rows(RowEffect.UNKNOWN, _other_function)),
+    **each(f"{UFUNCS} clip round", cells.function),
+    **each("nan_to_num expand_dims ravel dot float32 float64", giving(ARRAY, cells.function)),
     "sqrt": _square_root,
-    "sliding_window_view": windows,
-    **dict.fromkeys([*statistics.STATISTICS, "argsort"], _STATISTIC),
-    **each("count_nonzero", _STATISTIC),
-    **each("size shape ndim iinfo finfo dtype issubdtype set_printoptions seed eye", nothing),
-    **each("load", files.reader(frame=None)),
-    **each("loadtxt genfromtxt fromfile", files.reader(frame=False)),
-    **each("save savetxt", files.save),
-    **each("random.permutation randperm", _permutation),
-    "random.shuffle": shuffle_in_place,
-    "random.choice": choice,
+    "sliding_window_view": _arrays("x", windows),
+    **each(_REDUCTIONS, takes("a as table, axis", statistics.of_argument)),
+    **each(_QUANTILES, takes("a as table, q, axis", statistics.of_argument)),
+    **each("corrcoef cov", takes("x|m as table, y as other", statistics.of_argument)),
+    **each("bincount svd", takes("x|a as table", statistics.of_argument)),
+    **each("size shape ndim iinfo finfo dtype issubdtype set_printoptions eye", nothing),
+    "load": takes("file as path", files.reader(frame=None)),
+    **each("loadtxt genfromtxt fromfile", _arrays("fname|file as path", files.reader(frame=False))),
+    **each("save savetxt", takes("file|fname as path, arr|X as value", files.save)),
+    "seed": seed,
+    "random.permutation": _arrays("x", permutation),
+    "random.shuffle": takes("x", shuffle_in_place),
+    "random.choice": _arrays("a as pool, size, replace=True", choice),
     **each(
         "random.rand random.randn random.random random.uniform random.normal random.randint "
         "random.random_sample random.integers random.standard_normal random.binomial",
-        _random,
+        giving(ARRAY, _random),
     ),
     **each("default_rng RandomState", lambda call: Generator()),
+}
+
+METHODS: dict[str, Handler] = {
+    **each("mean std var min max sum prod ptp argmax argmin", takes("axis", statistics.statistic)),
+    **each("any all", takes("axis", methods.any_or_all)),
+    **each("copy squeeze item", methods.same),
+    **each("ravel flatten", giving(ARRAY, methods.same)),
+    "reshape": giving(ARRAY, shapes.reshape),
+    "transpose": methods.transpose,
+    "take": takes("indices, axis", methods.take_rows),
+    "astype": takes("dtype", cells.as_type),
+    "tolist": giving(LIST, methods.to_array),
 }
 
 LIBRARY = Library(
     packages=("numpy", "cupy"),
     aliases={"np": "numpy"},
     calls=CALLS,
-    fallback=lambda dotted: cells.function,
+    fallback=lambda dotted: _other_function,
+    table_methods=METHODS,
+    table_attributes={
+        "T": lambda run, table: methods.transposed(table.data),
+        "A": methods.as_array,
+        "shape": methods.shape,
+        **each("dtype size ndim", lambda run, table: Scalar()),
+    },
     constants={
         **each("numpy.nan numpy.NaN numpy.NAN", Const(float("nan"))),
         "numpy.inf": Const(float("inf")),

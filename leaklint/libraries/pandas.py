@@ -1,107 +1,51 @@
-"""pandas' functions. The methods of its tables are in `tables`."""
+"""pandas, and the libraries that copy its interface."""
 
 from __future__ import annotations
 
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.containers import Mapping, Seq, pair, strings
-from leaklint.interpreter.library import Handler, Library
-from leaklint.interpreter.operators import is_table
-from leaklint.interpreter.values import NONE, Const, Scalar, Table, Value
+from collections.abc import Callable
+
+from leaklint.interpreter.core import NONE, Call, Const, Context, Handler, Scalar, Table, Value
+from leaklint.interpreter.library import Library, takes
+from leaklint.interpreter.lists import LIST, pair
+from leaklint.interpreter.values import copied
 from leaklint.libraries.common import each, first_argument, metric, nothing, summary
 from leaklint.libraries.learning.boosted import History
-from leaklint.libraries.tables import cells, combining, files, methods, shapes, statistics, time
-from leaklint.libraries.tables.storing import blank, with_column
+from leaklint.libraries.tables import (
+    building,
+    cells,
+    files,
+    groups,
+    joining,
+    labels,
+    methods,
+    protocol,
+    shapes,
+    sorting,
+    statistics,
+    strings_as_code,
+    time,
+)
+from leaklint.libraries.tables.cells import Accessor, in_place
+from leaklint.libraries.tables.types import ARRAY, DASK, PANDAS, giving
+from leaklint.trace.data import UNKNOWN_TYPE, TableType
 from leaklint.trace.facts import Prediction, Score
-from leaklint.trace.kinds import Statistic, TimeKind
-from leaklint.trace.marks import has_mark, outside_row
-
-
-def data_frame(call: Call) -> Value:
-    run, value = call.run, call.get(0, "data")
-    if value is None or (isinstance(value, Seq | Mapping) and not list(value.children())):
-        index = call.data(1, "index")
-        return Table(blank(run, index.rows if index else None, frame=True))
-    if isinstance(value, History):
-        return value
-    if (
-        isinstance(value, Seq)
-        and has_mark(Score, value.marks)
-        and (results := _records(value, call.get(2, "columns")))
-    ):
-        return data_frame(call.with_args(results))
-    data = value.as_data()
-    if data is None and isinstance(value, Mapping):
-        data = run.source("a table built in the code")
-        for name, column in value.named.items():
-            data = with_column(run, data, name, column, partly=True)
-    if data is None:
-        if isinstance(value, Scalar) and value.marks:
-            return Scalar(value.marks)
-        data = run.rows_in(value)
-    data = data._replace(frame=True, single=False)
-    labels = call.get(2, "columns")
-    if labels and is_table(value) and set(strings(labels)[0]) <= data.columns.keys():
-        labels = None if strings(labels)[0] else labels
-    data = shapes.relabel(data, labels) if labels else data.as_table()
-    index = call.data(1, "index")
-    return Table(time.with_index(run, data, index) if index else data)
-
-
-def _records(rows: Seq, labels: Value | None) -> Mapping | None:
-    """A list of rows as its columns, so that one column's scores are told from another's."""
-    names = strings(labels)[0]
-    columns: dict[str, Value] = {}
-    for row in rows.children():
-        if isinstance(row, Mapping):
-            cells_by_name = row.named
-        elif isinstance(row, Seq) and row.closed and len(row.items) == len(names):
-            cells_by_name = dict(zip(names, row.items, strict=True))
-        else:
-            return None
-        for name, cell in cells_by_name.items():
-            columns[name] = Scalar(cell.marks | columns.get(name, NONE).marks | rows.own)
-    return Mapping((Const(name), column) for name, column in columns.items()) if columns else None
-
-
-def series(call: Call) -> Value:
-    value = call.get(0, "data")
-    data = value.as_data() if value else None
-    if data is None:
-        return Scalar(call.marks) if value and value.marks else data_frame(call)
-    name = call.const(None, "name")
-    column = data.vector(data.marks, name if isinstance(name, str) else data.name)
-    return Table(column._replace(frame=True, single=data.single and isinstance(value, Table)))
-
-
-def as_method(name: str | None = None) -> Handler:
-    """`pd.merge(a, b)` from the model of `a.merge(b)`."""
-
-    def handle(call: Call) -> Value:
-        value = call.get(0, "left", "data", "frame", "obj", "a") or NONE
-        data = value.as_data() if not isinstance(value, Scalar) else None
-        if data is None:
-            return Scalar(call.marks)
-        table = Table(data)
-        return table.method(call.as_method(table, name))
-
-    return handle
+from leaklint.trace.kinds import LearnKind, Statistic, TimeKind
+from leaklint.trace.marks import has_mark, outside_row, select_marks
 
 
 def _cut(call: Call) -> Value:
-    bins = call.get(1, "bins")
+    bins = call.get("bins")
     counted = call.name == "qcut" or (isinstance(bins, Const) and isinstance(bins.value, int))
     result = (
         statistics.whole_column("the edges of the bins")(call) if counted else cells.function(call)
     )
-    return (
-        pair(result, Scalar(outside_row(result.marks))) if call.const(None, "retbins") else result
-    )
+    return pair(result, Scalar(outside_row(result.marks))) if call.const("retbins") else result
 
 
 def _crosstab(call: Call) -> Value:
     if has_mark((Prediction, Score), call.marks):
         return metric(call)
-    keys, values = call.data(0, "index"), call.data(1, "columns")
+    keys, values = call.data("table"), call.data("columns")
     if keys is None or values is None:
         return Scalar()
     by = frozenset([keys.name or ""])
@@ -115,41 +59,184 @@ def _date_range(call: Call) -> Value:
     )
 
 
-LIBRARY = Library(
-    packages=("pandas", "modin", "cudf", "dask", "geopandas"),
-    aliases={"pd": "pandas"},
-    table_methods=methods.METHODS,
-    table_attributes=methods.ATTRIBUTES,
-    scalar_methods=methods.SCALAR_METHODS,
-    calls={
+def _data_frame(call: Call) -> Value:
+    history = call.get("data")
+    return history if isinstance(history, History) else building.data_frame(call)
+
+
+_REDUCTIONS = "mean median mode std var mad sem min max sum prod skew kurt kurtosis"
+_READ = "filepath_or_buffer|path|io|path_or_buf|sql|query as path"
+_MERGE = "right, how, on, left_on, right_on, *, suffixes"
+_PIVOT = "values, index, columns, aggfunc='mean'"
+_RANKED = in_place(shapes.ranked)
+_CELLWISE = in_place(cells.cellwise)
+_FACTORIZE = statistics.with_fitted_value(
+    giving(ARRAY, statistics.whole_column("the list of categories", LearnKind.CATEGORIES))
+)
+
+METHODS: dict[str, Handler] = {
+    **each(f"{_REDUCTIONS} idxmax idxmin argmax argmin", takes("axis", statistics.statistic)),
+    "quantile": takes("q, axis", statistics.statistic),
+    **each("corr corrwith cov", takes("other", statistics.statistic)),
+    "describe": statistics.statistic,
+    **each("size nunique count info memory_usage", nothing),
+    **each("agg aggregate", takes("func, axis", methods.aggregate)),
+    "value_counts": takes("subset", statistics.value_counts),
+    "rank": takes("axis", statistics.whole_column("the ranking")),
+    "factorize": _FACTORIZE,
+    **each("any all", takes("axis", methods.any_or_all)),
+    "groupby": takes("by", groups.group_by),
+    "pivot_table": takes(_PIVOT, groups.pivot_table),
+    # Time
+    "shift": takes("periods=1, freq, axis", time.shift),
+    "diff": takes("periods=1, axis", time.difference),
+    "pct_change": takes("periods=1", time.difference),
+    **each("cumsum cumcount cummax cummin cumprod", time.running),
+    "rolling": takes("window, min_periods, center, *, closed", time.rolling),
+    **each("expanding ewm", time.expanding),
+    **each("resample asfreq", lambda call: time.Resampled(call.table.data)),
+    **each("bfill backfill", takes("axis", in_place(time.back_fill))),
+    # Cells
+    "fillna": takes("value", in_place(cells.fill)),
+    "replace": takes("to_replace as value", _CELLWISE),
+    **each("clip round abs interpolate ffill combine_first between", _CELLWISE),
+    **each("where mask", takes("cond, other", in_place(cells.where))),
+    **each("add sub subtract mul multiply div divide truediv pow eq ne dot", cells.with_others),
+    **each("isna isnull notna notnull", cells.is_missing),
+    "isin": takes("values", cells.is_in),
+    **each("apply transform progress_apply", takes("func, axis", cells.apply)),
+    **each("map applymap", takes("func|arg", cells.apply)),
+    "astype": takes("dtype", cells.as_type),
+    "set_value": methods.set_value,
+    # Columns
+    "get": protocol.get_item,
+    "drop": takes("labels, axis, index, columns", in_place(shapes.drop)),
+    "pop": shapes.pop,
+    "rename": takes("mapper, *, columns", in_place(shapes.rename)),
+    "add_prefix": takes("prefix as affix", methods.add_affix),
+    "add_suffix": takes("suffix as affix", methods.add_affix),
+    "assign": shapes.assign,
+    "insert": takes("loc, column, value", shapes.insert),
+    "select_dtypes": lambda call: Table(call.table.data.blurred()),
+    "filter": takes("items as condition", methods.filter_rows),
+    "eval": takes("expr", strings_as_code.evaluate),
+    "keys": lambda call: labels.of_table(call.run, call.table),
+    # Rows
+    "sort_values": takes("by, *, ascending, ignore_index", _RANKED),
+    **each("nlargest nsmallest", takes("n=5, columns as by", _RANKED)),
+    "sort_index": takes("axis, *, ascending", in_place(sorting.sort_index)),
+    "set_index": takes("keys, drop=True", in_place(shapes.set_index)),
+    "reset_index": takes("level, drop", in_place(shapes.reset_index)),
+    "dropna": takes("axis", in_place(cells.drop_some_rows)),
+    "drop_duplicates": takes("subset", in_place(shapes.drop_duplicates)),
+    **each("head tail", takes("n=5", shapes.head)),
+    "sample": takes("n, frac as fraction, replace, weights, random_state as seed", shapes.sample),
+    "query": takes("expr", in_place(strings_as_code.query)),
+    "take": takes("indices, axis", methods.take_rows),
+    "reindex": takes("labels|index as indices, *, axis", methods.take_rows),
+    "unique": methods.unique,
+    **each("append _append", takes("other", joining.append)),
+    "merge": takes(_MERGE, joining.merge),
+    "join": takes("other as right, on, how, lsuffix, rsuffix", joining.merge),
+    "align": lambda call: pair(Table(call.table.data), copied(first_argument(call))),
+    **each("melt pivot stack unstack explode", shapes.new_rows),
+    "iterrows": methods.by_rows(lambda data: pair(Scalar(), protocol.each_row(data))),
+    "itertuples": methods.by_rows(protocol.each_row),
+    **each("items iteritems", methods.by_rows(methods.items)),
+    # The same table in another form
+    **each("copy squeeze convert_dtypes infer_objects rename_axis", methods.same),
+    "compute": giving(PANDAS, methods.same),
+    **each("to_numpy as_matrix", methods.to_array),
+    **each("tolist to_list", giving(LIST, methods.to_array)),
+    "to_frame": takes("name", methods.to_frame),
+    "to_dict": lambda call: Scalar(outside_row(call.table.marks)),
+    "transpose": methods.transpose,
+    "pipe": takes("func", methods.pipe),
+    **each(
+        "to_csv to_pickle to_parquet to_feather to_excel to_json to_hdf",
+        takes("path_or_buf|path|excel_writer as path", files.write_table),
+    ),
+}
+
+ATTRIBUTES: dict[str, Callable[[Context, Table], Value]] = {
+    **each("loc iloc at iat ix", lambda run, table: protocol.Indexer(table)),
+    "values": methods.as_array,
+    "style": lambda run, table: Table(table.data),
+    "columns": labels.of_table,
+    "index": methods.index,
+    **each("dtypes empty", lambda run, table: Scalar()),
+    "plot": lambda run, table: Scalar(select_marks(Score, table.marks)),
+    "str": lambda run, table: Accessor(table.data, "str"),
+    "dt": lambda run, table: Accessor(table.data, "dt"),
+    "cat": lambda run, table: Accessor(table.data, "cat"),
+}
+
+
+def _functions(frames: TableType) -> dict[str, Handler]:
+    """The functions of pandas, or of a library that copies them for its own kind of frame."""
+    read, build = giving(frames, files.read_table), giving(frames, _data_frame)
+    on_first = methods.on_first_argument
+    return {
         **each(
-            "read_csv read_table read_excel read_parquet read_feather read_json read_pickle "
-            "read_hdf read_fwf read_stata read_sas read_spss read_sql read_sql_query read_gbq "
-            "from_csv",
-            files.read_table,
+            "read_csv read_table read_json read_pickle read_fwf read_sas read_sql read_sql_query "
+            "read_gbq from_csv",
+            takes(_READ, read),
         ),
-        **each("DataFrame from_dict from_records from_spmatrix", data_frame),
-        "Series": series,
-        "concat": combining.concatenate,
-        **each("merge merge_asof merge_ordered", as_method("merge")),
-        **each("pivot_table melt isna isnull notna notnull unique value_counts", as_method()),
-        "factorize": as_method(),
-        "get_dummies": cells.dummies,
-        **each("cut qcut", _cut),
-        "crosstab": _crosstab,
-        **each("to_datetime DatetimeIndex PeriodIndex", time.to_dates),
+        **each(
+            "read_parquet read_feather read_stata read_spss",
+            takes(f"{_READ}, *, columns|usecols as usecols", read),
+        ),
+        "read_excel": takes("io as path, sheet_name as part", read),
+        "read_hdf": takes("path_or_buf as path, key as part", read),
+        **each("DataFrame from_spmatrix", takes("data, index, columns", build)),
+        **each("from_dict from_records", takes("data, *, columns", build)),
+        "Series": takes("data, index, dtype, name", giving(frames, building.series)),
+        "concat": takes("objs as tables, axis", giving(frames, joining.concatenate)),
+        "merge": takes(f"left, {_MERGE}", on_first(joining.merge)),
+        **each("merge_asof merge_ordered", takes("left, right, on", on_first(joining.merge))),
+        "pivot_table": takes(f"data, {_PIVOT}", on_first(groups.pivot_table)),
+        "melt": takes("frame", on_first(shapes.new_rows)),
+        **each("isna isnull notna notnull", takes("obj", on_first(cells.is_missing))),
+        "unique": takes("values", on_first(methods.unique)),
+        "value_counts": takes("values", on_first(statistics.value_counts)),
+        "factorize": takes("values", on_first(_FACTORIZE)),
+        "get_dummies": takes("data as table, *, columns", giving(frames, cells.dummies)),
+        "cut": takes("x as table, bins, *, retbins", _cut),
+        "qcut": takes("x as table, q, *, retbins", _cut),
+        "crosstab": takes("index as table, columns", _crosstab),
+        "to_datetime": takes("arg as value", time.to_dates),
+        **each("DatetimeIndex PeriodIndex", takes("data as value", time.to_dates)),
         "date_range": _date_range,
-        **each("to_numeric to_timedelta Categorical", cells.function),
+        **each("to_numeric to_timedelta", cells.function),
+        "Categorical": giving(UNKNOWN_TYPE, cells.function),
         **each("Timestamp Index", first_argument),
         **each("Timedelta DateOffset Grouper", summary),
         "NamedAgg": lambda call: pair(*call.values),
         "FixedForwardWindowIndexer": time.ForwardWindow,
         **each("set_option option_context", nothing),
+    }
+
+
+LIBRARY = Library(
+    packages=("pandas", "modin", "cudf", "geopandas"),
+    aliases={"pd": "pandas"},
+    calls=_functions(PANDAS),
+    table_methods=METHODS,
+    table_attributes=ATTRIBUTES,
+    scalar_methods=dict.fromkeys(
+        [*statistics.STATISTICS, *statistics.BEST, *statistics.RANKS, *statistics.WHICH_IS_BEST],
+        statistics.scalar_statistic,
+    ),
+    list_methods={
+        "drop": labels.without_elements,
+        **each("tolist to_list to_numpy unique astype", labels.same_elements),
     },
     constants={"pandas.NA": NONE, "pandas.NaT": NONE},
 )
 
+DASK_FRAMES = Library(packages=("dask",), calls=_functions(DASK))
+
 MARKET_DATA = Library(
     packages=("yfinance", "pandas_datareader", "quandl"),
-    calls=each("download DataReader get_data_yahoo quandl.get", files.prices),
+    calls=each("download DataReader get_data_yahoo quandl.get", giving(PANDAS, files.prices)),
 )

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.library import Library
-from leaklint.interpreter.run import Run
-from leaklint.interpreter.values import Elements, Scalar, Value
+from leaklint.interpreter.core import Call, Context, Elements, Scalar, Value
+from leaklint.interpreter.library import Library, takes
 from leaklint.libraries.common import each
 from leaklint.libraries.tables import files
+from leaklint.libraries.tables.types import PANDAS, giving
 from leaklint.trace.facts import Choose, Score
 from leaklint.trace.marks import NO_MARKS, select_marks
 
@@ -17,13 +16,13 @@ _METHODS = "plot hist boxplot bar barh line scatter"
 class Figure(Value):
     """A figure, or any part of one."""
 
-    def attribute(self, run: Run, name: str) -> Value:
+    def attribute(self, run: Context, name: str) -> Value:
         return self
 
-    def item(self, run: Run, key: Value) -> Value:
+    def item(self, run: Context, key: Value) -> Value:
         return self
 
-    def elements(self, run: Run) -> Elements:
+    def elements(self, run: Context) -> Elements:
         return Elements((), self)
 
     def method(self, call: Call) -> Value:
@@ -31,7 +30,7 @@ class Figure(Value):
 
 
 def plot(call: Call) -> Value:
-    if call.run.trace.all(Score) and not call.name.endswith(("lim", "ticks")):
+    if call.run.trace.count(Score) and not call.name.endswith(("lim", "ticks")):
         values = [*call.values, *([call.receiver] if call.receiver else ())]
         texts = (v.marks for v in values if isinstance(v, Scalar) and v.text is not None)
         drawn = (select_marks(Score, value.marks) for value in values)
@@ -42,7 +41,7 @@ def plot(call: Call) -> Value:
 LIBRARY = Library(
     packages=("matplotlib", "seaborn", "plotly", "pylab", "altair", "bokeh", "missingno", "shap"),
     aliases={"plt": "matplotlib.pyplot", "sns": "seaborn"},
-    calls={"seaborn.load_dataset": files.reader(frame=True)},
+    calls={"seaborn.load_dataset": takes("name as path", giving(PANDAS, files.reader(frame=True)))},
     fallback=lambda dotted: plot,
     table_methods=each("plot hist boxplot", plot),
     scalar_methods=each(_METHODS, plot),

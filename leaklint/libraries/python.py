@@ -5,36 +5,32 @@ from __future__ import annotations
 import ast
 import copy
 
-from leaklint.interpreter import choices, operators
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.callables import Function, Instance, Native, Partial, Super
-from leaklint.interpreter.containers import Mapping, Seq, pair
-from leaklint.interpreter.library import Handler, Library
-from leaklint.interpreter.operators import is_table
-from leaklint.interpreter.values import (
+from leaklint.interpreter.core import (
     NONE,
+    Call,
     Const,
+    Handler,
     Scalar,
     Table,
     Value,
-    copied,
-    join,
+    is_table,
     key_of,
-    text_of,
 )
+from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.functions import Function, Native, Partial
+from leaklint.interpreter.library import Library, takes
+from leaklint.interpreter.lists import LIST, Seq, pair
+from leaklint.interpreter.values import copied, join, text_of
 from leaklint.libraries import numpy, strings
 from leaklint.libraries.common import each, first_argument, nothing, shows, summary
-from leaklint.libraries.tables import cells, files, methods, statistics, time
+from leaklint.libraries.roles import choices, spreads
+from leaklint.libraries.tables import cells, files, labels, methods, statistics, time
+from leaklint.libraries.tables.positions import Range
+from leaklint.libraries.tables.types import changing_rows
+from leaklint.trace.data import Varies
 from leaklint.trace.facts import Choose, Learn, Score
-from leaklint.trace.marks import (
-    ANY,
-    Marks,
-    Varies,
-    has_mark,
-    outside_row,
-    remove_marks,
-    select_marks,
-)
+from leaklint.trace.kinds import RowEffect
+from leaklint.trace.marks import ANY, Marks, has_mark, outside_row, remove_marks, select_marks
 
 
 def _length(call: Call) -> Value:
@@ -48,8 +44,12 @@ def _length(call: Call) -> Value:
 
 def _listed(call: Call) -> Value:
     value = first_argument(call)
-    if isinstance(value, Table) and value.known and (value.data.series or not value.data.frame):
-        return Table(value.data._replace(frame=False)) if call.name != "set" else Seq((), Scalar())
+    if is_table(value) and (value.data.series or not value.data.frame):
+        return (
+            Table(value.data._replace(frame=False, type=LIST))
+            if call.name != "set"
+            else Seq((), Scalar())
+        )
     if isinstance(value, Seq):
         return value.like(value.items)
     if value is NONE:
@@ -58,9 +58,9 @@ def _listed(call: Call) -> Value:
 
 
 def _dict(call: Call) -> Value:
-    result = Mapping()
+    result = Dict()
     first = call.get(0)
-    if isinstance(first, Table) and first.known and first.data.frame and not first.data.series:
+    if is_table(first) and first.data.frame and not first.data.series:
         # Its columns by name, which is all that the analysis knows of a frame anyway.
         return Table(first.data)
     if isinstance(first, Seq):
@@ -69,14 +69,14 @@ def _dict(call: Call) -> Value:
         result.own = first.own
     elif first:
         result.update(first)
-    result.update(Mapping((Const(name), value) for name, value in call.kwargs.items()))
+    result.update(Dict((Const(name), value) for name, value in call.kwargs.items()))
     if call.spread:
         result.update(call.spread)
     return result
 
 
 def _default_dict(call: Call) -> Value:
-    result = Mapping()
+    result = Dict()
     result.more = call.run.call(call.args[0]) if call.args else None
     return result
 
@@ -104,7 +104,7 @@ def _product(call: Call) -> Value:
 
 def _enumerate(call: Call) -> Value:
     known, more = first_argument(call).elements(call.run)
-    start = call.const(1, "start", default=0)
+    start = call.const("start")
     numbered = (
         pair(Const(n + start) if isinstance(start, int) else Scalar(), v)
         for n, v in enumerate(known)
@@ -132,7 +132,7 @@ def _next(call: Call) -> Value:
 
 def _key_marks(call: Call, value: Value) -> Marks:
     """What an ordering goes by: the elements, or what `key=` makes of them."""
-    key = call.get(None, "key")
+    key = call.get("key")
     if isinstance(key, Function | Partial):
         with call.run.sweeping() as varies:
             candidate = join(value.children()) if value.children() else Scalar()
@@ -145,7 +145,7 @@ def _extreme(call: Call) -> Value:
     marks = _key_marks(call, value)
     if not has_mark(Score, marks):
         if len(call.args) == 1 and not call.kwargs:
-            return statistics.as_function(statistics.statistic)(call)
+            return _STATISTIC(call)
         return cells.function(call)
     chosen = choices.pick(call, marks)
     known, more = value.elements(call.run)
@@ -181,7 +181,7 @@ def _number(call: Call) -> Value:
 
 def _extend_search_path(call: Call) -> Value:
     if call.args and ANY not in (folder := text_of(call.args[-1])):
-        call.run.modules.search_path.append(folder)
+        call.run.add_import_folder(folder)
     return NONE
 
 
@@ -190,15 +190,6 @@ def _get_attribute(call: Call) -> Value:
     if isinstance(name, str):
         return call.args[0].attribute(call.run, name)
     return call.run.unknown("an attribute whose name is not known")
-
-
-def _super(call: Call) -> Value:
-    function = call.run.function
-    parameters = function.node.args.args if function else []
-    instance = call.run.scope.get(parameters[0].arg) if parameters else None
-    if function and function.owner and isinstance(instance, Instance):
-        return Super(instance, function.owner)
-    return Scalar()
 
 
 def _deep_copy(call: Call) -> Value:
@@ -236,24 +227,25 @@ def _parse_date(call: Call) -> Value:
     return time.to_dates(call.to(None)) if call.args else Scalar()
 
 
-_STATISTIC = statistics.as_function(statistics.statistic)
+_STATISTIC = takes("data as table", statistics.of_argument)
 
 BUILTINS = Library(
     packages=("builtins",),
     calls={
         **each("print display", shows),
         "len": _length,
-        **each("range xrange", numpy.Range),
-        **each("list tuple set frozenset reversed", _listed),
+        **each("range xrange", Range),
+        **each("list tuple set frozenset", _listed),
+        "reversed": changing_rows(RowEffect.REORDERED, _listed),
         "dict": _dict,
         "zip": _zip,
-        "enumerate": _enumerate,
+        "enumerate": takes("iterable, start=0", _enumerate),
         "map": _map,
         "filter": _filter,
         **each("iter open", first_argument),
         "next": _next,
         **each("min max", _extreme),
-        "sorted": _sorted,
+        "sorted": changing_rows(RowEffect.REORDERED, _sorted),
         "sum": _STATISTIC,
         **each("int float abs round pow bool", _number),
         **each("str repr", strings.as_text),
@@ -261,8 +253,10 @@ BUILTINS = Library(
         **each("isinstance hasattr type callable id input get_ipython", nothing),
         "getattr": _get_attribute,
         "setattr": _set_attribute,
-        "super": _super,
     },
+    list_methods={"union": labels.with_elements, "difference": labels.without_elements},
+    # A cell of a table may be a string, and a `Counter` is a table of counts.
+    table_methods={"split": cells.split_text, "most_common": methods.most_common},
     scalar_methods={
         "format": strings.format_text,
         "join": strings.join_text,
@@ -280,19 +274,25 @@ _STANDARD: dict[str, Handler] = {
     **each("Counter FreqDist", _counter),
     **each("combinations permutations", _combinations),
     "product": _product,
-    **each("pickle.load json.load joblib.load dill.load", files.reader(frame=None)),
-    **each("pickle.dump json.dump joblib.dump dill.dump", files.dump),
+    **each(
+        "pickle.load json.load joblib.load dill.load",
+        takes("file|fp|filename as path", files.reader(frame=None)),
+    ),
+    **each(
+        "pickle.dump json.dump joblib.dump dill.dump",
+        takes("obj|value as value, file|fp|filename as path", files.save),
+    ),
     **each("statistics.mean fmean statistics.median statistics.mode stdev variance", _STATISTIC),
-    "math.sqrt": lambda call: operators.square_root(call.marks),
-    "random.shuffle": numpy.shuffle_in_place,
-    "random.sample": numpy.choice,
+    "math.sqrt": lambda call: spreads.square_root(call.marks),
+    "random.shuffle": takes("x", numpy.shuffle_in_place),
+    "random.sample": takes("population as pool, k as size", numpy.choice),
     **each("path.join Path", strings.path),
     **each("sys.path.append sys.path.insert", _extend_search_path),
     **each("strptime fromisoformat fromtimestamp parser.parse", _parse_date),
     **each("datetime.datetime datetime.date timedelta", summary),
     **each("pprint display", shows),
     **each("tqdm tqdm_notebook track progress_bar", first_argument),
-    "trange": numpy.Range,
+    "trange": Range,
     "delayed": first_argument,
     "Parallel": lambda call: Native(_listed),
 }

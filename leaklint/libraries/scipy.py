@@ -1,14 +1,14 @@
-"""SciPy's statistics and sparse matrices, and statsmodels."""
+"""SciPy's statistics and sparse matrices."""
 
 from __future__ import annotations
 
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.library import Library
-from leaklint.interpreter.values import Scalar, Table, Value
+from leaklint.interpreter.core import Call, Handler, Scalar, Value
+from leaklint.interpreter.library import Library, takes
 from leaklint.libraries import numpy, sklearn, tuners
 from leaklint.libraries.common import each, metric, nothing
-from leaklint.libraries.learning.estimator import Fit, Model
-from leaklint.libraries.tables import cells, combining, files, statistics
+from leaklint.libraries.tables import cells, files, joining, methods, statistics
+from leaklint.libraries.tables.types import ARRAY, SPARSE, giving
+from leaklint.trace.data import UNKNOWN_TYPE
 from leaklint.trace.facts import Inference, Prediction, Score
 from leaklint.trace.marks import has_mark, list_marks
 
@@ -26,69 +26,53 @@ def _interval(call: Call) -> Value:
 
 
 def _power_transform(call: Call) -> Value:
-    if call.get(1, "lmbda"):
+    if call.get("lmbda"):
         return cells.function(call)
-    return statistics.with_fitted_value(statistics.whole_column("the power to raise to"))(call)
+    return statistics.with_fitted_value(
+        giving(ARRAY, statistics.whole_column("the power to raise to"))
+    )(call)
 
 
-_STATISTIC = statistics.as_function(statistics.statistic)
+def _whole_column(parameters: str, what: str) -> Handler:
+    return takes(parameters, giving(UNKNOWN_TYPE, statistics.whole_column(what)))
 
-SCIPY = Library(
+
+LIBRARY = Library(
     packages=("scipy",),
     calls={
-        "zscore": statistics.whole_column(sklearn.SCALER.what),
-        "winsorize": statistics.whole_column("the limits of each column"),
-        "rankdata": statistics.whole_column("the ranking"),
-        **each("stats.boxcox yeojohnson", _power_transform),
-        **each("skew kurtosis stats.mode iqr sem boxcox_normmax trim_mean", _STATISTIC),
+        "zscore": _whole_column("a as table, axis", sklearn.SCALER.what),
+        "winsorize": _whole_column("a as table, *, axis", "the limits of each column"),
+        "rankdata": _whole_column("a as table, *, axis", "the ranking"),
+        **each("stats.boxcox yeojohnson", takes("x as table, lmbda", _power_transform)),
+        **each(
+            "skew kurtosis stats.mode iqr sem", takes("a|x as table, axis", statistics.of_argument)
+        ),
+        "trim_mean": takes("a as table, proportiontocut, axis", statistics.of_argument),
+        "boxcox_normmax": takes("x as table", statistics.of_argument),
         **each(
             "pearsonr spearmanr kendalltau pointbiserialr ttest_ind ttest_rel ttest_1samp f_oneway "
             "mannwhitneyu ks_2samp",
-            _association,
+            takes("x|a|data1|samples as table, y|b|popmean|data2 as target", _association),
         ),
-        **each("minimize minimize_scalar differential_evolution", tuners.minimize),
+        **each(
+            "minimize minimize_scalar differential_evolution",
+            takes("fun|func as objective", tuners.minimize),
+        ),
         **each("interval ppf", _interval),
-        **each("hstack vstack", combining.concatenate),
-        **each("csr_matrix csc_matrix coo_matrix csr_array", numpy.array),
-        **each("loadmat load_npz", files.reader(frame=None)),
+        # These may give a format whose rows cannot be picked.
+        "hstack": takes("blocks as tables", giving(UNKNOWN_TYPE, joining.stack_columns)),
+        "vstack": takes("blocks as tables", giving(UNKNOWN_TYPE, joining.concatenate)),
+        **each(
+            "csr_matrix csc_matrix csr_array", takes("arg1 as data", giving(SPARSE, numpy.array))
+        ),
+        "coo_matrix": takes("arg1 as data", giving(UNKNOWN_TYPE, numpy.array)),
+        **each("loadmat load_npz", takes("file_name|file as path", files.reader(frame=None))),
         **each("norm.fit probplot stats.uniform stats.randint loguniform", nothing),
     },
-    fallback=lambda dotted: cells.function if ".special." in dotted else None,
-)
-
-
-class Regression(Model):
-    """A statsmodels model, which is given its rows when it is made."""
-
-    composable = False
-
-    def __init__(self, call: Call) -> None:
-        super().__init__(call)
-        run, first = call.run, call.get(0, "endog", "formula") or Scalar()
-        by_formula = call.name.islower()
-        value = call.get(1, "exog", "data") or first
-        features = run.rows_in(value)
-        target = None if by_formula or value is first else first.as_data()
-        features = features.blurred() if by_formula else features
-        self.given = Fit(call, features, target, call.name, call.words(1, "exog", "data"))
-
-    def method(self, call: Call) -> Value:
-        if call.name.startswith("fit"):
-            self.fit(self.given)
-            return self
-        if call.name == "predict" and not isinstance(call.get(0, "exog"), Table):
-            return Scalar()
-        return super().method(call)
-
-
-STATSMODELS = Library(
-    packages=("statsmodels",),
-    calls={
-        **each(
-            "OLS WLS GLS GLM RLM Logit Probit MNLogit Poisson QuantReg ols glm logit", Regression
-        ),
-        "add_constant": cells.function,
-        "variance_inflation_factor": sklearn.relevance,
-        **each("rmse mse meanabs", metric),
+    table_methods={
+        **each("tocsr tocsc", giving(SPARSE, methods.same)),
+        "tocoo": giving(UNKNOWN_TYPE, methods.same),
+        **each("toarray todense", methods.to_array),
     },
+    fallback=lambda dotted: cells.function if ".special." in dotted else None,
 )

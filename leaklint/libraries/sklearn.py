@@ -4,38 +4,46 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from functools import partial
 
-from leaklint.interpreter import scoring
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.callables import Native
-from leaklint.interpreter.containers import Mapping, Seq, pair
-from leaklint.interpreter.library import Handler, Library
-from leaklint.interpreter.values import Const, Scalar, Table, Value
+from leaklint.interpreter.core import NONE, Call, Const, Handler, Scalar, Table, Value
+from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.functions import Native
+from leaklint.interpreter.library import Library, takes
+from leaklint.interpreter.lists import Seq, pair
+from leaklint.libraries import stubs
 from leaklint.libraries.common import each, metric, nothing
 from leaklint.libraries.learning import composite, splitting, validation
 from leaklint.libraries.learning.boosted import Booster
-from leaklint.libraries.learning.estimator import Model, StepKind
+from leaklint.libraries.learning.models import Model
 from leaklint.libraries.learning.splitting import SplitterKind
+from leaklint.libraries.learning.steps import StepKind
+from leaklint.libraries.roles import scoring
 from leaklint.libraries.tables import cells, shapes, statistics
+from leaklint.libraries.tables.types import ARRAY, ARRAY_OR_SPARSE, SPARSE, giving
+from leaklint.trace.data import UNKNOWN_TYPE
 from leaklint.trace.facts import Score
 from leaklint.trace.kinds import Curve, LearnKind
 from leaklint.trace.marks import list_marks
 
-STATELESS = StepKind()
-SCALER = StepKind("the centre and scale of each column")
-IMPUTER = StepKind("the values to fill in", stateless_if=(("strategy", "constant"),))
+STATELESS = StepKind(draws=False)
+SCALER = StepKind("the centre and scale of each column", invertible=True, draws=False)
+IMPUTER = StepKind("the values to fill in", stateless_if=(("strategy", "constant"),), draws=False)
 PROJECTION = StepKind("the projection", mixes=True)
 CLUSTERS = StepKind("the clustering", mixes=True)
-VOCABULARY = StepKind("the vocabulary", mixes=True)
+VOCABULARY = StepKind("the vocabulary", mixes=True, draws=False)
 SELECTOR = StepKind("the choice of columns", mixes=True, supervised=True)
 CATEGORIES = StepKind(
-    "the list of categories", kind=LearnKind.CATEGORIES, given_by=("categories", "classes")
+    "the list of categories",
+    kind=LearnKind.CATEGORIES,
+    given_by=("categories", "classes"),
+    draws=False,
 )
 TARGET_ENCODER = StepKind(
     "the target's mean per category", kind=LearnKind.TARGET_ENCODER, supervised=True
 )
 
-STEPS: dict[str, StepKind] = {
+_STEPS: dict[str, StepKind] = {
     **each("StandardScaler MinMaxScaler MaxAbsScaler RobustScaler", SCALER),
     **each("PowerTransformer QuantileTransformer", StepKind("the distribution of each column")),
     **each("KBinsDiscretizer SplineTransformer", StepKind("the edges of the bins")),
@@ -79,6 +87,14 @@ STEPS: dict[str, StepKind] = {
     ),
 }
 
+_SPARSE = "CountVectorizer TfidfVectorizer TfidfTransformer HashingVectorizer FeatureHasher"
+_MAY_BE_SPARSE = (
+    "OneHotEncoder KBinsDiscretizer DictVectorizer RandomTreesEmbedding KNeighborsTransformer "
+    "RadiusNeighborsTransformer SplineTransformer LabelBinarizer MultiLabelBinarizer"
+)
+_OUTPUTS = {**each(_SPARSE, SPARSE), **each(_MAY_BE_SPARSE, ARRAY_OR_SPARSE)}
+STEPS = {name: replace(kind, output=_OUTPUTS.get(name, ARRAY)) for name, kind in _STEPS.items()}
+
 SPLITTERS: dict[str, SplitterKind] = {
     **each("KFold LeaveOneOut LeavePOut", SplitterKind()),
     "StratifiedKFold": SplitterKind(stratified=True),
@@ -113,9 +129,7 @@ _METRICS = (
 
 
 def _curve(call: Call) -> Value:
-    scores = scoring.grade(call.run, call.marks)
-    for score in list_marks(Score, scores):
-        score.curve = Curve.THRESHOLDS
+    scores = scoring.grade(call.run, call.marks, Curve.THRESHOLDS)
     return pair(Scalar(scores), Scalar(scores), Scalar())
 
 
@@ -133,12 +147,15 @@ def _dataset(call: Call) -> Value:
     if call.name.startswith("make_") or key not in run.files:
         run.files[key] = Table(run.source(f"`{call.name}`"))
     data = run.rows_in(run.files[key])
+    # `fetch_openml` decides by the data set, and `load_files` gives lists.
+    plain = not call.get("as_frame") and not call.name.startswith(("fetch_", "load_files"))
+    data = data._replace(type=ARRAY if plain else UNKNOWN_TYPE)
     features = data.drop(["target"])._replace(complete=False)
     parts = [Table(features), Table(data.column("target"))]
-    if call.name.startswith("make_") or call.const(None, "return_X_y"):
+    if call.name.startswith("make_") or call.const("return_X_y"):
         return Seq(parts, Scalar(), is_tuple=True)
     bunch = {"data": parts[0], "images": parts[0], "target": parts[1], "frame": Table(data)}
-    return Mapping((Const(name), value) for name, value in bunch.items())
+    return Dict((Const(name), value) for name, value in bunch.items())
 
 
 def _shuffle(call: Call) -> Value:
@@ -149,25 +166,39 @@ def _shuffle(call: Call) -> Value:
 def _resample(call: Call) -> Value:
     if not call.args:
         return Scalar()
-    copies = call.const(None, "replace", default=True) is not False
+    copies = call.const("replace") is not False
     run = call.run
     first = shapes.draw(call, run.rows_in(call.args[0]), replace=copies, subject=call.words(0))
-    others = (run.rows_in(value).on(first.rows, first.history) for value in call.args[1:])
+    others = (
+        run.rows_in(value).on(first.rows, first.history)._replace(row_order=first.row_order)
+        for value in call.args[1:]
+    )
     return Seq(map(Table, [first, *others])) if len(call.args) > 1 else Table(first)
 
 
 def relevance(call: Call) -> Value:
     """How much each column says about the target."""
-    data = call.data(0, "X", "x")
+    data = call.data("table")
     if data is None:
         return Scalar()
-    fact = statistics.learn(call, data, "the link between each column and the target")
-    fact.target = call.data(1, "y")
-    return Scalar(frozenset([fact]))
+    what = "the link between each column and the target"
+    return Scalar(frozenset([statistics.learn(call, data, what, target=call.data("target"))]))
 
 
-def _permutation_importance(call: Call) -> Value:
-    return relevance(call.with_args(*call.args[1:], **call.kwargs))
+def _set_config(call: Call) -> Value:
+    call.run.settings.update(call.kwargs)
+    return NONE
+
+
+def _whole_column(parameters: str, what: str) -> Handler:
+    return takes(f"X as table, {parameters}", giving(ARRAY, statistics.whole_column(what)))
+
+
+PIPELINES: dict[str, Handler] = {
+    "Pipeline": takes("steps", composite.Pipeline),
+    "make_pipeline": composite.Pipeline,
+}
+_ON_ROWS = validation.SCORE_ESTIMATOR
 
 
 def _fallback(dotted: str) -> Handler | None:
@@ -182,55 +213,66 @@ def _fallback(dotted: str) -> Handler | None:
 LIBRARY = Library(
     packages=("sklearn", "sklearnex", "cuml", "dask_ml"),
     fallback=_fallback,
+    learns=True,
     protocols=composite.PROTOCOLS,
     roles={**composite.ROLES, "split": splitting.unknown_splitter},
     calls={
         **STEPS,
         **SPLITTERS,
+        **{
+            name: takes("n_splits, shuffle, random_state", SPLITTERS[name])
+            for name in ("KFold", "StratifiedKFold")
+        },
         **each(_MODELS, Model),
         **each("HistGradientBoostingClassifier HistGradientBoostingRegressor", Booster),
         **each(_METRICS, metric),
         **each("roc_curve precision_recall_curve det_curve", _curve),
         "auc": _area,
-        **each("from_estimator plot_confusion_matrix plot_roc_curve", validation.score_estimator),
         **each(
-            "make_scorer get_scorer check_scoring", lambda call: Native(validation.score_estimator)
+            "from_estimator plot_confusion_matrix plot_roc_curve",
+            takes(_ON_ROWS, validation.score_estimator),
         ),
-        **each("make_column_selector set_config", nothing),
-        **each("Pipeline make_pipeline", composite.Pipeline),
         **each(
-            "ColumnTransformer make_column_transformer FeatureUnion make_union", composite.Columns
+            "make_scorer get_scorer check_scoring",
+            lambda call: Native(takes(_ON_ROWS, validation.score_estimator)),
         ),
+        "make_column_selector": nothing,
+        **each("set_config config_context", _set_config),
+        **PIPELINES,
+        "ColumnTransformer": takes("transformers as steps", composite.ColumnSteps),
+        "FeatureUnion": takes("transformer_list as steps", composite.ColumnSteps),
+        **each("make_column_transformer make_union", composite.ColumnSteps),
         "FunctionTransformer": composite.FunctionStep,
-        "clone": composite.clone,
-        **each("BaseEstimator TransformerMixin ClassifierMixin RegressorMixin", composite.Mixin),
+        "clone": takes("estimator", composite.clone),
+        **stubs.classes("sklearn", "BaseEstimator TransformerMixin ClassifierMixin RegressorMixin"),
         "train_test_split": splitting.train_test_split,
         **each(
-            "cross_val_score cross_validate validation_curve learning_curve permutation_test_score",
-            validation.cross_val_score,
+            "cross_val_score cross_validate learning_curve permutation_test_score",
+            takes(f"{_ON_ROWS}, *, groups, cv", validation.cross_val_score),
         ),
-        "cross_val_predict": validation.cross_val_predict,
+        "validation_curve": takes(
+            f"{_ON_ROWS}, *, groups, cv", partial(validation.cross_val_score, curve=Curve.SETTINGS)
+        ),
+        "cross_val_predict": takes(f"{_ON_ROWS}, *, groups, cv", validation.cross_val_predict),
         **each(
             "GridSearchCV RandomizedSearchCV HalvingGridSearchCV HalvingRandomSearchCV",
-            validation.Search,
+            takes(validation.SEARCH, validation.Search),
         ),
-        "RFECV": validation.SelectionSearch,
+        "RFECV": takes("estimator", validation.SelectionSearch),
         **each("ParameterGrid ParameterSampler", lambda call: Seq((), Scalar())),
         **each(
-            "scale minmax_scale maxabs_scale robust_scale", statistics.whole_column(SCALER.what)
+            "scale minmax_scale maxabs_scale robust_scale", _whole_column("*, axis=0", SCALER.what)
         ),
-        **each(
-            "power_transform quantile_transform",
-            statistics.whole_column("the distribution of each column"),
-        ),
-        "normalize": statistics.whole_column("the norm of each column", default_axis=1),
-        **each("binarize label_binarize check_array", cells.function),
+        "power_transform": _whole_column("method", "the distribution of each column"),
+        "quantile_transform": _whole_column("*, axis=0", "the distribution of each column"),
+        "normalize": _whole_column("norm, axis=1", "the norm of each column"),
+        **each("binarize label_binarize check_array", giving(ARRAY_OR_SPARSE, cells.function)),
         **each(
             "chi2 f_classif f_regression r_regression mutual_info_classif mutual_info_regression",
-            relevance,
+            takes("X as table, y as target", relevance),
         ),
-        "permutation_importance": _permutation_importance,
+        "permutation_importance": takes("estimator, X as table, y as target", relevance),
         "shuffle": _shuffle,
-        "resample": _resample,
+        "resample": takes("*, replace=True, random_state as seed", _resample),
     },
 )

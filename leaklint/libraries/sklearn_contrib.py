@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from leaklint.interpreter.library import Library
+from leaklint.interpreter.library import Library, takes
 from leaklint.libraries import sklearn
 from leaklint.libraries.common import each, metric
-from leaklint.libraries.learning import composite, splitting, validation
-from leaklint.libraries.learning.estimator import Estimator, Model, StepKind, sampler
+from leaklint.libraries.learning import splitting, validation
+from leaklint.libraries.learning.estimator import Estimator
+from leaklint.libraries.learning.models import Model
 from leaklint.libraries.learning.splitting import SplitterKind
+from leaklint.libraries.learning.steps import StepKind, sampler
 from leaklint.libraries.sklearn import CATEGORIES, IMPUTER, SELECTOR, STATELESS, TARGET_ENCODER
 
 IMBALANCED_LEARN = Library(
@@ -27,7 +29,7 @@ IMBALANCED_LEARN = Library(
             sampler(grows=False),
         ),
         "FunctionSampler": Estimator,
-        **each("Pipeline make_pipeline", composite.Pipeline),
+        **sklearn.PIPELINES,
         **each(
             "BalancedRandomForestClassifier BalancedBaggingClassifier EasyEnsembleClassifier "
             "RUSBoostClassifier",
@@ -97,7 +99,7 @@ FEATURE_ENGINE = Library(
             STATELESS,
         ),
         "DropFeatures": StepKind(mixes=True),
-        "Pipeline": composite.Pipeline,
+        **sklearn.PIPELINES,
     },
 )
 
@@ -106,7 +108,10 @@ OTHERS = Library(
     calls={
         "UMAP": sklearn.PROJECTION,
         "BorutaPy": SELECTOR,
-        **each("SequentialFeatureSelector ExhaustiveFeatureSelector", validation.SelectionSearch),
+        **each(
+            "SequentialFeatureSelector ExhaustiveFeatureSelector",
+            takes("estimator", validation.SelectionSearch),
+        ),
         "MultilabelStratifiedKFold": SplitterKind(stratified=True),
         "GroupTimeSeriesSplit": SplitterKind(temporal=True, groups=True, opaque=True),
         **each("BayesSearchCV TuneSearchCV TuneGridSearchCV GASearchCV", validation.Search),
@@ -115,6 +120,7 @@ OTHERS = Library(
 
 AUTOML = Library(
     packages=("evalml", "tpot", "flaml", "autosklearn", "supervised", "autogluon", "autokeras"),
+    learns=True,
     calls={
         **each(
             "AutoMLSearch TPOTClassifier TPOTRegressor AutoML AutoSklearnClassifier "

@@ -5,10 +5,9 @@ from __future__ import annotations
 import posixpath
 import re
 
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.containers import Seq
-from leaklint.interpreter.operators import is_table
-from leaklint.interpreter.values import Const, Scalar, Table, Value, key_of, text_of, text_value
+from leaklint.interpreter.core import Call, Const, Scalar, Table, Value, is_table, key_of
+from leaklint.interpreter.lists import Seq
+from leaklint.interpreter.values import text_of, text_value
 from leaklint.libraries.common import first_argument
 from leaklint.trace.marks import ANY, NO_MARKS
 

@@ -2,37 +2,34 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
-from leaklint.interpreter import scoring
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.callables import Native
-from leaklint.interpreter.containers import pair
-from leaklint.interpreter.library import Handler, Library
-from leaklint.interpreter.values import NONE, Scalar, Table, Value
+from leaklint.interpreter.core import NONE, Call, Handler, Scalar, Table, Value
+from leaklint.interpreter.functions import Native
+from leaklint.interpreter.library import Library, takes
+from leaklint.interpreter.lists import pair
+from leaklint.interpreter.signature import Signature
 from leaklint.libraries import numpy
 from leaklint.libraries.common import each, first_argument
 from leaklint.libraries.keras import Layer
 from leaklint.libraries.learning import splitting
-from leaklint.libraries.learning.estimator import Fit, Model
+from leaklint.libraries.learning.estimator import Fit
+from leaklint.libraries.learning.models import Model
 from leaklint.libraries.learning.samples import Samples, features_and_target, samples
-from leaklint.libraries.tables import cells, combining, files, selecting, statistics
+from leaklint.libraries.roles import scoring
+from leaklint.libraries.tables import cells, files, joining, methods, selecting, statistics
+from leaklint.libraries.tables.positions import Range
+from leaklint.libraries.tables.types import TENSOR, giving
 from leaklint.trace.data import Data
-from leaklint.trace.facts import Prediction
+from leaklint.trace.facts import Loss, Prediction
 from leaklint.trace.marks import list_marks, select_marks
 
-
-class Loss(NamedTuple):
-    """A mark: which labels a loss compared its predictions with."""
-
-    labels: Table
+_FORWARD = Signature("x|input_ids")
 
 
 class TorchNetwork(Model):
     composable = False
 
     def call(self, call: Call) -> Value:
-        data = call.data(0, "x", "input_ids")
+        data = call.using(_FORWARD).data("x")
         if data is None:
             return Scalar()
         return Table(self.predict(call.run, data._replace(single=False), call.words(0)))
@@ -51,48 +48,53 @@ class TorchNetwork(Model):
             self.fit(
                 Fit(call, prediction.features, target, self.label or self.kind, prediction.subject)
             )
-            assert self.train is not None
-            self.train.stepwise = True
 
 
 def _loss(call: Call) -> Value:
     marks = scoring.grade(call.run, call.marks) | select_marks(Prediction, call.marks)
-    labels = call.get(1, "target")
-    return Scalar(marks | {Loss(labels)} if isinstance(labels, Table) else marks)
+    labels = call.get("target")
+    return Scalar(
+        marks | {Loss(call.run.site, labels.data)} if isinstance(labels, Table) else marks
+    )
 
 
-def _backward(call: Call) -> Value:
+_LOSS = takes("input, target", _loss)
+
+
+def backward(call: Call) -> Value:
     marks = (call.receiver or first_argument(call)).marks
-    target = next((loss.labels.data for loss in list_marks(Loss, marks)), None)
+    target = next((loss.labels for loss in list_marks(Loss, marks)), None)
     for prediction in list_marks(Prediction, marks):
-        if isinstance(prediction.model, TorchNetwork):
-            prediction.model.learn(call, prediction, target)
+        if isinstance(model := call.run.described_by(prediction.model), TorchNetwork):
+            model.learn(call, prediction, target)
     return NONE
 
 
-def _dataset(call: Call, position: int = 0) -> Samples:
-    return Samples(*features_and_target(call.run, call.get(position, "dataset") or NONE, None))
+def _dataset(call: Call) -> Samples:
+    return Samples(*features_and_target(call.run, call.get("dataset") or NONE, None))
 
 
 def _loader(call: Call) -> Value:
-    dataset, sampler = _dataset(call), call.get(None, "sampler")
+    dataset, sampler = _dataset(call), call.get("sampler")
     if sampler and (index := sampler.as_data()) and index.positions:
         return dataset.changed(lambda data: selecting.at_positions(call.run, data, index))
     return dataset
 
 
 def _subset(call: Call) -> Value:
-    index = call.get(1, "indices") or NONE
+    index = call.get("indices") or NONE
     return _dataset(call).changed(lambda data: selecting.pick_rows(call.run, data, index))
 
 
 def _random_split(call: Call) -> Value:
-    return splitting.random_split(call.with_args(_dataset(call), *call.args[1:], **call.kwargs))
+    return splitting.random_split(
+        call.with_args(dataset=_dataset(call), sizes=call.get("sizes") or NONE)
+    )
 
 
 def _extreme(call: Call) -> Value:
-    result = statistics.as_function(statistics.statistic)(call)
-    return pair(result, result) if call.get(1, "dim") and isinstance(result, Table) else result
+    result = statistics.of_argument(call)
+    return pair(result, result) if call.get("axis") and isinstance(result, Table) else result
 
 
 def _downloaded(call: Call) -> Value:
@@ -106,36 +108,56 @@ def _downloaded(call: Call) -> Value:
 def _fallback(dotted: str) -> Handler | None:
     name = dotted.rpartition(".")[2]
     if name.endswith("Loss"):
-        return lambda call: Native(_loss)
+        return lambda call: Native(_LOSS)
     if name.endswith(("_loss", "cross_entropy", "_with_logits")):
-        return _loss
+        return _LOSS
     if ".datasets." in dotted:
         return _downloaded
     if ".models." in dotted:
         return TorchNetwork
-    return Layer if name[0].isupper() else cells.function
+    return Layer if name[0].isupper() else giving(TENSOR, cells.function)
 
 
 LIBRARY = Library(
     packages=("torch", "torchvision"),
     aliases={"torch": "torch", "nn": "torch.nn"},
     fallback=_fallback,
-    table_methods={"backward": _backward},
-    scalar_methods={"backward": _backward},
+    learns=True,
+    table_methods={
+        "backward": backward,
+        **each(
+            "mean std var sum median min max argmax argmin",
+            takes("dim as axis", statistics.statistic),
+        ),
+        **each("detach cpu cuda to float long double type unsqueeze view contiguous", methods.same),
+        "numpy": methods.to_array,
+    },
+    scalar_methods={"backward": backward},
     calls={
         **each("Module nn.Sequential nn.Linear", TorchNetwork),
-        **each("tensor Tensor FloatTensor LongTensor from_numpy as_tensor Variable", numpy.array),
-        "stack": numpy.array,
-        **each("cat concat", combining.concatenate),
-        **each("mean std sum median argmax", statistics.as_function(statistics.statistic)),
-        **each("max min", _extreme),
-        **{name: numpy.CALLS[name] for name in ("zeros", "ones", "arange", "randperm")},
-        "TensorDataset": samples,
-        "DataLoader": _loader,
-        "Subset": _subset,
+        **each(
+            "tensor Tensor FloatTensor LongTensor from_numpy as_tensor Variable",
+            takes("data", giving(TENSOR, numpy.array)),
+        ),
+        "stack": takes("tensors as data, dim as axis", giving(TENSOR, numpy.array)),
+        **each(
+            "cat concat",
+            takes("tensors as tables, dim as axis", giving(TENSOR, joining.concatenate)),
+        ),
+        **each(
+            "mean std sum median argmax",
+            takes("input as table, dim as axis", statistics.of_argument),
+        ),
+        **each("max min", takes("input as table, dim as axis", _extreme)),
+        **each("zeros ones", takes("size as shape", giving(TENSOR, numpy.empty))),
+        "arange": Range,
+        "randperm": takes("n as x", giving(TENSOR, numpy.permutation)),
+        "TensorDataset": lambda call: samples(call.using(Signature("X, y"))),
+        "DataLoader": takes("dataset, batch_size, shuffle, sampler", _loader),
+        "Subset": takes("dataset, indices", _subset),
         **each("SubsetRandomSampler DataParallel compile", first_argument),
-        "random_split": _random_split,
-        "save": files.dump,
-        "load": files.reader(frame=None),
+        "random_split": takes("dataset, lengths as sizes", _random_split),
+        "save": takes("obj as value, f as path", files.save),
+        "load": takes("f as path", files.reader(frame=None)),
     },
 )

@@ -4,25 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from leaklint.interpreter import choices
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.library import Library
-from leaklint.interpreter.run import Run
-from leaklint.interpreter.values import NONE, Const, Scalar, Value
+from leaklint.interpreter.core import NONE, Call, Const, Context, Scalar, Value
+from leaklint.interpreter.journal import State, Stateful, any_marks
+from leaklint.interpreter.library import Library, takes
+from leaklint.interpreter.signature import Signature
 from leaklint.libraries.common import each, summary
 from leaklint.libraries.learning import validation
+from leaklint.libraries.roles import choices
 from leaklint.trace.facts import Score
 from leaklint.trace.marks import NO_MARKS, Marks, list_marks
 
 _SETTINGS = frozenset(["best_params", "params", "x", "argmin", "number"])
 
 
-class Study(Value):
+OPTIMIZE = Signature("func as objective")
+
+
+class Study(Stateful, Value):
     """A tuner, or its result. Its settings carry the choice, and all else the best score too."""
+
+    scores: State[Marks] = State(any_marks, NO_MARKS)
+    choice: State[Marks] = State(any_marks, NO_MARKS)
 
     def __init__(self, call: Call) -> None:
         self.made = call
-        self.scores = self.choice = NO_MARKS
 
     def tune(self, call: Call, attempt: Callable[[Scalar], Value]) -> None:
         run = call.run
@@ -32,14 +37,14 @@ class Study(Value):
         if held_out := [score for score in scores if score.held_out]:
             self.choice = choices.record(run, held_out, f"`{call.receiver_words}`")
 
-    def attribute(self, run: Run, name: str) -> Value:
+    def attribute(self, run: Context, name: str) -> Value:
         if name in _SETTINGS:
             return Scalar(self.choice)
         if name == "trials":
             return Scalar(self.scores)
         return self if name in ("best_trial", "max", "res") else Scalar(self.scores | self.choice)
 
-    def item(self, run: Run, key: Value) -> Value:
+    def item(self, run: Context, key: Value) -> Value:
         return self.attribute(run, str(key.value)) if isinstance(key, Const) else self
 
     @property
@@ -49,10 +54,10 @@ class Study(Value):
     def method(self, call: Call) -> Value:
         run = call.run
         if call.name == "optimize":
-            objective = call.get(0, "func") or NONE
+            objective = call.using(OPTIMIZE).get("objective") or NONE
             self.tune(call, lambda trial: run.call(objective, trial))
         elif call.name == "maximize":
-            objective = self.made.get(0, "f") or NONE
+            objective = self.made.get("objective") or NONE
             self.tune(call, lambda trial: objective.call(Call(run, "", spread=trial)))
         else:
             return Scalar(self.marks)
@@ -61,13 +66,13 @@ class Study(Value):
 
 def minimize(call: Call) -> Study:
     run, study = call.run, Study(call)
-    objective = call.get(0, "fn", "func", "fun") or NONE
+    objective = call.get("objective") or NONE
     study.tune(call, lambda trial: run.call(objective, trial))
     return study
 
 
 def _fmin(call: Call) -> Value:
-    study, trials = minimize(call), call.get(None, "trials")
+    study, trials = minimize(call), call.get("trials")
     if isinstance(trials, Study):
         trials.scores, trials.choice = study.scores, study.choice
     return Scalar(study.choice)
@@ -83,9 +88,13 @@ OPTUNA = Library(
 OTHERS = Library(
     packages=("hyperopt", "skopt", "bayes_opt"),
     calls={
-        "fmin": _fmin,
-        **each("Trials SparkTrials BayesianOptimization", Study),
-        **each("gp_minimize forest_minimize gbrt_minimize dummy_minimize", minimize),
+        "fmin": takes("fn as objective, *, trials", _fmin),
+        **each("Trials SparkTrials", Study),
+        "BayesianOptimization": takes("f as objective", Study),
+        **each(
+            "gp_minimize forest_minimize gbrt_minimize dummy_minimize",
+            takes("func as objective", minimize),
+        ),
         "space_eval": summary,
     },
 )

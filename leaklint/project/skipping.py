@@ -6,18 +6,14 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
+from leaklint.libraries import signs_of_learning
 from leaklint.source import SourceFile
 from leaklint.source.import_paths import search_roots
 
-# Every finding needs a split or a fit, and every way to write one holds one of these words.
-_WORDS = tuple(
-    b"sklearn _test_split split_data random_split randomSplit KFold ShuffleSplit SeriesSplit "
-    b"cross_val SearchCV xgb lgb lightgbm catboost torch keras tensorflow pyspark statsmodels "
-    b"transformers evalml .backward( %run run_line_magic .magic(".split()
-)
+_RUNS_OTHER_FILES = ("%run", "run_line_magic", ".magic(")
 _FIT = re.compile(rb"fit(?:_\w+)?[ \t\\]*\(")
 _IMPORT = re.compile(rb"import[ \t]+(\([^)]*\)|[^\n;#]*)")
 _FROM = re.compile(rb"from[ \t]+([.\w]+)[ \t]+\Z")
@@ -56,9 +52,15 @@ def may_leak(source: SourceFile) -> bool:
     return False
 
 
+@cache
+def _words() -> tuple[bytes, ...]:
+    """Every finding needs a split or a fit, and every way to write one holds one of these."""
+    return tuple(word.encode() for word in (*sorted(signs_of_learning()), *_RUNS_OTHER_FILES))
+
+
 def _learns(text: bytes) -> bool:
     # Several plain searches are quicker than one pattern with many branches.
-    return any(word in text for word in _WORDS) or _FIT.search(text) is not None
+    return any(word in text for word in _words()) or _FIT.search(text) is not None
 
 
 def _imported_files(text: bytes, folder: str, home: str | None = None) -> Iterator[str]:

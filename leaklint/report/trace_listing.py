@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from leaklint.diagnostic import Location
-from leaklint.trace.facts import Choose, Fact, Learn, Lost, Resample, Score, Show, Split, Train
+from leaklint.trace.facts import Choose, Learn, Lost, Resample, Score, Show, Split, Train
 from leaklint.trace.kinds import CutKind
 from leaklint.trace.marks import ANY, list_marks, source_columns
+from leaklint.trace.node import Fact
 from leaklint.trace.rows import Cut, Rows, Side, Source
 from leaklint.trace.trace import Trace
 

@@ -5,7 +5,8 @@ Import it from inside a rewrite, so that a run without findings never loads it.
 
 from leaklint.libraries.learning.boosted import Booster
 from leaklint.libraries.learning.composite import Composite
-from leaklint.libraries.learning.estimator import Estimator, Step
+from leaklint.libraries.learning.estimator import Estimator
+from leaklint.libraries.learning.steps import Step
 from leaklint.rewrite.calls import (
     argument,
     column_of,

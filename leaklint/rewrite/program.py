@@ -8,12 +8,11 @@ from __future__ import annotations
 import ast
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
-from leaklint.interpreter.values import Table, Value
 from leaklint.rewrite.calls import keyword, last_name, literal
 from leaklint.rewrite.declined import Declined
 from leaklint.rewrite.scopes import LexicalScope, Walk
@@ -21,7 +20,8 @@ from leaklint.rewrite.scopes import Mention as Mention
 from leaklint.rewrite.scopes import Statement as Statement
 from leaklint.source.syntax.walking import walk
 from leaklint.trace.data import Data
-from leaklint.trace.marks import NO_MARKS
+from leaklint.trace.description import Description
+from leaklint.trace.kinds import ValueKind
 
 if TYPE_CHECKING:
     from leaklint.trace.site import Site
@@ -49,7 +49,6 @@ class Program:
         self.names = self._walk.names
         self._free: dict[ast.AST, list[ast.Name]] = {}
         self._mutating: dict[ast.AST, bool] = {}
-        self._mentioned: dict[str, bool] = {}
         self._parted: dict[tuple[LexicalScope, str], tuple[list[Mention], list[Mention]]] = {}
         self._readers: dict[tuple[LexicalScope, str], _Readers] = {}
 
@@ -277,32 +276,42 @@ class Program:
                     waiting.append(binding.statement)
         return found
 
-    def values(self, node: ast.AST | None) -> list[object]:
+    def values(self, node: ast.AST | None) -> Sequence[Data | Description]:
         """What the analysis found in a name, each time that it was read here."""
         return self.trace.held.get(node, []) if isinstance(node, ast.Name) else []
 
     def tables(self, node: ast.AST | None) -> list[Data]:
         """Whatever a name held that has rows, be it a list or a value that became a table later."""
-        found = []
-        for value in self.values(node):
-            if isinstance(value, Data):
-                found.append(value)
-            elif isinstance(value, Value) and (data := _late_table(value)):
-                found.append(data)
-        return found
+        held = (value if isinstance(value, Data) else value.data for value in self.values(node))
+        return list(filter(None, held))
 
     def table(self, node: ast.AST | None) -> Data | None:
         """The table in a name, if it has the same rows each time."""
         values, tables = self.values(node), self.tables(node)
-        plain = all(isinstance(value, Data | Table) for value in values)
+        plain = all(isinstance(v, Data) or v.category == ValueKind.TABLE for v in values)
         alike = len(tables) == len(values) and len({table.rows for table in tables}) == 1
         return tables[-1] if plain and alike else None
 
     def mentions(self, word: str) -> bool:
-        """Whether some text occurs anywhere in the code."""
-        if word not in self._mentioned:
-            self._mentioned[word] = any(word in cell.text for cell in self.trace.document.cells)
-        return self._mentioned[word]
+        """Whether the code uses a word as a name, an attribute, a keyword or a package."""
+        return word in self._identifiers or word in self._unparsed_words
+
+    def described(self, node: ast.AST | None) -> list[Description]:
+        """What a name held, if that was never a table."""
+        found = [value for value in self.values(node) if isinstance(value, Description)]
+        return found if len(found) == len(self.values(node)) else []
+
+    @cached_property
+    def _identifiers(self) -> set[str]:
+        found = set()
+        body = (statement for cell in self.trace.document.cells for statement in cell.body)
+        for node in (node for statement in body for node in walk(statement)):
+            match node:
+                case ast.Name(id=word) | ast.Attribute(attr=word) | ast.keyword(arg=str(word)):
+                    found.add(word)
+                case ast.alias(name=dotted) | ast.ImportFrom(module=str(dotted)):
+                    found.update(dotted.split("."))
+        return found
 
     @cached_property
     def _loads_by_statement(self) -> dict[Statement, list[ast.Name]]:
@@ -329,10 +338,3 @@ class Program:
 def _is_foreign(binding: Mention) -> bool:
     """Whether a binding that stands in another scope is made through `global` or `nonlocal`."""
     return not isinstance(binding.node, ast.arg)
-
-
-def _late_table(value: Value) -> Data | None:
-    if not isinstance(value, Table):
-        return value.as_data()
-    # Its columns are those at the end of the file, so only its rows say something of that load.
-    return Data(value.data.rows, {}, NO_MARKS, exact=False) if value.known else None

@@ -31,7 +31,7 @@ class Registry:
 
     rules: tuple[Rule, ...]
     owners: dict[str, str]
-    libraries: dict[str, tuple[Library, ...]]
+    libraries: tuple[Library, ...]
     failures: tuple[str, ...]
 
     def blame(self, rule: Rule) -> str:
@@ -62,7 +62,7 @@ def load() -> Registry:
     """A plugin that cannot be loaded is left out whole, and named in `failures`."""
     found = [UNUSED_RULE]
     owners: dict[str, str] = {}
-    libraries: dict[str, tuple[Library, ...]] = {}
+    libraries: tuple[Library, ...] = ()
     failures = []
     if not any(plugin.builtin for plugin in plugins()):
         failures.append("the built-in rules were not found; install leaklint with pip")
@@ -75,7 +75,7 @@ def load() -> Registry:
                 if not plugin.builtin:
                     owners |= {rule.code: plugin.label for rule in added}
             elif plugin.group == LIBRARIES_GROUP:
-                libraries[plugin.label] = _offered(plugin, Library)
+                libraries += _offered(plugin, Library)
         except PLUGIN_FAILURES as error:
             failures.append(f"plugin {plugin.label} could not be loaded: {explain(error)}")
     found.sort(key=lambda rule: rule.code)

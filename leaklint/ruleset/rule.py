@@ -10,12 +10,16 @@ from leaklint.diagnostic import Confidence, Fix, Severity
 
 if TYPE_CHECKING:
     from leaklint.trace.site import Site
+    from leaklint.trace.table_facts import Guess
     from leaklint.trace.trace import Trace
 
 
 @dataclass(frozen=True)
 class Finding:
-    """What a rule's query yields. `evidence` hands the facts behind it to the rule's rewrite."""
+    """What a rule's query yields. `evidence` hands the facts behind it to the rule's rewrite.
+
+    `guesses` are those that it rests on. With any, its confidence is medium.
+    """
 
     site: Site
     message: str
@@ -25,6 +29,7 @@ class Finding:
     severity: Severity | None = None
     confidence: Confidence = "high"
     evidence: object = None
+    guesses: frozenset[Guess] = frozenset()
 
 
 @dataclass(frozen=True)

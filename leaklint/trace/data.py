@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from leaklint.trace.facts import Fact, Prediction, Reorder, Score, Stored, Timing
-from leaklint.trace.kinds import Content, Order
+from leaklint.trace.kinds import Container, Content, Order, RowEffect
 from leaklint.trace.marks import (
     ANY,
     NO_MARKS,
     NOISE,
-    ONE_OF_SEVERAL,
     Flag,
     Marks,
     Origin,
     UnknownColumn,
-    Varies,
     capped,
     has_mark,
     outside_row,
@@ -25,12 +23,45 @@ from leaklint.trace.marks import (
     select_marks,
     source_columns,
 )
-from leaklint.trace.rows import Rows, Side, Source, union
+from leaklint.trace.node import EMPTY, Fact, FrozenDict, Node
+from leaklint.trace.rows import Rows, Side, Source
 from leaklint.trace.site import Site
+from leaklint.trace.table_facts import (
+    NO_GUESSES,
+    Guess,
+    ModelOutput,
+    Reorder,
+    RowOrder,
+    Stored,
+    Timing,
+)
 
 # Past this many, further columns are no longer told apart.
 MAX_COLUMNS = 300
-_FURTHER_COLUMNS = UnknownColumn(f"{ANY}#more")
+FURTHER_COLUMNS = UnknownColumn(f"{ANY}#more")
+
+
+class TableType(NamedTuple):
+    """The package whose methods a table has, and how it holds its cells."""
+
+    library: str = ""
+    container: Container = Container.UNKNOWN
+
+
+UNKNOWN_TYPE = TableType()
+
+
+@dataclass(eq=False)
+class Varies(Node):
+    """A mark on whatever depends on a loop's variable, or on a tuner's suggestion."""
+
+    site: Site
+    running: bool = True
+    options: tuple[object, ...] | None = None
+    row: Data | None = None
+    """The table whose rows the loop goes through."""
+    counts: bool = False
+    """Whether the loop only counts, as over a `range`."""
 
 
 class Data(NamedTuple):
@@ -53,7 +84,7 @@ class Data(NamedTuple):
     series: bool = False
     name: str | None = None
     frame: bool | None = None
-    """True for a labelled table or series, False for an array, `None` if not known."""
+    """Whether brackets are taken to pick columns (True) or rows (False). `container` is surer."""
     test: tuple[Side, ...] | None = None
     """For a boolean mask, the sides on which it is true."""
     positions: bool = False
@@ -61,7 +92,7 @@ class Data(NamedTuple):
     inverse: bool = False
     """Whether an index array picks all rows but its own."""
     transposed: bool = False
-    """Whether the rows that were read now run across."""
+    """Whether the table was transposed, as by `X.T`, so that each sample is a column."""
     single: bool = False
     """Whether this is one row, or one window, at a time. A statistic of it pools no rows."""
     turn: Varies | None = None
@@ -73,15 +104,26 @@ class Data(NamedTuple):
     certain: bool = True
     """False once the value has passed through code that was not understood."""
     content: Content = Content.VALUES
+    guesses: frozenset[Guess] = NO_GUESSES
+    type: TableType = UNKNOWN_TYPE
+    row_order: RowOrder = RowOrder()
 
     @staticmethod
     def of(source: Source, frame: bool | None = None) -> Data:
-        return Data(Rows.of(source), {}, frozenset([Origin(source, ANY)]), frame=frame)
+        return Data(Rows.of(source), EMPTY, frozenset([Origin(source, ANY)]), frame=frame)
 
     @property
     def marks(self) -> Marks:
         rest = self.rest or NO_MARKS
         return rest.union(*self.columns.values()) if self.columns else rest
+
+    @property
+    def container(self) -> Container:
+        if self.type.container != Container.FRAME:
+            return self.type.container
+        if not self.frame:
+            return Container.UNKNOWN
+        return Container.SERIES if self.series else Container.FRAME
 
     @property
     def shuffled(self) -> bool:
@@ -91,7 +133,7 @@ class Data(NamedTuple):
         """One column over the same rows."""
         return Data(
             self.rows,
-            {},
+            EMPTY,
             marks,
             self.history,
             exact=self.exact,
@@ -104,14 +146,17 @@ class Data(NamedTuple):
             turn=self.turn,
             by=self.by,
             certain=self.certain,
+            guesses=self.guesses,
+            type=self.type,
+            row_order=self.row_order,
         )
 
     def one_at_a_time(self, turn: Varies | None = None) -> Data:
-        """One row or window. A part of one stays in the turn of the row that it came from."""
+        """The single row or window that a loop, `turn`, is looking at."""
         return self if self.single else self._replace(single=True, turn=turn, test=None)
 
     def collected(self) -> Data:
-        """A list of what a loop took one at a time."""
+        """The table that a loop builds by appending this row in each pass."""
         inside = self.single and self.turn is not None and self.turn.running
         return self._replace(single=inside, frame=False)
 
@@ -133,7 +178,7 @@ class Data(NamedTuple):
         return frozenset(others + (named or [Origin(self.rows.source, name)]))
 
     def column(self, name: str) -> Data:
-        self.rows.source.seen.add(name)
+        self.rows.source.note_columns([name])
         column = self.vector(self.marks_of(name), name)
         return column if column.exact else column._replace(exact=True)
 
@@ -144,17 +189,17 @@ class Data(NamedTuple):
 
     def select(self, chosen: Iterable[str]) -> Data:
         columns = {name: self.marks_of(name) for name in chosen}
-        self.rows.source.seen.update(columns)
+        self.rows.source.note_columns(columns)
         return self._replace(columns=columns, rest=None, exact=True, complete=False, series=False)
 
     def blurred(self) -> Data:
-        """Some of the columns. Stored predictions and scores are taken to be left out."""
-        columns = {n: m for n, m in self.columns.items() if not has_mark((Prediction, Score), m)}
+        """An unknown selection of the columns, taken to leave out stored predictions and scores."""
+        columns = {n: m for n, m in self.columns.items() if not has_mark(ModelOutput, m)}
         return self._replace(columns=columns or self.columns, exact=False, complete=False)
 
     def drop(self, gone: Iterable[str]) -> Data:
         gone = frozenset(gone)
-        self.rows.source.seen.update(gone)
+        self.rows.source.note_columns(gone)
         rest = self.rest
         if rest and not gone <= self.columns.keys():
             # The dropped column may be one that was merged into the rest.
@@ -164,7 +209,7 @@ class Data(NamedTuple):
 
     def assign(self, name: str, marks: Marks) -> Data:
         if len(self.columns) >= MAX_COLUMNS and name not in self.columns:
-            name, marks = _FURTHER_COLUMNS, outside_row(marks)
+            name, marks = FURTHER_COLUMNS, outside_row(marks)
         if ANY in name:
             marks |= self.columns.get(name, NO_MARKS)
         table, marks = self.as_table(), capped(marks)
@@ -211,94 +256,43 @@ class Data(NamedTuple):
 
     def reordered(self, order: Reorder) -> Data:
         history = remove_marks(Reorder, self.history) | {order}
-        return self._replace(rows=Rows(self.rows.blocks), history=history)
+        moved = self.after(order.site, RowEffect.REORDERED)
+        return moved._replace(rows=Rows(self.rows.blocks), history=history)
 
-    def doubtful(self) -> Data:
-        return self.blurred()._replace(certain=False, frame=None, test=None, positions=False)
+    def after(self, site: Site, effect: RowEffect) -> Data:
+        """The table once its rows have changed in a way that no cut describes."""
+        return self._replace(row_order=self.row_order.after(site, effect))
+
+    def indexed_by(self, dates: Timing | None) -> Data:
+        return self._replace(row_order=self.row_order._replace(dated_index=dates))
+
+    def assuming(self, *guesses: Guess) -> Data:
+        return self._replace(guesses=self.guesses.union(guesses))
+
+    def doubtful(self, *guesses: Guess) -> Data:
+        """The table after code that was not understood."""
+        unsure = self.blurred().assuming(*guesses)
+        return unsure._replace(
+            certain=False, frame=None, type=UNKNOWN_TYPE, test=None, positions=False
+        )
 
 
 _POSITIONS = {name: position for position, name in enumerate(Data._fields)}
+_COLUMNS = _POSITIONS["columns"]
 
 
-def _replace(data: Data, /, **changes: object) -> Data:
+def _replace(data: Data, /, **changes: Any) -> Data:
     fields: list[object] = list(data)
     for name in changes:
         fields[_POSITIONS[name]] = changes[name]
+    if "columns" in changes:
+        fields[_COLUMNS] = FrozenDict(changes["columns"])
     return tuple.__new__(Data, fields)
 
 
-# The standard method looks up all nineteen fields by name, and a class body may not override it.
+# The standard method looks up every field by name, and a class body may not override it.
 Data._replace = _replace  # type: ignore[assignment]
 
 
 def _matches(pattern: str, name: str) -> bool:
     return re.fullmatch(".*".join(map(re.escape, pattern.split(ANY)[:4])), name) is not None
-
-
-def stacked(parts: Sequence[Data]) -> Data:
-    """Tables put under each other."""
-    first = parts[0]
-    rows = union(part.rows for part in parts)
-    history = NO_MARKS.union(*(part.history for part in parts))
-    certain = all(part.certain for part in parts)
-    if all(part.series for part in parts):
-        marks = NO_MARKS.union(*(part.marks for part in parts))
-        return first._replace(rows=rows, rest=marks, history=history, test=None, certain=certain)
-    tables = [part.as_table() for part in parts]
-    listed = [name for table in tables for name in table.columns]
-    if len(rows.sources) == 1:
-        # A column that was taken out of some parts is blank on their rows.
-        lacking = [table.dropped for table in tables if table.rest is not None] or [frozenset()]
-        listed += sorted(frozenset.union(*lacking) - frozenset.intersection(*lacking))
-    columns = {
-        name: NO_MARKS.union(*(_share(table, name) for table in tables))
-        for name in [*dict.fromkeys(listed)][: 2 * MAX_COLUMNS]
-    }
-    rests = [table.rest for table in tables if table.rest is not None]
-    return tables[0]._replace(
-        rows=rows,
-        columns=columns,
-        rest=NO_MARKS.union(*rests) if rests else None,
-        history=history,
-        dropped=frozenset().union(*(table.dropped for table in tables)),
-        exact=all(table.exact for table in tables),
-        complete=all(table.complete for table in tables),
-        certain=certain,
-    )
-
-
-def _share(table: Data, name: str) -> Marks:
-    if name not in table.columns and (table.rest is None or name in table.dropped):
-        return frozenset([Flag(table.rows, None)])
-    return table.marks_of(name)
-
-
-def side_by_side(parts: Sequence[Data]) -> Data:
-    """Tables put next to each other. The first that is not just a lookup gives the rows."""
-    tables = [part.as_table() for part in parts]
-    columns: dict[str, Marks] = {}
-    for table in tables:
-        for name, marks in table.columns.items():
-            if len(columns) >= MAX_COLUMNS and name not in columns:
-                name, marks = _FURTHER_COLUMNS, outside_row(marks)
-            columns[name] = columns.get(name, NO_MARKS) | marks
-    open_tables = [table for table in tables if table.rest is not None]
-    dropped = frozenset().union(*(table.dropped for table in open_tables))
-    return tables[0]._replace(
-        columns=columns,
-        rest=NO_MARKS.union(*(t.rest or NO_MARKS for t in open_tables)) if open_tables else None,
-        history=tables[0].history.union(*(select_marks(Timing, table.history) for table in tables)),
-        dropped=dropped.difference(columns),
-        exact=all(table.exact for table in tables),
-        complete=all(table.complete for table in open_tables),
-        certain=all(table.certain for table in tables),
-    )
-
-
-def either(a: Data, b: Data) -> Data:
-    """What a name holds after two branches gave it different tables."""
-    if a.rows != b.rows:
-        certain = a.certain and a.rows.sources == b.rows.sources
-        return a._replace(certain=certain, exact=False, history=a.history | {ONE_OF_SEVERAL})
-    both = stacked([a, b])
-    return both._replace(exact=both.exact and a.columns.keys() == b.columns.keys())

@@ -2,42 +2,27 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from leaklint.trace.data import Data, Varies
+from leaklint.trace.description import Description
 from leaklint.trace.kinds import (
     ChoiceKind,
     Curve,
     CutKind,
     Extreme,
-    LeadKind,
+    GuessKind,
     LearnKind,
-    Order,
     ScoreKind,
     Statistic,
-    TimeKind,
 )
-from leaklint.trace.marks import NO_MARKS, Marks, Varies
+from leaklint.trace.marks import NO_MARKS, Marks
+from leaklint.trace.node import Fact, FrozenDict
 from leaklint.trace.rows import Cut, Rows, excludes, shares
 from leaklint.trace.site import Site
-
-if TYPE_CHECKING:
-    from leaklint.interpreter.values import Value
-    from leaklint.trace.data import Data
-
-
-_clock = itertools.count()
-
-
-@dataclass(eq=False, repr=False)
-class Fact:
-    """Facts are also marks: a value carries the facts that it depends on."""
-
-    site: Site
-    order: int = field(default_factory=_clock.__next__, init=False)
+from leaklint.trace.table_facts import Guess, ModelOutput
 
 
 @dataclass(eq=False, repr=False)
@@ -53,7 +38,7 @@ class Learn(Fact):
     name: str
     subject: str
     what: str
-    step: Value | None = None
+    step: Description | None = None
     target: Data | None = None
     by: frozenset[str] | None = None
     cross_fitted: bool = False
@@ -61,6 +46,12 @@ class Learn(Fact):
     applied: Site | None = None
     """Where a statistic was first combined with a table."""
     statistic: Statistic | None = None
+
+    @property
+    def guesses(self) -> frozenset[Guess]:
+        if self.step and self.step.guessed and self.kind == LearnKind.STEP:
+            return self.data.guesses | {Guess(GuessKind.LEARNS, self.site, f"`{self.name}`")}
+        return self.data.guesses
 
     @property
     def rows(self) -> Rows:
@@ -75,7 +66,7 @@ class Resample(Fact):
     name: str
     subject: str
     grows: bool
-    step: Value | None = None
+    step: Description | None = None
 
 
 @dataclass(eq=False, repr=False)
@@ -112,12 +103,12 @@ class Part(Fact):
 class Train(Fact):
     """A model was fitted. `settings` holds the marks of everything that configured it."""
 
-    model: Value
+    model: Description
     estimator: str
     name: str
     features: Data
     target: Data | None
-    params: Mapping[str, Value]
+    params: Mapping[str, Description]
     settings: Marks
     composable: bool = True
     """Whether the model can be the last step of a scikit-learn pipeline."""
@@ -139,10 +130,10 @@ class Train(Fact):
 
 
 @dataclass(eq=False, repr=False)
-class Prediction(Fact):
+class Prediction(ModelOutput):
     """`train` is `None` for a network that has not been trained yet."""
 
-    model: Value
+    model: Description
     train: Train | None
     features: Data
     subject: str
@@ -151,7 +142,7 @@ class Prediction(Fact):
 
 
 @dataclass(eq=False, repr=False)
-class Score(Fact):
+class Score(ModelOutput):
     """A fitted model was graded on the rows of `features`.
 
     `settings` adds to the fit's own whatever shaped the predictions, such as a threshold. A score
@@ -172,6 +163,10 @@ class Score(Fact):
     @property
     def rows(self) -> Rows:
         return self.features.rows
+
+    @property
+    def guesses(self) -> frozenset[Guess]:
+        return self.features.guesses | self.train.features.guesses
 
     @cached_property
     def held_out(self) -> bool:
@@ -207,9 +202,9 @@ class Choose(Fact):
     rows: Rows
     scores: tuple[Score, ...]
     name: str
-    search: Value | None = None
+    search: Description | None = None
     """The search object as the user made it, if one chose; its clones name it too."""
-    grid: Mapping[str, tuple[object, ...] | None] = field(default_factory=dict)
+    grid: Mapping[str, tuple[object, ...] | None] = field(default_factory=FrozenDict)
     """The settings that a search varied, each with its candidates if those are known."""
     handed_over: bool = False
     """Whether the winner is returned to a caller that is not in sight, and may test it."""
@@ -248,49 +243,15 @@ class Inference(Fact):
 
 
 @dataclass(eq=False, repr=False)
-class Timing(Fact):
-    """A sign that rows are ordered in time. `by` names the groups that a lag stays within."""
+class Loss(Fact):
+    """Predictions were compared with `labels`, to train on the difference."""
 
-    kind: TimeKind
-    column: str | None = None
-    by: frozenset[str] = frozenset()
+    labels: Data
 
 
 @dataclass(eq=False, repr=False)
-class Lead(Fact):
-    """A value was taken from later rows: up to `steps` of them, if that is known."""
-
-    how: LeadKind
-    steps: int | None
-    reads: Marks
-    by: frozenset[str] = frozenset()
-
-
-@dataclass(eq=False, repr=False)
-class Reorder(Fact):
-    """The latest change to the order of a table's rows."""
-
-    how: Order
-    column: str | None = None
-
-
-@dataclass(eq=False, repr=False)
-class Grouping(Fact):
-    """Rows were grouped by `keys`.
-
-    It is `unique` if no group can be on two sides: each was cut down to one row, or taken whole.
-    """
-
-    rows: Rows
-    keys: frozenset[str]
-    unique: bool = False
-
-
-@dataclass(eq=False, repr=False)
-class Stored(Fact):
-    """A column was assigned here."""
-
-    column: str
+class Seed(Fact):
+    """NumPy's global generator was seeded, so the order of the later draws decides their result."""
 
 
 @dataclass(eq=False, repr=False)

@@ -102,3 +102,49 @@ class Content(StrEnum):
     """From `isna()`. Counting gaps learns nothing about the values."""
     RANDOM_NUMBERS = "random numbers"
     """Comparing them with a number makes a random split."""
+
+
+class Container(StrEnum):
+    FRAME = "frame"
+    SERIES = "series"
+    ARRAY = "array"
+    SPARSE = "sparse"
+    LIST = "list"
+    UNKNOWN = "unknown"
+
+
+class RowEffect(StrEnum):
+    """What an operation does to a table's rows. One that keeps them as they are has none."""
+
+    FILTERED = "filtered"
+    MERGED = "merged"
+    """Joined with another table by key, which may drop, repeat and move rows."""
+    STACKED = "stacked"
+    REORDERED = "reordered"
+    RESAMPLED = "resampled"
+    UNKNOWN = "unknown"
+
+
+class GuessKind(StrEnum):
+    SAME_ROWS = "keeps the rows"
+    LEARNS = "learns from the rows that it is fitted on"
+    BRANCH = "comes from one of several branches, and only one is followed"
+    SEAM = "ends where the first of two stacked files does"
+
+
+class ValueKind(StrEnum):
+    CONSTANT = "constant"
+    SCALAR = "scalar"
+    TABLE = "table"
+    LIST = "list"
+    DICT = "dict"
+    ALTERNATIVES = "alternatives"
+    SAMPLES = "samples"
+    """Features and labels in one object, such as a loader."""
+    ESTIMATOR = "estimator"
+    STEP = "step"
+    MODEL = "model"
+    BOOSTER = "booster"
+    COMPOSITE = "composite"
+    SEARCH = "search"
+    OTHER = "other"

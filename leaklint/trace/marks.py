@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
+from leaklint.trace.node import Fact
 from leaklint.trace.rows import Cut, Rows, Source
-from leaklint.trace.site import Site
-
-if TYPE_CHECKING:
-    from leaklint.trace.data import Data
-    from leaklint.trace.facts import Learn
 
 Marks = frozenset[Hashable]
 NO_MARKS: Marks = frozenset()
@@ -59,7 +54,7 @@ class Origin(NamedTuple):
     name: str
     first: int = 0
     last: int = 0
-    via: Learn | None = None
+    via: Fact | None = None
 
 
 class Flag(NamedTuple):
@@ -76,19 +71,6 @@ class FoldNumber(NamedTuple):
     history: Marks
 
 
-@dataclass(eq=False, slots=True)
-class Varies:
-    """On whatever depends on a loop's variable, or on a tuner's suggestion."""
-
-    site: Site
-    running: bool = True
-    options: tuple[object, ...] | None = None
-    row: Data | None = None
-    """The table whose rows the loop goes through."""
-    counts: bool = False
-    """Whether the loop only counts, as over a `range`."""
-
-
 Kind = TypeVar("Kind")
 
 
@@ -96,7 +78,7 @@ def list_marks(kind: type[Kind], marks: Iterable[Hashable]) -> list[Kind]:
     """The marks of one kind; facts come in the order in which they were recorded."""
     found = [mark for mark in marks if isinstance(mark, kind)] if marks else []
     if len(found) > 1:
-        found.sort(key=lambda mark: getattr(mark, "order", 0))
+        found.sort(key=lambda mark: getattr(mark, "id", 0))
     return found
 
 
@@ -121,7 +103,10 @@ def remove_marks(kind: type | tuple[type, ...], marks: Marks) -> Marks:
 
 
 def outside_row(marks: Marks) -> Marks:
-    """The marks of a value that no longer sits in the row it came from."""
+    """The marks that are left when a value is used for other rows than its own.
+
+    In `df["a"] / other["b"].iloc[0]`, column `b` no longer flows in row by row.
+    """
     if not marks:
         return marks
     return frozenset(
@@ -130,10 +115,10 @@ def outside_row(marks: Marks) -> Marks:
 
 
 def capped(marks: Marks) -> Marks:
-    """Of too many marks, the earliest facts."""
+    """The marks or, if they are too many, the earliest facts among them."""
     if len(marks) <= MAX_MARKS:
         return marks
-    facts = sorted((m for m in marks if hasattr(m, "order")), key=attrgetter("order"))
+    facts = sorted((m for m in marks if isinstance(m, Fact)), key=attrgetter("id"))
     return frozenset(facts[: MAX_MARKS // 4])
 
 
@@ -151,7 +136,7 @@ def shift_origins(marks: Marks, first: int, last: int) -> Marks:
     )
 
 
-def pooled_by(marks: Marks, learn: Learn) -> Marks:
+def pooled_by(marks: Marks, learn: Fact) -> Marks:
     """The marks of a statistic of a column."""
     moved = (
         Origin(m.source, m.name, m.first, m.last, learn) if type(m) is Origin and not m.via else m

@@ -5,13 +5,13 @@ A set is a union of blocks. A block is the rows of one source that lie on given 
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
 from leaklint.trace.kinds import CutKind
+from leaklint.trace.node import Node
 from leaklint.trace.site import Site
 
 # Past these sizes a set stops growing, which keeps every comparison cheap.
@@ -25,15 +25,15 @@ class Overlap(Enum):
     UNKNOWN = "unknown"
 
 
-@dataclass(eq=False, slots=True)
-class Source:
+@dataclass(eq=False)
+class Source(Node):
     """Rows that come from nowhere else: a read, a generator, an aggregate, an unknown value."""
 
     site: Site | None
     description: str
     aggregate: bool = False
     """Whether each row sums up a group of another table's rows."""
-    seen: set[str] = field(default_factory=set)
+    seen: Set[str] = field(default_factory=set)
     """The column names that the code uses on these rows."""
     twin: Source | None = None
     """Another source that turned out to hold the same rows, as labels do for their features."""
@@ -45,23 +45,38 @@ class Source:
             source = source.twin
         return source
 
+    def note_columns(self, names: Iterable[str]) -> None:
+        if isinstance(self.seen, set):
+            self.seen.update(names)
 
-@dataclass(eq=False, slots=True)
-class Cut:
+    def seal(self) -> None:
+        self.__dict__.update(seen=frozenset(self.seen), _sealed=True)
+
+
+@dataclass(eq=False)
+class Cut(Node):
     """One way of parting rows in two.
 
     Side 0 is the training side, the part below a bound, or the rows that fail a condition. Cuts
     with one `axis` depend on each other: they compare the same column, or use the same seed.
+    `key` tells what they compare it with. Both are only numbers that are equal for equal things.
     """
 
     kind: CutKind
-    axis: Hashable = None
+    axis: int | None = None
     bound: object = None
-    key: Hashable = None
-    taken: set[int] = field(default_factory=set)
+    key: int | None = None
+    taken: Set[int] = field(default_factory=set)
+    """The sides that the code selects."""
     in_turn: bool = False
     """Whether a loop makes this cut for one value of a column after another."""
-    order: int = field(default_factory=itertools.count().__next__)
+
+    def note_taken(self, number: int) -> None:
+        if isinstance(self.taken, set):
+            self.taken.add(number)
+
+    def seal(self) -> None:
+        self.__dict__.update(taken=frozenset(self.taken), _sealed=True)
 
     @property
     def drawn(self) -> bool:
@@ -110,7 +125,7 @@ class Rows:
 
     def on(self, *sides: Side) -> Rows:
         for side in sides:
-            side.cut.taken.add(side.number)
+            side.cut.note_taken(side.number)
         kept = [b for b in self.blocks if not any(side.other in b.sides for side in sides)]
         blocks = (
             Block(b.source, b.sides.union(sides)) if len(b.sides) < MAX_SIDES else b
@@ -203,7 +218,7 @@ def _independent(a: Cut, b: Cut) -> bool:
 
 
 def _is_past(earlier: Side, period: Side) -> bool:
-    """`month < 12` against `month == 12`."""
+    """Whether one side ends before the other's value, as `month < 12` does for `month == 12`."""
     if (earlier.cut.kind, earlier.number, period.cut.kind, period.number) != (
         CutKind.THRESHOLD,
         0,

@@ -1,37 +1,68 @@
-"""Everything that the interpreter understood of one file."""
+"""Everything that the interpreter understood of one program."""
 
 from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from leaklint.source.document import Document
-from leaklint.trace.facts import Fact, Lost, Score, Show
+from leaklint.source.document import Cell, Document
+from leaklint.trace.data import Data
+from leaklint.trace.description import Description
+from leaklint.trace.facts import Lost, Score, Show
 from leaklint.trace.hints import Hints
+from leaklint.trace.node import Fact, FrozenDict, Node
 from leaklint.trace.rows import Source
+from leaklint.trace.versions import Version
 
 SomeFact = TypeVar("SomeFact", bound=Fact)
 Answer = TypeVar("Answer")
 
 
 @dataclass(eq=False)
-class Trace:
+class Trace(Node):
     """`trace.all(Score)` lists one kind of fact, in the order in which the code would run."""
 
     document: Document
     hints: Hints
-    sources: list[Source] = field(default_factory=list)
-    imports: dict[str, str | None] = field(default_factory=dict)
+    sources: Sequence[Source] = ()
+    versions: Sequence[Version] = ()
+    imports: Mapping[str, str | None] = field(default_factory=FrozenDict)
     """Every file that an import might have meant, with the SHA-256 of those that exist."""
-    undefined: set[str] = field(default_factory=set)
-    held: defaultdict[ast.Name, list[object]] = field(default_factory=lambda: defaultdict(list))
-    """What a name held each time that it was read: a table's `Data` just then, or a `Value`."""
-    _facts: defaultdict[type, list[Any]] = field(default_factory=lambda: defaultdict(list))
-    _shown: dict[Score, Show] = field(default_factory=dict)
-    _answers: dict[object, object] = field(default_factory=dict)
+    undefined: Set[str] = frozenset()
+    held: Mapping[ast.Name, Sequence[Data | Description]] = field(default_factory=FrozenDict)
+    """What a name held each time that it was read."""
+    cells: Sequence[Cell] = ()
+    """All the code that was followed: the document's cells, and those of what it imports."""
+    facts: Sequence[Fact] = field(default_factory=list)
+
+    def add(self, fact: SomeFact) -> SomeFact:
+        if not isinstance(self.facts, list):
+            raise TypeError("cannot add a fact: the trace is finished")
+        self._by_kind[type(fact)].append(fact)
+        self.facts.append(fact)
+        return fact
+
+    def seal(self) -> None:
+        self.__dict__.update(facts=tuple(self.facts), _sealed=True)
+
+    def all(self, kind: type[SomeFact]) -> list[SomeFact]:
+        return list(self._by_kind[kind])
+
+    def count(self, kind: type[Fact]) -> int:
+        return len(self._by_kind[kind])
+
+    def shown(self, score: Score) -> Show | None:
+        """Where a score is first shown."""
+        return self.remember(_first_shows).get(score)
+
+    @property
+    def untraced(self) -> bool:
+        """Whether something was fitted on rows that could not be followed."""
+        return any(lost.fit for lost in self.all(Lost))
 
     def remember(self, query: Callable[[Trace], Answer]) -> Answer:
         """The answer to a query that several rules share, worked out once."""
@@ -39,22 +70,18 @@ class Trace:
             self._answers[query] = query(self)
         return cast("Answer", self._answers[query])
 
-    def add(self, fact: SomeFact) -> SomeFact:
-        self._facts[type(fact)].append(fact)
-        if isinstance(fact, Show):
-            for mark in fact.marks:
-                if isinstance(mark, Score):
-                    self._shown.setdefault(mark, fact)
-        return fact
+    @cached_property
+    def _answers(self) -> dict[object, object]:
+        return {}
 
-    def all(self, kind: type[SomeFact]) -> list[SomeFact]:
-        return self._facts[kind]
+    @cached_property
+    def _by_kind(self) -> defaultdict[type, list[Any]]:
+        found = defaultdict(list)
+        for fact in self.facts:
+            found[type(fact)].append(fact)
+        return found
 
-    def shown(self, score: Score) -> Show | None:
-        """Where a score is first shown."""
-        return self._shown.get(score)
 
-    @property
-    def untraced(self) -> bool:
-        """Whether something was fitted on rows that could not be followed."""
-        return any(lost.fit for lost in self.all(Lost))
+def _first_shows(trace: Trace) -> dict[Score, Show]:
+    shows = reversed(trace.all(Show))
+    return {mark: show for show in shows for mark in show.marks if isinstance(mark, Score)}

@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Self
 
-from leaklint.interpreter import choices, scoring
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.containers import Mapping, Seq
-from leaklint.interpreter.run import Run
-from leaklint.interpreter.values import Const, Scalar, Table, Value
+from leaklint.interpreter.core import Call, Const, Context, Scalar, Table, Value
+from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.journal import State, any_items, any_marks, first_set
+from leaklint.interpreter.lists import Seq
 from leaklint.libraries.learning import splitting
-from leaklint.libraries.learning.estimator import Fit, Model
+from leaklint.libraries.learning.estimator import Fit
+from leaklint.libraries.learning.models import Model
 from leaklint.libraries.learning.samples import Samples, features_and_target
+from leaklint.libraries.roles import choices, scoring
 from leaklint.libraries.tables import files
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Score
-from leaklint.trace.kinds import Curve, ScoreKind
+from leaklint.trace.kinds import Curve, ScoreKind, ValueKind
 from leaklint.trace.marks import NO_MARKS, Marks
 
 WATCHED = ("eval_set", "valid_sets", "evals", "validation_data", "X_val")
@@ -29,14 +30,12 @@ STOPS = (
 class Stopper(Value):
     """An early-stopping callback, or one that saves the best checkpoint to `path`."""
 
-    def __init__(self, call: Call) -> None:
-        self.saves = "checkpoint" in call.name.lower()
-        self.path = call.get(0, "filepath") if self.saves else None
-        watched = call.const(1 if self.saves else 0, "monitor", default="val")
+    def __init__(self, call: Call, *, saves: bool = False) -> None:
+        self.saves = saves
+        self.path = call.get("path")
+        watched = call.const("monitor")
         on_validation = not isinstance(watched, str) or watched.startswith("val")
-        self.active = on_validation and (
-            not self.saves or call.const(None, "save_best_only") is True
-        )
+        self.active = on_validation and (not self.saves or call.const("save_best_only") is True)
 
 
 class History(Value):
@@ -45,10 +44,10 @@ class History(Value):
     def __init__(self, model: Booster) -> None:
         self.scores, self.stopped = frozenset(model.watched), model.stopped
 
-    def attribute(self, run: Run, name: str) -> Value:
+    def attribute(self, run: Context, name: str) -> Value:
         return self if name == "history" else Scalar(self.stopped)
 
-    def item(self, run: Run, key: Value) -> Value:
+    def item(self, run: Context, key: Value) -> Value:
         of_training = isinstance(key, Const) and not str(key.value).startswith("val")
         return Scalar(NO_MARKS if of_training else self.scores)
 
@@ -56,17 +55,15 @@ class History(Value):
 class Booster(Model):
     """`keeps_best` is for libraries that go back to the best round unless told not to."""
 
+    category = ValueKind.BOOSTER
     keeps_best = False
-
-    def __init__(self, call: Call) -> None:
-        super().__init__(call)
-        self.watched: list[Score] = []
-        self.stopped: Marks = NO_MARKS
-        self.checkpointed = False
+    watched: State[tuple[Score, ...]] = State(any_items, ())
+    stopped: State[Marks] = State(any_marks, NO_MARKS)
+    checkpointed: State[bool] = State(first_set, False)
 
     def clone(self) -> Self:
         twin = super().clone()
-        twin.watched, twin.stopped = [], NO_MARKS
+        twin.watched, twin.stopped = (), NO_MARKS
         return twin
 
     def fit(self, fit: Fit) -> None:
@@ -84,18 +81,17 @@ class Booster(Model):
         assert self.train is not None
         subject = call.words(None, *WATCHED)
         scores = [
-            scoring.score(run, self.train, data, subject, ScoreKind.MONITORED) for data in watched
+            scoring.score(run, self.train, data, subject, ScoreKind.MONITORED, curve=Curve.ROUNDS)
+            for data in watched
         ]
-        self.watched, self.stopped = [score for score in scores if score.held_out][-1:], NO_MARKS
-        for score in scores:
-            score.curve = Curve.ROUNDS
+        self.watched, self.stopped = tuple(s for s in scores if s.held_out)[-1:], NO_MARKS
         stoppers = [s for s in _callbacks(options) if s.active]
         if self._stops(options) or any(not stopper.saves for stopper in stoppers):
             self.stop(run, f"`{fit.name}`")
         for stopper in stoppers:
             if stopper.saves:
                 self.checkpointed = True
-                run.files[files.path_key(stopper.path), None] = self
+                files.note_written(run, stopper.path, self)
 
     def _stops(self, options: dict[str, Value]) -> bool:
         given = {name: options[name].truth() for name in STOPS if name in options}
@@ -103,11 +99,11 @@ class Booster(Model):
             return True
         return any(truth is not False for truth in given.values())
 
-    def stop(self, run: Run, name: str) -> None:
+    def stop(self, run: Context, name: str) -> None:
         if self.watched and not self.stopped:
             self.stopped = choices.stop(run, self.watched, name)
 
-    def attribute(self, run: Run, name: str) -> Value:
+    def attribute(self, run: Context, name: str) -> Value:
         if name.startswith(("best_score", "get_best_score")):
             return Scalar(self.stopped.union(self.watched))
         if name.startswith(("best_iteration", "best_ntree", "get_best_iteration")):
@@ -122,7 +118,7 @@ class Booster(Model):
         return self if call.name == "get_booster" else super().method(call)
 
 
-def _watched_rows(run: Run, options: dict[str, Value]) -> Iterator[Data]:
+def _watched_rows(run: Context, options: dict[str, Value]) -> Iterator[Data]:
     given = next((options[name] for name in WATCHED if name in options), None)
     if given is None or isinstance(given, Const):
         return
@@ -152,4 +148,4 @@ def _callbacks(options: dict[str, Value]) -> list[Stopper]:
 
 
 def params_in(value: Value | None) -> dict[str, Value]:
-    return value.named if isinstance(value, Mapping) else {}
+    return value.named if isinstance(value, Dict) else {}

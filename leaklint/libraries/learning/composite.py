@@ -2,37 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import reduce
 from typing import Self
 
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.callables import Instance
-from leaklint.interpreter.containers import Seq
-from leaklint.interpreter.run import Run
-from leaklint.interpreter.values import Const, Either, Scalar, Table, Unknown, Value, copied
+from leaklint.interpreter.classes import Instance
+from leaklint.interpreter.core import Call, Const, Context, Describe, Scalar, Table, Value
+from leaklint.interpreter.lists import Seq
+from leaklint.interpreter.values import Either, Unknown, copied
 from leaklint.libraries.learning.boosted import Booster
-from leaklint.libraries.learning.estimator import (
-    PREDICTS,
-    RESAMPLES,
-    Estimator,
-    Fit,
-    Model,
-    Sampler,
-    Step,
-    StepKind,
-    fit_of,
-)
+from leaklint.libraries.learning.estimator import FIT, PREDICTS, RESAMPLES, Estimator, Fit, fit_of
+from leaklint.libraries.learning.models import Model
+from leaklint.libraries.learning.steps import Sampler, Step, StepKind
 from leaklint.libraries.tables import selecting
-from leaklint.trace.data import Data, side_by_side
+from leaklint.libraries.tables.types import ARRAY_OR_SPARSE
+from leaklint.trace.combining import either, side_by_side
+from leaklint.trace.data import Data
+from leaklint.trace.description import positional
 from leaklint.trace.facts import Train
+from leaklint.trace.kinds import GuessKind, ValueKind
 from leaklint.trace.marks import NO_MARKS, Marks
+from leaklint.trace.node import Fact
+from leaklint.trace.table_facts import Guess
 
 UNKNOWN_STEP = StepKind("whatever it fits", mixes=True, certain=False)
 
 
-def as_estimator(run: Run, value: Value | None, *, step: bool = False) -> Estimator:
+def as_estimator(run: Context, value: Value | None, *, step: bool = False) -> Estimator:
     """What stands where an estimator must; a model unless it is a pipeline's inner `step`."""
     if isinstance(value, Either):
-        value = value.options[0]
+        return any_of(run, [as_estimator(run, option, step=step) for option in value.options])
     if isinstance(value, Unknown):
         value.role = value.role or Foreign(value.arguments or Call(run, value.name))
         value = value.role
@@ -43,6 +42,48 @@ def as_estimator(run: Run, value: Value | None, *, step: bool = False) -> Estima
     name = value.cls.name if isinstance(value, Instance) else "a model"
     made = Call(run, name, [Scalar(value.marks)] if value else [])
     return Estimator(made) if step else Model(made)
+
+
+class AnyOf(Estimator):
+    """The estimators that different branches made. Whatever is done to it is done to each."""
+
+    def __init__(self, call: Call, options: Sequence[Estimator]) -> None:
+        super().__init__(call)
+        self.options = options
+        self.classifier = all(option.classifier for option in options)
+
+    def inner_estimators(self) -> Sequence[Estimator]:
+        return self.options
+
+    def clone(self) -> Self:
+        twin = super().clone()
+        twin.options = [option.clone() for option in self.options]
+        return twin
+
+    def fit(self, fit: Fit) -> None:
+        for option in self.options:
+            option.own |= self.own
+            option.fit(fit)
+
+    def resample(self, fit: Fit) -> Fit:
+        fits = [option.resample(fit) for option in self.options]
+        targets = [each.target for each in fits if each.target]
+        features = reduce(either, (each.features for each in fits))
+        return fit.on(features, reduce(either, targets) if targets else None)
+
+    def fitted(self) -> Marks:
+        return NO_MARKS.union(*(option.fitted() for option in self.options))
+
+    def transform(self, run: Context, data: Data) -> Data:
+        return reduce(either, (option.transform(run, data) for option in self.options))
+
+    def predict(self, run: Context, data: Data, subject: str) -> Data:
+        return reduce(either, (option.predict(run, data, subject) for option in self.options))
+
+
+def any_of(run: Context, options: Sequence[Estimator]) -> Estimator:
+    distinct = list(dict.fromkeys(options))
+    return AnyOf(Call(run, "a model"), distinct) if len(distinct) > 1 else distinct[0]
 
 
 class Foreign(Booster):
@@ -57,6 +98,9 @@ class Foreign(Booster):
         twin.step = self.step.clone()
         return twin
 
+    def fitted_facts(self) -> tuple[Fact, ...]:
+        return (*super().fitted_facts(), *self.step.fitted_facts())
+
     def fit(self, fit: Fit) -> None:
         self.step.fit(fit)
         if fit.target is not None and fit.call.name != "fit_transform":
@@ -68,10 +112,10 @@ class Foreign(Booster):
         self.step.fit(fit)
         return fit.on(self.transform(fit.run, fit.features))
 
-    def transform(self, run: Run, data: Data) -> Data:
+    def transform(self, run: Context, data: Data) -> Data:
         return self.step.transform(run, data).blurred()
 
-    def predict(self, run: Run, data: Data, subject: str) -> Data:
+    def predict(self, run: Context, data: Data, subject: str) -> Data:
         if self.train is None and self.step.learned:
             return self.step.predict(run, data, subject)
         return super().predict(run, data, subject)
@@ -88,11 +132,15 @@ ROLES = dict.fromkeys(["fit", "fit_transform", "fit_predict", *RESAMPLES, *PREDI
 def _own_fit(call: Call, method: Value) -> Value:
     """A model written from scratch is trained here, unless a library's model is trained inside."""
     run, instance = call.run, call.receiver
-    before = len(run.trace.all(Train))
+    before = run.trace.count(Train)
     result = method.call(call)
-    if isinstance(instance, Instance) and instance.cls.find("predict") and (fit := fit_of(call)):
+    if (
+        isinstance(instance, Instance)
+        and instance.cls.find("predict")
+        and (fit := fit_of(call.using(FIT)))
+    ):
         instance.role = None
-        if len(run.trace.all(Train)) == before and fit.target:
+        if run.trace.count(Train) == before and fit.target:
             instance.role = model = Model(Call(run, instance.cls.name, [*instance.fields.values()]))
             model.fit(fit)
     return result
@@ -105,6 +153,13 @@ def _own_predict(call: Call, method: Value) -> Value:
 
 
 PROTOCOLS = {"fit": _own_fit, **dict.fromkeys(PREDICTS[:2], _own_predict)}
+
+
+def _same_rows(run: Context, result: Data | None, given: Data) -> Data:
+    """A transformer gives a row for each row, even where its code could not be followed."""
+    if result and result.rows == given.rows:
+        return result
+    return given.doubtful(Guess(GuessKind.SAME_ROWS, run.site, "the transformer"))
 
 
 class Adapter(Estimator):
@@ -125,33 +180,24 @@ class Adapter(Estimator):
         target = Table(fit.target) if fit.target else Const(None)
         fit.run.send(self.instance, "fit", Table(fit.features), target)
 
-    def transform(self, run: Run, data: Data) -> Data:
+    def transform(self, run: Context, data: Data) -> Data:
         result = run.send(self.instance, "transform", Table(data)).as_data()
-        return result if result and result.rows == data.rows else data.doubtful()
-
-
-class Mixin(Value):
-    """What a class of the user's inherits from scikit-learn's base classes."""
-
-    def __init__(self, call: Call) -> None:
-        self.instance = call.receiver or Scalar()
-
-    def method(self, call: Call) -> Value:
-        run = call.run
-        if call.name != "fit_transform":
-            return self if call.name.startswith("set_") else Scalar()
-        run.send(self.instance, "fit", call=call)
-        return run.send(self.instance, "transform", *call.args[:1])
+        return _same_rows(run, result, data)
 
 
 class Composite(Estimator):
+    category = ValueKind.COMPOSITE
+
     def __init__(self, call: Call) -> None:
         super().__init__(call)
-        listed = call.get(0, "steps", "stages", "transformers", "transformer_list", "features")
+        listed = call.get("steps")
         named = not call.name.startswith("make_")
         self.entries = list(listed.children() if named and listed else () if named else call.args)
         self.parts: list[Estimator] = []
         self.names: list[object] = []
+
+    def inner_estimators(self) -> Sequence[Estimator]:
+        return self.parts
 
     def clone(self) -> Self:
         twin = super().clone()
@@ -161,7 +207,7 @@ class Composite(Estimator):
     def fitted(self) -> Marks:
         return NO_MARKS.union(*(part.fitted() for part in self.parts))
 
-    def item(self, run: Run, key: Value) -> Value:
+    def item(self, run: Context, key: Value) -> Value:
         wanted = key.value if isinstance(key, Const) else None
         if isinstance(wanted, int) and -len(self.parts) <= wanted < len(self.parts):
             return self.parts[wanted]
@@ -169,7 +215,7 @@ class Composite(Estimator):
             return self.parts[self.names.index(wanted)]
         return Scalar(self.fitted())
 
-    def attribute(self, run: Run, name: str) -> Value:
+    def attribute(self, run: Context, name: str) -> Value:
         if name in ("named_steps", "named_transformers_"):
             return self
         return self.item(run, Const(name)) if name in self.names else super().attribute(run, name)
@@ -202,19 +248,19 @@ class Pipeline(Composite):
     def resample(self, fit: Fit) -> Fit:
         return self.parts[-1].resample(self._fit_steps(fit))
 
-    def _before_last(self, run: Run, data: Data) -> Data:
+    def _before_last(self, run: Context, data: Data) -> Data:
         for part in self.parts[:-1]:
             data = part.transform(run, data)
         return data
 
-    def transform(self, run: Run, data: Data) -> Data:
+    def transform(self, run: Context, data: Data) -> Data:
         return self.parts[-1].transform(run, self._before_last(run, data))
 
-    def predict(self, run: Run, data: Data, subject: str) -> Data:
+    def predict(self, run: Context, data: Data, subject: str) -> Data:
         return self.parts[-1].predict(run, self._before_last(run, data), subject).plus(self.own)
 
 
-class Columns(Composite):
+class ColumnSteps(Composite):
     """`ColumnTransformer` and `FeatureUnion`: steps side by side, each on its own columns."""
 
     def __init__(self, call: Call) -> None:
@@ -229,7 +275,11 @@ class Columns(Composite):
                 self.names.append(name.value if isinstance(name, Const) else None)
                 self.selections.append(columns)
 
-    def _inputs(self, run: Run, data: Data) -> list[tuple[Estimator, Data]]:
+    def description(self, describe: Describe) -> dict[str, object]:
+        selections = tuple(describe(key) for key in self.selections if key)
+        return {**super().description(describe), "selections": selections}
+
+    def _inputs(self, run: Context, data: Data) -> list[tuple[Estimator, Data]]:
         chosen = (
             selecting.pick_columns(run, data, key) if key else data for key in self.selections
         )
@@ -239,21 +289,22 @@ class Columns(Composite):
         for part, data in self._inputs(fit.run, fit.features):
             part.fit(fit.on(data))
 
-    def transform(self, run: Run, data: Data) -> Data:
+    def transform(self, run: Context, data: Data) -> Data:
         outputs = [part.transform(run, chosen) for part, chosen in self._inputs(run, data)]
         if "remainder" in self.params or not outputs:
             outputs.append(data)
-        return side_by_side(outputs).mixed()._replace(frame=None, history=data.history)
+        kind = self.output_type(ARRAY_OR_SPARSE)
+        return side_by_side(outputs).mixed()._replace(frame=None, type=kind, history=data.history)
 
 
 class FunctionStep(Estimator):
     """`FunctionTransformer`: it learns whatever its function does, each time it is applied."""
 
-    def transform(self, run: Run, data: Data) -> Data:
-        function = self.params.get("0") or self.params.get("func")
+    def transform(self, run: Context, data: Data) -> Data:
+        function = self.params.get(positional(0)) or self.params.get("func")
         result = run.call(function, Table(data)).as_data() if function else data
-        return result if result and result.rows == data.rows else data.doubtful()
+        return _same_rows(run, result, data)
 
 
 def clone(call: Call) -> Value:
-    return as_estimator(call.run, call.get(0, "estimator")).clone()
+    return as_estimator(call.run, call.get("estimator")).clone()

@@ -4,18 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.callables import Instance
-from leaklint.interpreter.containers import Mapping, Seq, pair
-from leaklint.interpreter.run import Run
-from leaklint.interpreter.values import NONE, Const, Elements, Scalar, Slice, Table, Value
+from leaklint.interpreter.classes import Instance
+from leaklint.interpreter.core import (
+    NONE,
+    Call,
+    Const,
+    Context,
+    Elements,
+    Scalar,
+    Table,
+    Tracked,
+    Value,
+)
+from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.journal import State, first_set
+from leaklint.interpreter.lists import Seq, pair
+from leaklint.interpreter.signature import Signature
+from leaklint.interpreter.values import Slice
 from leaklint.libraries.tables import selecting, shapes
 from leaklint.trace.data import Data
-from leaklint.trace.facts import Timing
+from leaklint.trace.kinds import ValueKind
 from leaklint.trace.marks import select_marks
+from leaklint.trace.table_facts import Timing
 
 
-class Samples(Value):
+class Samples(Tracked):
+    category = ValueKind.SAMPLES
+    target: State[Data | None] = State(first_set)
+
     def __init__(self, features: Data, target: Data | None) -> None:
         self.features, self.target = features, target
 
@@ -34,13 +50,13 @@ class Samples(Value):
         target = self.target and self.target.on(features.rows, features.history)
         return Samples(features, target)
 
-    def elements(self, run: Run) -> Elements:
+    def elements(self, run: Context) -> Elements:
         return Elements((), self.batch if self.target else Table(self.features))
 
-    def item(self, run: Run, key: Value) -> Value:
+    def item(self, run: Context, key: Value) -> Value:
         return self.changed(lambda data: selecting.pick_rows(run, data, key)).batch
 
-    def attribute(self, run: Run, name: str) -> Value:
+    def attribute(self, run: Context, name: str) -> Value:
         if name in ("classes", "labels", "targets", "y"):
             return self.batch.items[1]
         return self if name == "dataset" else Scalar()
@@ -59,19 +75,19 @@ class Samples(Value):
             case "shuffle":
                 return self.changed(lambda data: shapes.shuffled(run, data))
             case "create_valid":
-                return samples(call)
+                return samples(call.using(Signature("data as X, label as y")))
         return self
 
 
 def samples(call: Call) -> Samples:
     """A container of features and labels, given in that order."""
-    value = call.get(0, "data", "x", "X", "tensors", "dataset", "dataframe") or NONE
-    return Samples(
-        *features_and_target(call.run, value, call.get(1, "label", "y", "labels", "targets"))
-    )
+    value = call.get("X") or NONE
+    return Samples(*features_and_target(call.run, value, call.get("y")))
 
 
-def features_and_target(run: Run, value: Value, labels: Value | None) -> tuple[Data, Data | None]:
+def features_and_target(
+    run: Context, value: Value, labels: Value | None
+) -> tuple[Data, Data | None]:
     if isinstance(value, Instance) and value.cls.find("__getitem__"):
         counter = Scalar()
         counter.slides, counter.offset = True, 0
@@ -104,7 +120,7 @@ def _as_pair(value: Value) -> tuple[Value, Value] | None:
 
 def _one_sample(value: Value) -> Value:
     """What a dataset's `__getitem__` returns, as all of its rows."""
-    parts = value.contents if isinstance(value, Mapping) else list(value.children()) or [value]
+    parts = value.contents if isinstance(value, Dict) else list(value.children()) or [value]
     found = [data._replace(single=False) for part in parts if (data := part.as_data())]
     if not found:
         return value

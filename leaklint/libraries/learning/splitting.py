@@ -5,17 +5,35 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import partial
 
-from leaklint.interpreter.call import UNKNOWN, Call
-from leaklint.interpreter.containers import Seq, pair
-from leaklint.interpreter.run import Run
-from leaklint.interpreter.values import Elements, Scalar, Table, Value, key_of
-from leaklint.libraries import numpy
+from leaklint.interpreter.core import (
+    UNKNOWN,
+    Call,
+    Const,
+    Context,
+    Elements,
+    Scalar,
+    Table,
+    Value,
+    is_table,
+    key_of,
+)
+from leaklint.interpreter.lists import Seq, pair
+from leaklint.interpreter.signature import Signature
 from leaklint.libraries.learning.samples import Samples
+from leaklint.libraries.tables.positions import row_numbers
+from leaklint.libraries.tables.types import ARRAY
 from leaklint.trace.data import Data
-from leaklint.trace.facts import Reorder, Split
+from leaklint.trace.facts import Split
 from leaklint.trace.kinds import CutKind, Order
 from leaklint.trace.marks import NO_MARKS, list_marks
+from leaklint.trace.node import EMPTY
 from leaklint.trace.rows import Side, same_rows
+from leaklint.trace.site import Site
+from leaklint.trace.table_facts import Reorder
+
+SPLIT = Signature("X, y, groups")
+_SPLITTER = Signature("n_splits")
+_USUAL_FOLDS = Const(5)
 
 
 @dataclass(frozen=True)
@@ -34,19 +52,20 @@ class SplitterKind:
 
 class Splitter(Value):
     def __init__(self, call: Call, spec: SplitterKind) -> None:
-        self.made, self.spec, self.site = call, spec, call.run.site
+        self.made = call if call.signature else call.using(_SPLITTER)
+        self.spec = spec
+        self.site: Site | None = call.run.site
+        """Where the code makes it. A number given as `cv` has no such place."""
         self.own = call.marks
 
-    def split(self, run: Run, data: Data, target: Data | None, groups: Data | None) -> Split:
+    def split(self, run: Context, data: Data, target: Data | None, groups: Data | None) -> Split:
         made, spec = self.made, self.spec
-        shuffle = made.const(None, "shuffle", default=spec.shuffles)
-        if made.name.endswith("KFold") and made.const(1) is True:
-            shuffle = True
-        seed = made.get(None, "random_state", "seed")
-        gap = made.const(None, "gap", default=0)
+        shuffle = made.const("shuffle", default=spec.shuffles)
+        seed = made.get("random_state")
+        gap = made.const("gap", default=0)
         repeatable = seed is not None or not shuffle
-        count = made.get(0, "n_splits")
-        key = (made.name, key_of(count) or (5,), shuffle is True, key_of(seed), data.rows)
+        count = made.get("n_splits")
+        key = (made.name, key_of(count or _USUAL_FOLDS), shuffle is True, key_of(seed), data.rows)
         split = Split(
             run.site,
             run.cut(CutKind.FOLDS, key if repeatable else None),
@@ -69,15 +88,16 @@ class Splitter(Value):
     def method(self, call: Call) -> Value:
         if call.name != "split":
             return Scalar()
-        run, target = call.run, call.data(1, "y")
-        data = numpy.positions(run, call.get(0, "X"))
+        call = call.using(SPLIT)
+        run, target = call.run, call.data("y")
+        data = row_numbers(run, call.get("X"))
         if target and not data.marks:
             data = target
-        return folds_of(self.split(run, data, target, call.data(2, "groups")))
+        return folds_of(self.split(run, data, target, call.data("groups")))
 
-    def elements(self, run: Run) -> Elements:
+    def elements(self, run: Context) -> Elements:
         """Before version 0.18, a splitter was given the rows and was itself the folds."""
-        data = numpy.positions(run, self.made.get(0, "n", "y"))
+        data = row_numbers(run, self.made.get(0) or self.made.get("n") or self.made.get("y"))
         return folds_of(self.split(run, data, None, None)).elements(run)
 
 
@@ -88,12 +108,14 @@ def side_of(split: Split, data: Data, number: int) -> Data:
 
 
 def folds_of(split: Split) -> Seq:
-    index = Data(split.data.rows, {}, NO_MARKS, series=True, frame=False, positions=True)
+    index = Data(
+        split.data.rows, EMPTY, NO_MARKS, series=True, frame=False, positions=True, type=ARRAY
+    )
     return Seq((), pair(*(Table(side_of(split, index, number)) for number in (0, 1))))
 
 
 def folds_for(
-    run: Run,
+    run: Context,
     cv: Value | None,
     data: Data,
     target: Data | None,
@@ -113,18 +135,24 @@ def folds_for(
     counted = cv is None or isinstance(cv, Scalar)
     name = ("StratifiedKFold" if classifier else "KFold") if counted else "folds"
     spec = SplitterKind(stratified=classifier, opaque=not counted)
-    split = Splitter(Call(run, name, [cv] if cv else []), spec).split(run, data, target, groups)
-    split.made_at = None
-    return split
+    splitter = Splitter(Call(run, name, [cv] if cv else []), spec)
+    splitter.site = None
+    return splitter.split(run, data, target, groups)
 
 
 def hold_out(
-    call: Call, data: Data, *, shuffle: object, seed: Value | None, target: Data | None = None
+    call: Call,
+    data: Data,
+    *,
+    shuffle: object,
+    seed: Value | None,
+    target: Data | None = None,
+    splitter: str = "",
 ) -> Split:
     """A split into two parts. With one seed and one size, the same rows go the same way."""
     run = call.run
-    stratify = call.get(None, "stratify", "stratify_by_column")
-    sizes = tuple(key_of(call.get(None, name)) for name in ("test_size", "train_size"))
+    stratify = call.get("stratify")
+    sizes = tuple(key_of(call.get(name)) for name in ("test_size", "train_size"))
     repeatable = seed is not None or shuffle is False
     key = (data.rows, key_of(seed), sizes, stratify is None) if repeatable else None
     if shuffle is False:
@@ -135,7 +163,7 @@ def hold_out(
         run.site,
         cut,
         data,
-        call.name,
+        splitter or call.name,
         target=target,
         shuffled=shuffle is not False or data.shuffled,
         seeded=repeatable,
@@ -147,7 +175,7 @@ def hold_out(
     return run.trace.add(split)
 
 
-def parts_of(run: Run, split: Split, value: Value) -> list[Value]:
+def parts_of(run: Context, split: Split, value: Value) -> list[Value]:
     if isinstance(value, Samples):
         return [value.changed(partial(side_of, split, number=number)) for number in (0, 1)]
     data = run.rows_in(value)
@@ -160,8 +188,8 @@ def train_test_split(call: Call) -> Value:
     if not call.args:
         return run.unknown("the arguments of the split are not known")
     arrays = [run.rows_in(value) for value in call.args]
-    shuffle = call.const(None, "shuffle", default=True)
-    seed = call.get(None, "random_state", "seed")
+    shuffle = call.const("shuffle", default=True)
+    seed = call.get("random_state")
     target = arrays[1] if len(arrays) > 1 else None
     split = hold_out(call, arrays[0], shuffle=shuffle, seed=seed, target=target)
     return Seq(part for value in call.args for part in parts_of(run, split, value))
@@ -170,8 +198,8 @@ def train_test_split(call: Call) -> Value:
 def random_split(call: Call) -> Value:
     """A random split into as many parts as there are sizes; the first part is for training."""
     run = call.run
-    value = call.receiver or call.get(0, "dataset") or Scalar()
-    sizes = call.get(0 if call.receiver else 1, "lengths", "weights")
+    value = call.receiver or call.get("dataset") or Scalar()
+    sizes = call.get("sizes")
     count = len(sizes.items) if isinstance(sizes, Seq) and sizes.closed else 2
     parts: list[Value] = []
     for _ in range(count - 1):
@@ -183,8 +211,8 @@ def random_split(call: Call) -> Value:
 
 def unknown_splitter(call: Call) -> Value | None:
     """An unknown object whose `split` is given a table makes folds of some kind."""
-    first = call.get(0, "X")
-    if isinstance(first, Table) and first.known:
+    first = call.using(SPLIT).get("X")
+    if is_table(first):
         return Splitter(Call(call.run, "folds"), SplitterKind(opaque=True))
     return None
 

@@ -2,29 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Self
 
-from leaklint.interpreter import choices
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.callables import Native
-from leaklint.interpreter.containers import Mapping, Seq
-from leaklint.interpreter.run import Run
-from leaklint.interpreter.values import Const, Scalar, Table, Value, text_of
+from leaklint.interpreter.core import Call, Const, Context, Scalar, Table, Value
+from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.functions import Native
+from leaklint.interpreter.journal import State, any_marks
+from leaklint.interpreter.library import takes
+from leaklint.interpreter.lists import Seq
+from leaklint.interpreter.signature import Signature
+from leaklint.interpreter.values import text_of
 from leaklint.libraries.learning import splitting
-from leaklint.libraries.learning.composite import as_estimator
-from leaklint.libraries.learning.estimator import Estimator, Fit, Step, StepKind, fit_of
+from leaklint.libraries.learning.composite import any_of, as_estimator
+from leaklint.libraries.learning.estimator import FIT, Estimator, Fit, fit_of
+from leaklint.libraries.learning.steps import Step, StepKind
+from leaklint.libraries.roles import choices
+from leaklint.libraries.tables.types import ARRAY
 from leaklint.trace.data import Data
-from leaklint.trace.facts import Choose, Score
-from leaklint.trace.kinds import Curve, ScoreKind
+from leaklint.trace.facts import Score
+from leaklint.trace.kinds import Curve, ScoreKind, ValueKind
 from leaklint.trace.marks import NO_MARKS, Marks, list_marks
+from leaklint.trace.node import Fact, FrozenDict
 
 
 def one_fold(estimator: Estimator, fit: Fit, cv: Value | None) -> tuple[Estimator, Data]:
     """A clone that is fitted on the training side of the folds, and their held-out side."""
     run, call = fit.run, fit.call
-    routed = call.get(None, "params", "fit_params")
-    extra = routed.named if isinstance(routed, Mapping) else {}
-    given = call.get(None, "groups") or extra.get("groups")
+    routed = call.get("params") or call.get("fit_params")
+    extra = routed.named if isinstance(routed, Dict) else {}
+    given = call.get("groups") or extra.get("groups")
     groups = given.as_data() if given else None
     split = splitting.folds_for(run, cv, fit.features, fit.target, groups, estimator.classifier)
     clone = estimator.clone()
@@ -35,31 +42,31 @@ def one_fold(estimator: Estimator, fit: Fit, cv: Value | None) -> tuple[Estimato
     return clone, splitting.side_of(split, fit.features, 1)
 
 
-def fold_scores(estimator: Estimator, fit: Fit, cv: Value | None, kind: ScoreKind) -> Marks:
+def fold_scores(
+    estimator: Estimator, fit: Fit, cv: Value | None, kind: ScoreKind, curve: Curve | None = None
+) -> Marks:
     clone, held_out = one_fold(estimator, fit, cv)
-    return clone.score(fit.run, held_out, fit.subject, kind)
+    return clone.score(fit.run, held_out, fit.subject, kind, curve)
 
 
 def _arguments(call: Call) -> tuple[Estimator, Fit | None]:
-    estimator = as_estimator(call.run, call.get(0, "estimator"))
-    return estimator, fit_of(call, 1, call.words(0, "estimator"))
+    estimator = as_estimator(call.run, call.get("estimator"))
+    return estimator, fit_of(call, call.words("estimator"))
 
 
-def cross_val_score(call: Call) -> Value:
+def cross_val_score(call: Call, curve: Curve | None = None) -> Value:
     estimator, fit = _arguments(call)
-    scores = fold_scores(estimator, fit, call.get(None, "cv"), ScoreKind.FOLDS) if fit else NO_MARKS
-    if call.name == "validation_curve":
-        for score in list_marks(Score, scores):
-            score.curve = Curve.SETTINGS
-    return Scalar(scores)
+    cv = call.get("cv")
+    return Scalar(fold_scores(estimator, fit, cv, ScoreKind.FOLDS, curve) if fit else NO_MARKS)
 
 
 def cross_val_predict(call: Call) -> Value:
     estimator, fit = _arguments(call)
     if fit is None:
         return Scalar()
-    clone, held_out = one_fold(estimator, fit, call.get(None, "cv"))
-    return Table(fit.features.vector(clone.predict(call.run, held_out, fit.subject).marks))
+    clone, held_out = one_fold(estimator, fit, call.get("cv"))
+    marks = clone.predict(call.run, held_out, fit.subject).marks
+    return Table(fit.features.vector(marks)._replace(type=ARRAY))
 
 
 def score_estimator(call: Call) -> Value:
@@ -68,18 +75,33 @@ def score_estimator(call: Call) -> Value:
     return Scalar(estimator.score(call.run, fit.features, fit.subject) if fit else NO_MARKS)
 
 
+SEARCH = "estimator, param_grid|param_distributions|search_spaces as grid"
+SCORE_ESTIMATOR = "estimator, X, y"
+
+
 class Search(Estimator):
     """Tries settings by cross-validation, then refits the best on all of its rows."""
 
+    category = ValueKind.SEARCH
+    best: State[Estimator] = State(lambda search, options: any_of(search.run, options))
+    scores: State[Marks] = State(any_marks, NO_MARKS)
+    choice: State[Marks] = State(any_marks, NO_MARKS)
+
     def __init__(self, call: Call) -> None:
+        call = call if call.signature else call.using(Signature(SEARCH))
         super().__init__(call)
-        self.inner = as_estimator(call.run, call.get(0, "estimator"))
+        self.inner = as_estimator(call.run, call.get("estimator"))
         self.classifier = self.inner.classifier
-        self.cv = call.get(None, "cv")
-        self.grid = call.get(1, "param_grid", "param_distributions", "search_spaces")
+        self.cv = call.get("cv")
+        self.grid = call.get("grid")
         self.origin: Value = self
-        self.best: Estimator = self.inner
-        self.scores = self.choice = NO_MARKS
+        self.best = self.inner
+
+    def inner_estimators(self) -> Sequence[Estimator]:
+        return [self.inner]
+
+    def fitted_facts(self) -> tuple[Fact, ...]:
+        return self.best.fitted_facts()
 
     def clone(self) -> Self:
         twin = super().clone()
@@ -91,9 +113,8 @@ class Search(Estimator):
         scores = list_marks(Score, self.scores)
         self.choice = NO_MARKS
         if scores and not _one_candidate(self.grid):
-            self.choice = choices.record(fit.run, scores, f"`{fit.name}`", search=self.origin)
-        for choose in list_marks(Choose, self.choice):
-            choose.grid = _candidates(self.grid)
+            search, grid = fit.run.describe(self.origin), _candidates(self.grid)
+            self.choice = choices.record(fit.run, scores, f"`{fit.name}`", search=search, grid=grid)
         self.best = self.inner.clone()
         self.best.own |= self.choice | self.own
         self.best.fit(fit)
@@ -101,19 +122,19 @@ class Search(Estimator):
     def choices(self) -> Marks:
         return self.choice
 
-    def transform(self, run: Run, data: Data) -> Data:
+    def transform(self, run: Context, data: Data) -> Data:
         return self.best.transform(run, data)
 
-    def predict(self, run: Run, data: Data, subject: str) -> Data:
+    def predict(self, run: Context, data: Data, subject: str) -> Data:
         return self.best.predict(run, data, subject)
 
-    def attribute(self, run: Run, name: str) -> Value:
+    def attribute(self, run: Context, name: str) -> Value:
         if name in ("best_estimator_", "best_pipeline", "fitted_pipeline_", "model", "leader"):
             return self.best
         if name in SEARCH_SCORES:
             return Scalar(self.scores | self.choice)
         if name == "scorer_":
-            return Native(score_estimator)
+            return Native(takes(SCORE_ESTIMATOR, score_estimator))
         return self.params.get(name) or Scalar(self.choice)
 
 
@@ -124,18 +145,18 @@ SEARCH_SCORES = frozenset(
 
 def _candidates(grid: Value | None) -> dict[str, tuple[object, ...] | None]:
     found: dict[str, tuple[object, ...] | None] = {}
-    for name, listed in grid.named.items() if isinstance(grid, Mapping) else ():
+    for name, listed in grid.named.items() if isinstance(grid, Dict) else ():
         values = tuple(item.value for item in listed.children() if isinstance(item, Const))
         known = isinstance(listed, Seq) and len(values) == len(listed.children())
         if not known or len(values) > 1:
             found[name.rpartition("__")[2]] = values if known else None
-    return found
+    return FrozenDict(found)
 
 
 def _one_candidate(grid: Value | None) -> bool:
     if isinstance(grid, Seq) and grid.closed and len(grid.items) == 1:
         grid = grid.items[0]
-    if not (isinstance(grid, Mapping) and grid.closed):
+    if not (isinstance(grid, Dict) and grid.closed):
         return False
     return all(isinstance(v, Seq) and v.closed and len(v.items) == 1 for v in grid.contents)
 
@@ -146,15 +167,15 @@ class AutoSearch(Search):
     def __init__(self, call: Call) -> None:
         super().__init__(call.with_args(**call.kwargs))
         self.made = call
-        self.cv = self.cv or call.get(None, "data_splitter")
+        self.cv = self.cv or call.get("data_splitter")
         if any("time" in (text_of(value)).lower() for value in call.values):
             self.cv = Value()
 
     def method(self, call: Call) -> Value:
-        if call.name in ("search", "fit") and not fit_of(call):
+        if call.name in ("search", "fit") and not fit_of(call.using(FIT)):
             # Some tools are given the rows when they are made.
             call = call.with_args(*self.made.args, **self.made.kwargs)
-            call.node = self.made.node if self.site.cell is call.run.cell else None
+            call.node = self.made.node if self.site.cell is call.run.site.cell else None
         if call.name in ("get_pipeline", "get_best_model"):
             return self.best
         if call.name in SEARCH_SCORES or call.name in ("describe_pipeline", "sprint_statistics"):
@@ -167,7 +188,7 @@ class SelectionSearch(Step):
 
     def __init__(self, call: Call) -> None:
         super().__init__(call, StepKind("the choice of columns", mixes=True, supervised=True))
-        self.search = Search(call.with_args(call.get(0, "estimator") or Const(None), **call.kwargs))
+        self.search = Search(call.with_args(call.get("estimator") or Const(None), **call.kwargs))
 
     def clone(self) -> Self:
         twin = super().clone()
@@ -181,10 +202,10 @@ class SelectionSearch(Step):
     def fitted(self) -> Marks:
         return super().fitted() | self.search.choice
 
-    def predict(self, run: Run, data: Data, subject: str) -> Data:
+    def predict(self, run: Context, data: Data, subject: str) -> Data:
         return self.search.predict(run, data, subject)
 
-    def attribute(self, run: Run, name: str) -> Value:
+    def attribute(self, run: Context, name: str) -> Value:
         if name in SEARCH_SCORES or name == "k_score_":
             return Scalar(self.search.scores | self.search.choice)
         return super().attribute(run, name)

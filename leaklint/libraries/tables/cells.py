@@ -5,25 +5,35 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from leaklint.interpreter import comparisons, operators
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.callables import Function, Partial, Reference
-from leaklint.interpreter.containers import Mapping, Seq, strings
-from leaklint.interpreter.library import Handler
-from leaklint.interpreter.operators import is_table
-from leaklint.interpreter.run import Run
-from leaklint.interpreter.values import NONE, Const, Scalar, Table, Unknown, Value, key_of
-from leaklint.libraries.tables import time
+from leaklint.interpreter.core import (
+    NONE,
+    Call,
+    Const,
+    Context,
+    Handler,
+    Scalar,
+    Table,
+    Value,
+    is_table,
+    key_of,
+)
+from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.functions import Function, Partial, Reference
+from leaklint.interpreter.lists import Seq, strings
+from leaklint.interpreter.values import Unknown
+from leaklint.libraries.tables import arithmetic, comparisons, time
 from leaklint.libraries.tables.statistics import learn
 from leaklint.libraries.tables.storing import incoming, with_column
-from leaklint.trace.data import Data
-from leaklint.trace.facts import Grouping, Learn, Score
-from leaklint.trace.kinds import Content, CutKind, LearnKind, TimeKind
-from leaklint.trace.marks import NO_MARKS, Flag, Marks, Varies, has_mark, outside_row, remove_marks
+from leaklint.libraries.tables.types import ARRAY
+from leaklint.trace.data import Data, Varies
+from leaklint.trace.facts import Learn, Score
+from leaklint.trace.kinds import Content, CutKind, LearnKind, RowEffect, TimeKind
+from leaklint.trace.marks import ANY, NO_MARKS, Flag, Marks, has_mark, outside_row, remove_marks
 from leaklint.trace.rows import Side
+from leaklint.trace.table_facts import Grouping
 
 
-class View(Table):
+class TableView(Table):
     """A column or a part of a table. A change in place goes through to that table."""
 
     def __init__(self, data: Data, write: Callable[[Table], None]) -> None:
@@ -40,7 +50,7 @@ class Levels(Seq):
     def as_data(self) -> Data:
         column = self.column
         return column.vector(NO_MARKS, column.name)._replace(
-            positions=True, frame=False, by=frozenset([column.name or ""])
+            positions=True, frame=False, type=ARRAY, by=frozenset([column.name or ""])
         )
 
     def like(self, items: object) -> Seq:
@@ -53,7 +63,7 @@ class Levels(Seq):
 
 def change(table: Table, data: Data) -> None:
     table.data = data
-    if isinstance(table, View):
+    if isinstance(table, TableView):
         table.write(table)
 
 
@@ -62,7 +72,7 @@ def in_place(operation: Callable[[Call], Data]) -> Handler:
 
     def handle(call: Call) -> Value:
         data = operation(call)
-        if call.const(None, "inplace") in (None, False):
+        if call.const("inplace") in (None, False):
             return Table(data)
         change(call.table, data)
         return NONE
@@ -70,8 +80,11 @@ def in_place(operation: Callable[[Call], Data]) -> Handler:
     return handle
 
 
-def unchanged(call: Call) -> Data:
-    return call.table.data
+def drop_some_rows(call: Call) -> Data:
+    """`dropna`: which rows go depends on the data, so they cannot be told from those that stay."""
+    data = call.table.data
+    by_column = call.const("axis") in (1, "columns")
+    return data if by_column else data.after(call.run.site, RowEffect.FILTERED)
 
 
 def _flowing_in(call: Call, data: Data, *values: Value) -> Marks:
@@ -79,13 +92,12 @@ def _flowing_in(call: Call, data: Data, *values: Value) -> Marks:
     return remove_marks(Flag, marks if data.series else outside_row(marks))
 
 
-def cellwise(call: Call) -> Data:
+def cellwise(call: Call, *, by_column: bool = False) -> Data:
     """The arguments flow into every cell; a dict keyed by column flows into its own columns."""
-    data, spec = call.table.data, call.get(0, "value", "to_replace")
-    if isinstance(spec, Mapping) and spec.named and spec.closed and not data.series:
-        by_column = call.name in ("fillna", "fill", "fill_null")
+    data, spec = call.table.data, call.get("value")
+    if isinstance(spec, Dict) and spec.named and spec.closed and not data.series:
         for name, value in spec.named.items():
-            if (by_column or isinstance(value, Mapping | Table)) and value.marks:
+            if (by_column or isinstance(value, Dict | Table)) and value.marks:
                 data = with_column(call.run, data, name, value, partly=True)
             elif value.marks:
                 data = data.plus(_flowing_in(call, data, value))
@@ -95,17 +107,17 @@ def cellwise(call: Call) -> Data:
 
 def where(call: Call) -> Data:
     """With nothing to put in their place, the other rows are blanked out."""
-    data, mask = call.table.data, call.data(0, "cond")
-    if not (data.series and mask and mask.test and call.get(1, "other") is None):
+    data, mask = call.table.data, call.data("cond")
+    if not (data.series and mask and mask.test and call.get("other") is None):
         return cellwise(call)
-    blanked = operators.inverted(call.run, mask) if call.name == "where" else mask
+    blanked = arithmetic.inverted(call.run, mask) if call.name == "where" else mask
     return data.plus(frozenset([Flag(data.rows.on(*blanked.test or ()), None)]))
 
 
 def fill(call: Call) -> Data:
-    if call.const(None, "method", "strategy") in ("bfill", "backfill", "backward"):
+    if call.const("method") in ("bfill", "backfill", "backward"):
         return time.back_fill(call)
-    data, spec = call.table.data, call.get(0, "value")
+    data, spec = call.table.data, call.get("value")
     # `df.fillna(df[cols].mean())` fills only the columns that the statistic has.
     stats = [fact for fact in spec.marks if isinstance(fact, Learn)] if spec else []
     if len(stats) == 1 and isinstance(spec, Scalar) and not data.series:
@@ -114,7 +126,7 @@ def fill(call: Call) -> Data:
             for name in read.columns:
                 data = with_column(call.run, data, name, spec, partly=True)
             return data
-    return cellwise(call)
+    return cellwise(call, by_column=True)
 
 
 def function(call: Call) -> Value:
@@ -128,7 +140,7 @@ def function(call: Call) -> Value:
     result = tables[0]
     for other in values:
         if other is not tables[0] and other.marks:
-            result = Table(operators.combine(call.run, result, other, compares=_compares(call)))
+            result = Table(arithmetic.combine(call.run, result, other, compares=_compares(call)))
     assert isinstance(result, Table)
     return Table(result.data._replace(test=None))
 
@@ -163,7 +175,7 @@ def is_missing(call: Call) -> Value:
 
 
 def is_in(call: Call) -> Value:
-    data, other = call.table.data, call.get(0, "values") or NONE
+    data, other = call.table.data, call.get("values") or NONE
     index = other.as_data() if is_table(other) else None
     if index and index.positions:
         if data.positions:
@@ -188,25 +200,26 @@ def _members_key(value: Value) -> object:
 def apply(call: Call) -> Value:
     """`map` and `apply`: a lookup, or a function of each cell, row or column."""
     run, data = call.run, call.table.data
-    mapper = call.get(0, "func", "arg", "function")
+    mapper = call.get("func")
     if not isinstance(mapper, Function | Partial | Reference):
         marks = run.applied(outside_row(call.marks))
         return Table(data.plus(marks)._replace(test=None, positions=False))
-    by_row = call.const(1, "axis") in (1, "columns")
+    by_row = call.const("axis") in (1, "columns")
     by_column = not data.series and not by_row and call.name in ("apply", "transform", "agg")
-    extra = call.get(None, "args")
+    extra = call.get("args")
     keywords = {k: v for k, v in call.kwargs.items() if k not in _APPLY_OPTIONS}
     single = data.single or not (by_column or (call.name == "transform" and data.series))
     turn = Varies(run.site)
     argument = Table(data.one_at_a_time(turn) if single else data)
     result = run.call(mapper, argument, *(extra.children() if extra else ()), **keywords)
     turn.running = False
-    if isinstance(result, Table) and result.known:
+    if is_table(result):
         if result.data.rows.sources == data.rows.sources and not (by_row and result.data.series):
             changed = result.data.on(data.rows)._replace(
                 single=data.single, turn=data.turn, positions=False
             )
-            return Table(changed._replace(certain=data.certain, exact=data.exact))
+            changed = changed._replace(certain=data.certain, guesses=data.guesses, exact=data.exact)
+            return Table(changed._replace(type=data.type, row_order=data.row_order))
         marks = result.marks if by_row else outside_row(result.marks)
     elif by_column:
         return Scalar(result.marks)
@@ -228,7 +241,7 @@ class Accessor(Value):
     data: Data
     kind: str
 
-    def _part(self, run: Run, name: str) -> Table:
+    def _part(self, run: Context, name: str) -> Table:
         data = self.data._replace(test=None)
         if self.kind == "dt" and name not in ("days", "seconds", "total_seconds"):
             return Table(time.timed(run, data, TimeKind.CALENDAR))
@@ -238,10 +251,10 @@ class Accessor(Value):
             return Table(time.cut_from_date(run, data))
         return Table(data)
 
-    def attribute(self, run: Run, name: str) -> Value:
+    def attribute(self, run: Context, name: str) -> Value:
         return self._part(run, name)
 
-    def item(self, run: Run, key: Value) -> Value:
+    def item(self, run: Context, key: Value) -> Value:
         return self._part(run, "")
 
     def method(self, call: Call) -> Value:
@@ -250,7 +263,7 @@ class Accessor(Value):
 
 
 def as_type(call: Call) -> Value:
-    data, wanted = call.table.data, call.get(0, "dtype")
+    data, wanted = call.table.data, call.get("dtype")
     if isinstance(wanted, Const) and str(wanted.value).startswith("datetime"):
         return time.to_dates(call)
     return Table(data)
@@ -261,15 +274,15 @@ def split_text(call: Call) -> Value:
 
 
 def dummies(call: Call) -> Value:
-    data = call.data(0, "data")
+    data = call.data("table")
     if data is None:
         return Scalar(call.marks)
     fact = frozenset([learn(call, data, "the list of categories", kind=LearnKind.CATEGORIES)])
-    encoded = strings(call.get(None, "columns"))[0]
+    encoded = strings(call.get("columns"))[0]
     if data.series:
         return Table(data.plus(fact).mixed()._replace(complete=False))
     if not encoded:
         return Table(data.plus(fact)._replace(complete=False))
     for name in encoded:
-        data = data.assign(f"{name}_\0", data.column(name).marks | fact).drop([name])
+        data = data.assign(f"{name}_{ANY}", data.column(name).marks | fact).drop([name])
     return Table(data)

@@ -4,16 +4,25 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.callables import Function, Partial, Reference
-from leaklint.interpreter.containers import Mapping, Seq, pair, strings
-from leaklint.interpreter.operators import is_table
-from leaklint.interpreter.run import Run
-from leaklint.interpreter.values import Const, Elements, Scalar, Table, Value
+from leaklint.interpreter.core import (
+    NONE,
+    Call,
+    Const,
+    Context,
+    Elements,
+    Scalar,
+    Table,
+    Value,
+    is_table,
+)
+from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.functions import Function, Partial, Reference
+from leaklint.interpreter.lists import Seq, pair, strings
+from leaklint.interpreter.signature import Signature
 from leaklint.libraries.tables import selecting, statistics
 from leaklint.trace.data import Data
-from leaklint.trace.facts import Grouping, Learn, Score, Timing
-from leaklint.trace.kinds import Statistic, TimeKind
+from leaklint.trace.facts import Learn, Score
+from leaklint.trace.kinds import RowEffect, Statistic, TimeKind
 from leaklint.trace.marks import (
     ANY,
     NO_MARKS,
@@ -24,6 +33,7 @@ from leaklint.trace.marks import (
     select_marks,
     source_columns,
 )
+from leaklint.trace.table_facts import Grouping, Timing
 
 ONE_EACH = frozenset(["first", "last", "head", "tail", "nth"])
 IN_ORDER = frozenset(
@@ -50,12 +60,16 @@ IN_ORDER = frozenset(
 )
 
 
+APPLIES = Signature("func")
+"""That of `agg`, `apply` and `transform`."""
+
+
 def group_by(call: Call) -> Value:
     data = call.table.data
-    by = Seq(call.args) if len(call.args) > 1 else call.get(0, "by") or Scalar()
+    by = Seq(call.args) if len(call.args) > 1 else call.get("by") or Scalar()
     keys = data.as_table().select(())
     for key in by.children() if isinstance(by, Seq) else [by]:
-        if isinstance(key, Table) and key.known:
+        if is_table(key):
             keys = keys.assign(
                 key.data.name or min(source_columns(key.marks), default=ANY), key.marks
             )
@@ -80,17 +94,18 @@ class Grouped(Value):
     def one_group(self) -> Table:
         return Table(self.data._replace(by=self.by))
 
-    def item(self, run: Run, key: Value) -> Value:
+    def item(self, run: Context, key: Value) -> Value:
         columns = Seq(key.items) if isinstance(key, Seq) and key.is_tuple else key
         return replace(self, data=selecting.pick_columns(run, self.data, columns))
 
-    def attribute(self, run: Run, name: str) -> Value:
+    def attribute(self, run: Context, name: str) -> Value:
         return Scalar() if name in ("groups", "ngroups", "indices") else self.item(run, Const(name))
 
-    def elements(self, run: Run) -> Elements:
+    def elements(self, run: Context) -> Elements:
         return Elements((), pair(Scalar(), self.one_group))
 
     def method(self, call: Call) -> Value:
+        call = call.using(APPLIES)
         if has_mark(Score, self.data.marks):
             return Scalar(self.data.marks)
         if call.name in ONE_EACH:
@@ -105,7 +120,7 @@ class Grouped(Value):
             case "agg" | "aggregate":
                 return Table(self._aggregate_many(call))
             case "filter" | "get_group":
-                return Table(self.data)
+                return Table(self.data.after(call.run.site, RowEffect.FILTERED))
             case "ngroup":
                 return Table(self.data.vector(self.keys.marks))
             case "size" | "len":
@@ -128,7 +143,7 @@ class Grouped(Value):
     def _aggregate_many(self, call: Call) -> Data:
         outputs = self._outputs(call)
         if not outputs:
-            return self._aggregate(call, self.data, _function_name(call.get(0, "func")))
+            return self._aggregate(call, self.data, _function_name(call.get("func")))
         counted = all(_counts(function) for _, function in outputs.values())
         fact = self._learn(call, "count" if counted else next(iter(outputs.values()))[1])
         table = self.data.as_table().select(())
@@ -138,7 +153,7 @@ class Grouped(Value):
 
     def _outputs(self, call: Call) -> dict[str, tuple[Marks, str]]:
         """For each column that `agg` makes, the marks of what it reads and its function."""
-        data, spec = self.data, call.get(0, "func")
+        data, spec = self.data, call.get("func")
         outputs: dict[str, tuple[Marks, str]] = {}
         for name, value in call.kwargs.items():
             if isinstance(value, Seq) and len(value.items) == 2:
@@ -146,7 +161,7 @@ class Grouped(Value):
                 outputs[name] = column.marks, _function_name(value.items[1])
             elif data.series and name != "func":
                 outputs[name] = data.marks, _function_name(value)
-        if isinstance(spec, Mapping):
+        if isinstance(spec, Dict):
             for key, functions in spec.entries.values():
                 column = data if data.series else selecting.pick_columns(call.run, data, key)
                 named = strings(key)[0] or [selecting.symbol(key)]
@@ -158,20 +173,17 @@ class Grouped(Value):
         for expression in (*call.args, *(spec.items if isinstance(spec, Seq) else ())):
             column_value = expression.operate(call.run, lambda real: real)
             if column_value and is_table(result := call.run.call(column_value, self.one_group)):
-                assert isinstance(result, Table)
                 outputs[result.data.name or ANY] = result.marks, ""
         return outputs
 
     def _apply(self, call: Call) -> Value:
-        function = call.get(0, "func")
+        function = call.get("func")
         if isinstance(function, Function | Partial):
             result = call.run.call(function, self.one_group, *call.args[1:])
-            if (
-                is_table(result)
-                and isinstance(result, Table)
-                and result.data.rows.sources == self.data.rows.sources
-            ):
-                return ungrouped(result)
+            if is_table(result) and result.data.rows.sources == self.data.rows.sources:
+                # `apply` hands the rows back group by group.
+                moved = result.data.after(call.run.site, RowEffect.REORDERED)
+                return ungrouped(result if call.name == "transform" else Table(moved))
             if facts := list_marks(Learn, result.marks):
                 column = self.data.vector(result.marks, self.data.name)
                 if call.name == "transform":
@@ -206,9 +218,9 @@ def _function_name(value: Value | None) -> str:
     return value.text or "" if isinstance(value, Const) else ""
 
 
-def one_row_each(run: Run, data: Data, keys: frozenset[str]) -> Data:
+def one_row_each(run: Context, data: Data, keys: frozenset[str]) -> Data:
     """After this the rows are entities; a date only decided which row stands for each."""
-    timings = list_marks(Timing, data.history)
+    timings, data = list_marks(Timing, data.history), data.after(run.site, RowEffect.FILTERED)
     if any(timing.column in keys for timing in timings) or len(keys) != 1:
         return data
     sorted_by = {timing.column for timing in timings if timing.kind == TimeKind.SORTED}
@@ -218,9 +230,7 @@ def one_row_each(run: Run, data: Data, keys: frozenset[str]) -> Data:
 
 
 def pivot_table(call: Call) -> Value:
-    grouped = group_by(call.with_args(call.get(1, "index") or Scalar()))
-    if values := call.get(0, "values"):
+    grouped = group_by(call.with_args(by=call.get("index") or Scalar()))
+    if values := call.get("values"):
         grouped = grouped.item(call.run, values)
-    return grouped.method(
-        call.with_args(call.get(3, "aggfunc") or Const("mean")).to(grouped, "agg")
-    )
+    return grouped.method(call.with_args(call.get("aggfunc") or NONE).to(grouped, "agg"))

@@ -4,24 +4,13 @@ from __future__ import annotations
 
 import ast
 
-from leaklint.interpreter.containers import OtherColumn, Seq, strings
-from leaklint.interpreter.operators import is_table, unary
-from leaklint.interpreter.run import Run
-from leaklint.interpreter.syntax import is_assigned
-from leaklint.interpreter.values import Const, Scalar, Slice, Table, Unknown, Value, key_of
-from leaklint.trace.data import Data
-from leaklint.trace.facts import (
-    Choose,
-    Grouping,
-    Learn,
-    Part,
-    Prediction,
-    Reorder,
-    Score,
-    Split,
-    Timing,
-)
-from leaklint.trace.kinds import CutKind, Order, TimeKind
+from leaklint.interpreter.core import Const, Context, Scalar, Table, Value, is_table, key_of
+from leaklint.interpreter.lists import OtherNames, Seq, strings
+from leaklint.interpreter.operators import unary
+from leaklint.interpreter.values import Slice, Unknown
+from leaklint.trace.data import Data, Varies
+from leaklint.trace.facts import Choose, Learn, Part, Prediction, Score, Split
+from leaklint.trace.kinds import CutKind, GuessKind, Order, RowEffect, TimeKind
 from leaklint.trace.marks import (
     ANY,
     NO_MARKS,
@@ -29,7 +18,6 @@ from leaklint.trace.marks import (
     Marks,
     Origin,
     UnknownColumn,
-    Varies,
     has_mark,
     list_marks,
     outside_row,
@@ -39,9 +27,10 @@ from leaklint.trace.marks import (
     source_columns,
 )
 from leaklint.trace.rows import Cut, Rows, Side, union
+from leaklint.trace.table_facts import Grouping, Guess, Reorder, Timing
 
 
-def take(run: Run, data: Data, *sides: Side, settings: Marks = NO_MARKS) -> Data:
+def take(run: Context, data: Data, *sides: Side, settings: Marks = NO_MARKS) -> Data:
     """The rows on some sides of cuts that the code makes by hand."""
     known = {split.cut for split in list_marks(Split, data.history)}
     splits = [
@@ -58,12 +47,12 @@ def take(run: Run, data: Data, *sides: Side, settings: Marks = NO_MARKS) -> Data
     return data.on(data.rows.on(*sides), splits)
 
 
-def pick_rows(run: Run, data: Data, key: Value) -> Data:
+def pick_rows(run: Context, data: Data, key: Value) -> Data:
     if isinstance(key, Slice):
         return _slice_rows(run, data, key)
     if isinstance(key, Scalar) and not has_mark(Learn, key.marks):
         return one_row(data, key)
-    index = key.data if isinstance(key, Table) and key.known else None
+    index = key.data if is_table(key) else None
     if isinstance(key, Seq) and key.more:
         index = key.as_data()
     if index and index.positions:
@@ -76,14 +65,16 @@ def pick_rows(run: Run, data: Data, key: Value) -> Data:
     return take(run, data, Side(cut, int(not (index and index.inverse))))
 
 
-def at_positions(run: Run, data: Data, index: Data) -> Data:
+def at_positions(run: Context, data: Data, index: Data) -> Data:
     rows = data.rows.without(index.rows) if index.inverse else data.rows.at(index.rows)
     if rows is None:
         return take(run, data, Side(run.cut(CutKind.CONDITION, index.rows), 0))
     for side in rows.sides:
-        side.cut.taken.add(side.number)
+        side.cut.note_taken(side.number)
     orders = [o for o in list_marks(Reorder, index.history) if o not in data.history]
     result = data.on(rows, remove_marks((Timing, Reorder), index.history))
+    changes = result.row_order.changes | index.row_order.changes
+    result = result._replace(row_order=result.row_order._replace(changes=changes))
     if index.single:
         result = result.one_at_a_time(index.turn)
     return result.reordered(orders[-1]) if orders else result
@@ -103,7 +94,7 @@ def _turn_of(key: Value) -> Varies | None:
     return next((loop for loop in list_marks(Varies, key.marks) if loop.running), None)
 
 
-def _window(run: Run, data: Data, start: Scalar) -> Data:
+def _window(run: Context, data: Data, start: Scalar) -> Data:
     """Rows before a cut that were only taken along to fill the first windows are no samples."""
     for side in data.rows.sides:
         if side.number and (after := run.looked_back.get(side.cut)):
@@ -114,13 +105,15 @@ def _window(run: Run, data: Data, start: Scalar) -> Data:
     )
 
 
-def _slice_rows(run: Run, data: Data, key: Slice) -> Data:
+def _slice_rows(run: Context, data: Data, key: Slice) -> Data:
     start, stop = (_from_the_end(run, data, bound) for bound in (key.start, key.stop))
     if isinstance(start, Const) and not start.value:
         start = None
     if start is None and stop is None:
         backwards = isinstance(key.step, Const) and key.step.value == -1
-        return _reversed(run, data) if backwards else data
+        if backwards:
+            return _reversed(run, data.after(run.site, RowEffect.REORDERED))
+        return data.after(run.site, RowEffect.FILTERED) if key.step else data
     if data.single:
         return data
     sides = [Side(_position(run, data, bound), n) for bound, n in ((start, 1), (stop, 0)) if bound]
@@ -128,27 +121,27 @@ def _slice_rows(run: Run, data: Data, key: Slice) -> Data:
     # After `x[:i]`, `x[i : i + k]` is the next block of a walk forward, not one of many windows.
     if slides and isinstance(start, Scalar) and start.slides and 0 not in sides[0].cut.taken:
         return data.one_at_a_time(_turn_of(start)) if start.strides else _window(run, data, start)
-    if parts := _joined_parts(data.rows, start, stop):
-        return data.on(parts)
+    if part := _stacked_parts(run, data, start, stop):
+        return part
     if isinstance(start, Scalar) and start.difference and not start.negative:
         run.looked_back[sides[0].cut] = _slice_rows(
             run, data, Slice(start.difference[0], stop, None)
         )
     part = take(run, data, *sides)
-    if len(sides) == 1 and is_assigned(run.node, run.statement):
+    if len(sides) == 1 and _is_assigned(run.site.node, run.site.statement):
         for split in list_marks(Split, part.history - data.history):
             run.trace.add(Part(run.site, split, sides[0].number))
     return part
 
 
-def _position(run: Run, data: Data, bound: Value) -> Cut:
+def _position(run: Context, data: Data, bound: Value) -> Cut:
     parent = data.rows.sides
     return run.cut(
         CutKind.POSITION, (parent, key_of(bound)), ("position", parent), _constant(bound)
     )
 
 
-def _from_the_end(run: Run, data: Data, bound: Value | None) -> Value | None:
+def _from_the_end(run: Context, data: Data, bound: Value | None) -> Value | None:
     """`len(x) - k` is `-k`, and `-(len(x) - n)` is `n`."""
     if not (isinstance(bound, Scalar) and bound.difference) or data.rows.parts:
         return bound
@@ -158,7 +151,7 @@ def _from_the_end(run: Run, data: Data, bound: Value | None) -> Value | None:
     return rest if bound.negative else unary(run, ast.USub, rest)
 
 
-def _reversed(run: Run, data: Data) -> Data:
+def _reversed(run: Context, data: Data) -> Data:
     for order in list_marks(Reorder, data.history):
         if order.how in (Order.ASCENDING, Order.DESCENDING):
             up = order.how == Order.DESCENDING
@@ -172,27 +165,50 @@ def _constant(value: Value) -> object:
     return value.value if isinstance(value, Const) else None
 
 
-def _joined_parts(rows: Rows, start: Value | None, stop: Value | None) -> Rows | None:
+def _stacked_parts(
+    run: Context, data: Data, start: Value | None, stop: Value | None
+) -> Data | None:
     """The parts of a concatenation that a slice along their seams gives back."""
-    if not rows.parts:
+    parts = data.rows.parts
+    if not parts:
         return None
-    first = _seam(rows.parts, start) if start else 0
-    last = _seam(rows.parts, stop) if stop else len(rows.parts)
-    if first is None or last is None or first >= last:
-        return None
-    return union(rows.parts[first:last])
+    ends = []
+    for bound, end in ((start, 0), (stop, len(parts))):
+        seam = _counted_seam(parts, bound) if bound else end
+        if bound and seam is None and _may_be_seam(run, data, bound, starts=bound is start):
+            seam = 1
+            data = data.assuming(Guess(GuessKind.SEAM, run.site, "the slice"))
+        if seam is None:
+            return None
+        ends.append(seam)
+    return data.on(union(parts[ends[0] : ends[1]])) if ends[0] < ends[1] else None
 
 
-def _seam(parts: tuple[Rows, ...], bound: Value) -> int | None:
+def _counted_seam(parts: tuple[Rows, ...], bound: Value) -> int | None:
+    """How many parts lie before a bound such as `len(train)`."""
     if isinstance(bound, Scalar) and bound.size:
         for count in range(1, len(parts) + 1):
             counted = parts[-count:] if bound.negative else parts[:count]
             if union(counted) == bound.size:
                 return len(parts) - count if bound.negative else count
-    # Two files are joined to be prepared together; a number typed in is where they meet.
-    two_files = len(parts) == 2 and not parts[0].sources & parts[1].sources
-    typed = isinstance(bound, Const) and isinstance(bound.value, int) and abs(bound.value) > 50
-    return 1 if two_files and (typed or (isinstance(bound, Scalar) and bound.size)) else None
+    return None
+
+
+def _may_be_seam(run: Context, data: Data, bound: Value, *, starts: bool) -> bool:
+    """Two files are stacked to be prepared together, and taken apart again by a typed number.
+
+    `both[:891]` is taken for the first file, and only after that `both[891:]` for the second.
+    """
+    parts = data.rows.parts
+    if len(parts) != 2 or parts[0].sources & parts[1].sources:
+        return False
+    if not (isinstance(bound, Const) and isinstance(bound.value, int) and bound.value > 0):
+        return isinstance(bound, Scalar) and bound.size is not None
+    cut = _position(run, data, bound)
+    if 1 in cut.taken or (starts and 0 not in cut.taken):
+        return False
+    cut.note_taken(0)
+    return True
 
 
 def symbol(key: Value) -> str:
@@ -203,10 +219,10 @@ def symbol(key: Value) -> str:
 def names_one_column(key: Value) -> bool:
     if not isinstance(key, Scalar):
         return False
-    return key.text is not None or isinstance(key, OtherColumn) or has_mark(Varies, key.marks)
+    return key.text is not None or isinstance(key, OtherNames) or has_mark(Varies, key.marks)
 
 
-def pick_columns(run: Run, data: Data, key: Value) -> Data:
+def pick_columns(run: Context, data: Data, key: Value) -> Data:
     if type(key) is Const and key.text is not None and not key.own:
         return data.column(key.text)
     chosen_by = run.applied(select_marks((Learn, Choose, Varies), key.marks))
@@ -221,13 +237,13 @@ def pick_columns(run: Run, data: Data, key: Value) -> Data:
         column = data.column(name) if known else data.some_column()._replace(name=name)
         return column.plus(chosen_by)
     listed, closed = strings(key)
-    if isinstance(key, Seq) and isinstance(key.more, OtherColumn):
+    if isinstance(key, Seq) and isinstance(key.more, OtherNames):
         return _listed_and_others(data, key, key.more).plus(chosen_by)
     if isinstance(key, Seq) and listed and len(listed) == len(key.children()):
         return data.select(listed)._replace(exact=closed and data.exact).plus(chosen_by)
     if isinstance(key, Seq) and len(key.items) == 1 and not key.more:
         return pick_columns(run, data, key.items[0]).as_table()
-    data.rows.source.seen.update(listed)
+    data.rows.source.note_columns(listed)
     if isinstance(key, Unknown) and not key.known:
         # Whatever columns these are, they are the same wherever this value picks them.
         chosen_by |= {Origin(data.rows.source, symbol(key))}
@@ -238,7 +254,7 @@ def _column_range(data: Data, stop: Value | None) -> Data:
     """New columns go at the end, so a range that stops among the old ones leaves them out."""
     added = [name for name, marks in data.columns.items() if name not in source_columns(marks)]
     end = _constant(stop) if stop else None
-    old = data.rows.source.seen.difference(added, data.dropped)
+    old = set(data.rows.source.seen).difference(added, data.dropped)
     if end in added:
         added = added[added.index(str(end)) + 1 :]
     elif not (isinstance(end, str) or (isinstance(end, int) and 0 < end <= len(old))):
@@ -246,7 +262,7 @@ def _column_range(data: Data, stop: Value | None) -> Data:
     return (data if data.rest is None else data.drop(added)).blurred()
 
 
-def _listed_and_others(data: Data, key: Seq, others: OtherColumn) -> Data:
+def _listed_and_others(data: Data, key: Seq, others: OtherNames) -> Data:
     listed = set(strings(key)[0])
     gone = others.listed - listed
     columns = {name: marks for name, marks in data.columns.items() if name not in gone}
@@ -277,7 +293,7 @@ def _plain(data: Data) -> Marks:
     return remove_marks(Timing, data.blurred().marks)
 
 
-def subscript(run: Run, data: Data, key: Value, *, rows_first: bool) -> Value:
+def subscript(run: Context, data: Data, key: Value, *, rows_first: bool) -> Value:
     """`data[key]`. An indexer such as `.loc` takes rows first; a plain frame takes columns."""
     if isinstance(key, Seq) and key.is_tuple and key.items:
         first, *others = key.items
@@ -307,8 +323,16 @@ def _picks_rows(data: Data, key: Value) -> bool:
         return bool(index.test or index.positions or aligned or data.frame is False)
     if isinstance(key, Seq):
         return data.frame is False or (key.more is not None and key.holds_rows)
-    if isinstance(key, Scalar) and (key.text is not None or isinstance(key, OtherColumn)):
+    if isinstance(key, Scalar) and (key.text is not None or isinstance(key, OtherNames)):
         return False
     if data.series or data.frame is False:
         return not data.single
     return data.frame is None and isinstance(key, Scalar) and (key.slides or isinstance(key, Const))
+
+
+def _is_assigned(node: ast.AST, statement: ast.stmt) -> bool:
+    """Whether `node` is all that an assignment gives to one of its targets."""
+    if type(statement) is not ast.Assign:
+        return False
+    value = statement.value
+    return node is value or (type(value) is ast.Tuple and node in value.elts)

@@ -4,46 +4,37 @@ from __future__ import annotations
 
 import ast
 
-from leaklint.interpreter import choices
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.callables import Function
-from leaklint.interpreter.containers import Mapping, OtherColumn, Seq, strings
+from leaklint.interpreter.core import NONE, Call, Const, Context, Scalar, Table, Value, key_of
+from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.functions import Function
+from leaklint.interpreter.lists import OtherNames, Seq, strings
 from leaklint.interpreter.operators import unary
-from leaklint.interpreter.run import Run
-from leaklint.interpreter.values import NONE, Const, Scalar, Slice, Table, Value, key_of
-from leaklint.libraries.tables import groups, selecting, time
+from leaklint.interpreter.values import Slice
+from leaklint.libraries.roles import choices
+from leaklint.libraries.tables import groups, selecting, sorting, time
+from leaklint.libraries.tables.labels import ColumnLabels
 from leaklint.libraries.tables.storing import with_column
 from leaklint.trace.data import Data
-from leaklint.trace.facts import Choose, Learn, Prediction, Reorder, Resample, Score, Timing
-from leaklint.trace.kinds import CutKind, Order
+from leaklint.trace.facts import Choose, Learn, Prediction, Resample, Score
+from leaklint.trace.kinds import CutKind, Order, RowEffect
 from leaklint.trace.marks import (
     ANY,
     NO_MARKS,
     Origin,
     has_mark,
-    is_named,
     list_marks,
     outside_row,
     remove_marks,
     select_marks,
 )
 from leaklint.trace.rows import Side, Source
-
-
-def column_names(run: Run, table: Table) -> Value:
-    data = table.data
-    named = [name for name in data.columns if ANY not in name and is_named(name)]
-    open_ended = data.rest is not None or len(named) < len(data.columns)
-    more = OtherColumn(frozenset(named) | data.dropped) if open_ended else None
-    labels = Seq(map(Const, named), more)
-    labels.labels, labels.sure = True, data.exact
-    return labels
+from leaklint.trace.table_facts import Reorder, Timing
 
 
 def relabel(data: Data, labels: Value) -> Data:
     """`df.columns = [...]`."""
     names, closed = strings(labels)
-    if isinstance(labels, Seq) and isinstance(labels.more, OtherColumn):
+    if isinstance(labels, Seq) and isinstance(labels.more, OtherNames):
         return data.as_table()
     old = list(data.as_table().columns.values())
     if closed and data.as_table().rest is None and len(names) <= len(old):
@@ -62,14 +53,14 @@ def relabel(data: Data, labels: Value) -> Data:
 
 
 def rename(call: Call) -> Data:
-    data, spec = call.table.data, call.get(0, "columns", "mapper", "mapping")
-    if isinstance(spec, Scalar) and len(call.args) == 2:
-        spec = Mapping([(spec, call.args[1])])
+    data, spec = call.table.data, call.get("columns") or call.get("mapper")
+    if isinstance(spec, Scalar) and (new_name := call.get("new_name")):
+        spec = Dict([(spec, new_name)])
     if data.series:
         return data._replace(name=spec.text) if isinstance(spec, Scalar) else data
     if isinstance(spec, Scalar) and spec.text and is_aggregate(data):
         return relabel(data, Seq([*map(Const, list(data.columns)[:-1]), spec]))
-    if not isinstance(spec, Mapping):
+    if not isinstance(spec, Dict):
         return data._replace(complete=False)
     renamed: dict[str, str] = {}
     for old, new in spec.entries.values():
@@ -82,25 +73,29 @@ def rename(call: Call) -> Data:
 
 def drop(call: Call) -> Data:
     run, data = call.run, call.table.data
-    labels, columns = call.get(0, "labels"), call.get(None, "columns")
-    by_name = labels and bool(strings(labels)[0]) and call.get(None, "axis") is None
-    if columns is None and (call.const(1, "axis") in (1, "columns") or by_name):
+    labels, columns = call.get("labels"), call.get("columns")
+    by_name = labels and bool(strings(labels)[0]) and "axis" not in call.kwargs
+    if columns is None and (call.const("axis") in (1, "columns") or by_name):
         several = len(call.args) > 1 and all(strings(arg)[0] for arg in call.args)
-        columns = Seq(call.args) if several and call.const(1) != "columns" else labels
+        columns = Seq(call.args) if several and call.const("axis") != "columns" else labels
     if columns is not None:
         return without_columns(run, data, columns)
-    index = call.data(0, "labels", "index")
+    index = call.data("labels") or call.data("index")
     if index and index.positions:
         return selecting.at_positions(run, data, index._replace(inverse=not index.inverse))
-    return data
+    return data.after(run.site, RowEffect.FILTERED)
 
 
-def without_columns(run: Run, data: Data, columns: Value) -> Data:
+def without_columns(run: Context, data: Data, columns: Value) -> Data:
     names, closed = strings(columns)
     chosen_by = select_marks((Learn, Choose), columns.marks)
     if closed and isinstance(columns, Scalar):
         chosen_by |= select_marks((Learn, Choose), run.condition)
-    if not closed and isinstance(columns, Seq) and (not columns.sure or columns.labels):
+    if (
+        not closed
+        and isinstance(columns, Seq)
+        and (not columns.sure or isinstance(columns, ColumnLabels))
+    ):
         names = []
     data = data.drop(names)
     if not closed:
@@ -120,53 +115,53 @@ def assign(call: Call) -> Value:
     for name, value in call.kwargs.items():
         column = run.call(value, Table(data)) if isinstance(value, Function) else value
         data = with_column(run, data, name, column)
-    if isinstance(call.spread, Mapping):
+    if isinstance(call.spread, Dict):
         for key, value in call.spread.entries.values():
             data = with_column(run, data, next(iter(strings(key)[0]), ANY), value)
     return Table(data)
 
 
 def insert(call: Call) -> Value:
-    name = next(iter(strings(call.get(1, "column"))[0]), ANY)
-    call.table.data = with_column(call.run, call.table.data, name, call.get(2, "value") or NONE)
+    name = next(iter(strings(call.get("column"))[0]), ANY)
+    call.table.data = with_column(call.run, call.table.data, name, call.get("value") or NONE)
     return NONE
 
 
 def set_index(call: Call) -> Data:
-    data, key = call.table.data, call.get(0, "keys") or NONE
+    data, key = call.table.data, call.get("keys") or NONE
     names = strings(key)[0]
     for index in [key.data] if isinstance(key, Table) else map(data.column, names):
         data = time.with_index(call.run, data, index)
-    return data.drop(names) if call.const(1, "drop", default=True) else data
+    return data.drop(names) if call.const("drop") else data
 
 
 def reset_index(call: Call) -> Data:
-    data, name = call.table.data, call.const(None, "name")
+    data, name = call.table.data.indexed_by(None), call.const("name")
     if isinstance(name, str):
         if data.series:
             return data._replace(name=name).as_table()
         last = data.rest if data.rest is not None else [NO_MARKS, *data.columns.values()][-1]
         kept = list(data.columns.items())[: None if data.rest is not None else -1]
         return data._replace(columns={**dict(kept), name: last}, rest=None)
-    return data if call.const(1, "drop") else data.as_table()
+    return data if call.const("drop") else data.as_table()
 
 
 def drop_duplicates(call: Call) -> Data:
-    keys = frozenset(strings(call.get(0, "subset"))[0])
+    keys = frozenset(strings(call.get("subset"))[0])
     return groups.one_row_each(call.run, call.table.data, keys)
 
 
 def head(call: Call) -> Value:
-    count = call.get(0, "n") or Const(5)
+    count = call.get("n") or Scalar()
     if has_mark(Score, call.table.marks):
-        won = choices.winner(call.run, call.table.marks) if call.const(0, "n") == 1 else NO_MARKS
+        won = choices.winner(call.run, call.table.marks) if call.const("n") == 1 else NO_MARKS
         return Table(call.table.data.plus(won))
     last = Slice(unary(call.run, ast.USub, count), None, None)
     key = last if call.name == "tail" else Slice(None, count, None)
     return Table(selecting.pick_rows(call.run, call.table.data, key))
 
 
-def shuffled(run: Run, data: Data) -> Data:
+def shuffled(run: Context, data: Data) -> Data:
     return data.reordered(Reorder(run.site, Order.SHUFFLED))
 
 
@@ -175,20 +170,20 @@ def draw(call: Call, data: Data, *, replace: bool, subject: str) -> Data:
     run = call.run
     name = run.words(call.node) if call.node else call.name
     if not replace:
-        seed = call.get(None, "random_state", "seed")
+        seed = call.get("seed")
         key = (data.rows, call.key) if seed else None
         cut = run.cut(CutKind.SAMPLE, key, ("seed", key_of(seed)) if seed else None)
         data = selecting.take(run, data, Side(cut, 0))
     # Drawing from one class balances the classes; drawing from all only makes the table smaller.
     if replace or any(side.cut.kind == CutKind.EQUALITY for side in data.rows.sides):
         data = data.on(data.rows, [run.trace.add(Resample(run.site, data, name, subject, replace))])
-    return shuffled(run, data)
+    return shuffled(run, data.after(run.site, RowEffect.RESAMPLED) if replace else data)
 
 
 def sample(call: Call) -> Value:
     data = call.table.data
-    replace = call.const(2, "replace", "with_replacement", "withReplacement") is True
-    if call.const(1, "frac", "fraction") == 1 and not replace:
+    replace = call.const("replace") is True
+    if call.const("fraction") == 1 and not replace:
         return Table(shuffled(call.run, data))
     return Table(draw(call, data, replace=replace, subject=call.receiver_words))
 
@@ -196,10 +191,10 @@ def sample(call: Call) -> Value:
 def ranked(call: Call) -> Data:
     data = call.table.data
     if has_mark(Score, data.marks):
-        by = strings(call.get(1 if call.name.startswith("n") else 0, "by", "columns"))[0]
+        by = strings(call.get("by"))[0]
         marks = data.marks_of(by[0]) if by else data.marks
-        return data.plus((choices.pick if call.const(0) == 1 else choices.rank)(call, marks))
-    return time.sort(call) if call.name not in ("nlargest", "nsmallest") else data
+        return data.plus((choices.pick if call.const("n") == 1 else choices.rank)(call, marks))
+    return data.after(call.run.site, RowEffect.REORDERED) if call.get("n") else sorting.sort(call)
 
 
 def is_aggregate(data: Data) -> bool:
@@ -212,9 +207,11 @@ def new_rows(call: Call) -> Value:
     source = Source(call.run.site, "a reshaped table")
     marks = outside_row(data.marks)
     if has_mark((Prediction, Score), marks):
-        return Table(data.mixed())
+        return Table(data.mixed().after(call.run.site, RowEffect.UNKNOWN))
     return Table(
-        Data.of(source, data.frame).plus(marks)._replace(history=select_marks(Timing, data.history))
+        Data.of(source, data.frame)
+        .plus(marks)
+        ._replace(history=select_marks(Timing, data.history), type=data.type)
     )
 
 

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from leaklint.interpreter import choices, scoring
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.containers import Seq, pair, strings
-from leaklint.interpreter.library import Handler
-from leaklint.interpreter.values import Const, Scalar, Table, Value
+from leaklint.interpreter.core import Call, Const, Context, Handler, Scalar, Table, Value
+from leaklint.interpreter.lists import Seq, pair, strings
 from leaklint.libraries.common import each
-from leaklint.trace.data import Data
-from leaklint.trace.facts import Choose, Inference, Learn, Prediction, Score, Spread, Stored, Timing
+from leaklint.libraries.roles import choices, scoring
+from leaklint.trace.data import Data, Varies
+from leaklint.trace.facts import Choose, Inference, Learn, Prediction, Score, Spread
 from leaklint.trace.kinds import Content, LearnKind, Statistic
 from leaklint.trace.marks import (
     ANY,
@@ -23,7 +21,9 @@ from leaklint.trace.marks import (
     remove_marks,
     select_marks,
 )
+from leaklint.trace.node import FrozenDict
 from leaklint.trace.rows import Rows, Source
+from leaklint.trace.table_facts import Stored, Timing
 
 STATISTICS = {
     **each("mean nanmean average avg fmean", Statistic.MEAN),
@@ -63,12 +63,18 @@ def learn(
     by: frozenset[str] | None = None,
     kind: LearnKind = LearnKind.STATISTIC,
     subject: str | None = None,
+    target: Data | None = None,
 ) -> Learn:
     run, data = call.run, _where_present(data)
     name = run.words(call.node) if call.node else call.name
-    subject = subject or (call.receiver_words if call.receiver else call.words(0))
-    fact = Learn(run.site, kind, data, name, subject, what, by=by or data.by, certain=data.certain)
-    fact.statistic = what if isinstance(what, Statistic) else None
+    subject = subject or (call.receiver_words if call.receiver else call.words("table"))
+    fact = Learn(
+        *(run.site, kind, data, name, subject, what),
+        target=target,
+        by=by or data.by,
+        certain=data.certain,
+        statistic=what if isinstance(what, Statistic) else None,
+    )
     return run.trace.add(fact)
 
 
@@ -106,19 +112,15 @@ def statistic(call: Call) -> Value:
     marks = data.marks
     if has_mark(Score, marks):
         return Scalar(of_scores(call, outside_row(marks)))
-    takes_first = STATISTICS.get(call.name) in (Statistic.QUANTILE, Statistic.CORRELATION)
-    axis = call.get(1 if takes_first else 0, "axis", "dim")
-    if data.single or not across_rows(
-        None if STATISTICS.get(call.name) == Statistic.CORRELATION else axis
-    ):
+    what, axis = STATISTICS.get(call.name, Statistic.OTHER), call.get("axis")
+    if data.single or not across_rows(None if what == Statistic.CORRELATION else axis):
         return Table(data.vector(marks | outside_row(call.marks)))
     if has_mark(Prediction, marks) and data.series:
         return Table(data) if axis else Scalar(select_marks(Choose, marks))
     if data.content == Content.MISSING_MASK or (has_mark(Timing, marks) and data.series):
         return Scalar(key=hash((call.name, data.rows, marks, call.key)))
-    fact = learn(call, data, STATISTICS.get(call.name, Statistic.OTHER))
-    if STATISTICS.get(call.name) == Statistic.CORRELATION:
-        fact.target = call.data(0) or (None if data.series else data)
+    other = call.data("other") or (None if data.series else data)
+    fact = learn(call, data, what, target=other if what == Statistic.CORRELATION else None)
     # A summary of many columns is later used column by column, so it must not mix their marks.
     of_one = data.series or (data.rest is None and len(data.columns) == 1)
     found = pooled_by(marks, fact) if of_one and not fact.target else frozenset([fact])
@@ -137,35 +139,40 @@ def aggregate(call: Call, data: Data, keys: Data | None, fact: Learn) -> Data:
         **{name: m for name, m in table.columns.items() if name not in key_marks},
     }
     history = select_marks(Timing, data.history) if dated else frozenset()
-    return Data(Rows.of(source), columns, table.rest, history, complete=False, frame=True)
+    return Data(
+        Rows.of(source),
+        FrozenDict(columns),
+        table.rest,
+        history,
+        complete=False,
+        frame=True,
+        type=data.type,
+    )
 
 
 def value_counts(call: Call) -> Value:
     data = call.table.data
     if data.single or data.content == Content.MISSING_MASK:
         return Scalar()
-    keys = frozenset([data.name or ANY] if data.series else strings(call.get(0, "subset"))[0])
+    keys = frozenset([data.name or ANY] if data.series else strings(call.get("subset"))[0])
     fact = learn(call, data, Statistic.COUNT, by=keys | (data.by or frozenset()))
     return Table(aggregate(call, data.vector(frozenset()), None, fact).vector(frozenset([fact])))
 
 
-def whole_column(
-    what: str, kind: LearnKind = LearnKind.STATISTIC, *, default_axis: int = 0
-) -> Handler:
+def whole_column(what: str, kind: LearnKind = LearnKind.STATISTIC) -> Handler:
     """A function such as `zscore`, which learns from a table and applies the result at once."""
 
     def handle(call: Call) -> Value:
-        value = call.receiver or (call.values[0] if call.values else None)
+        value = call.receiver or call.get("table") or call.get(0)
         data = value.as_data() if value else None
         if data is None:
             return Scalar(call.marks)
-        if data.single or not across_rows(call.get(None, "axis") or Const(default_axis)):
+        if data.single or not across_rows(call.get("axis")):
             return Table(data.plus(frozenset()))
         if has_mark((Prediction, Score), data.marks) and data.series:
             return Table(data)
         fact = learn(call, data, what, kind=kind)
-        fact.applied = fact.site
-        return Table(data.plus(frozenset([fact])))
+        return Table(data.plus(call.run.applied(frozenset([fact]))))
 
     return handle
 
@@ -184,7 +191,7 @@ def as_function(handler: Handler) -> Handler:
     """`np.mean(x)` from the model of `x.mean()`."""
 
     def handle(call: Call) -> Value:
-        value = call.get(0, "a", "x", "data", "input")
+        value = call.get("table")
         if value is None:
             return Scalar(call.marks)
         marks = value.marks
@@ -192,12 +199,9 @@ def as_function(handler: Handler) -> Handler:
             return scalar_statistic(call.as_method(value))
         if call.name in ("corrcoef", "cov") and scoring.meets_labels(call.args):
             return Scalar(scoring.grade(call.run, call.marks))
-        if isinstance(value, Seq) and value.lists_columns and call.const(1, "axis") != 1:
+        if isinstance(value, Seq) and value.lists_columns and call.const("axis") != 1:
             return Table(data.vector(data.marks))
-        table = Table(data)
-        method = call.as_method(table)
-        method.kwargs = {k: v for k, v in call.kwargs.items() if v is not value}
-        return handler(method)
+        return handler(call.as_method(Table(data)))
 
     return handle
 
@@ -210,3 +214,25 @@ def _table_in(value: Value) -> Data | None:
         first = next(c for c in value.children() if isinstance(c, Table))
         return first.data.vector(value.marks)
     return value.as_data()
+
+
+def tally(run: Context, keys: Data, value: Value) -> Scalar:
+    """`totals[key] += ...` in a loop over rows is a statistic for each key."""
+    what = Statistic.TOTAL if has_mark(Origin, value.marks) else Statistic.COUNT
+    by = frozenset([keys.name or ANY])
+    rows = keys._replace(single=False)
+    learn = Learn(
+        run.site,
+        LearnKind.STATISTIC,
+        rows,
+        "",
+        "",
+        what,
+        by=by,
+        certain=keys.certain,
+        statistic=what,
+    )
+    return Scalar(pooled_by(remove_marks(Varies, value.marks), run.trace.add(learn)))
+
+
+of_argument = as_function(statistic)

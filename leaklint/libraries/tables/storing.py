@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 
-from leaklint.interpreter.containers import Seq, strings
-from leaklint.interpreter.operators import is_table
-from leaklint.interpreter.run import Run
-from leaklint.interpreter.values import Const, Scalar, Slice, Table, Value
+from leaklint.interpreter.core import Const, Context, Scalar, Table, Value, is_table
+from leaklint.interpreter.lists import Seq, strings
+from leaklint.interpreter.values import Slice
 from leaklint.libraries.tables.selecting import names_one_column, pick_rows, symbol
-from leaklint.trace.data import Data
-from leaklint.trace.facts import Learn, Prediction, Score, Split, Stored, Timing
+from leaklint.trace.data import Data, Varies
+from leaklint.trace.facts import Learn, Prediction, Score, Split
 from leaklint.trace.kinds import Content, CutKind
 from leaklint.trace.marks import (
     NO_MARKS,
@@ -19,25 +18,26 @@ from leaklint.trace.marks import (
     FoldNumber,
     Marks,
     Origin,
-    Varies,
     has_mark,
     outside_row,
     remove_marks,
     select_marks,
 )
+from leaklint.trace.node import EMPTY
 from leaklint.trace.rows import Rows, Source
+from leaklint.trace.table_facts import Stored, Timing
 
 
-def blank(run: Run, rows: Rows | None = None, *, frame: bool) -> Data:
+def blank(run: Context, rows: Rows | None = None, *, frame: bool) -> Data:
     """A table with nothing in it yet. It takes the rows of what is first put in."""
-    return Data(rows or Rows.of(Source(run.site, "a new table")), {}, NO_MARKS, frame=frame)
+    return Data(rows or Rows.of(Source(run.site, "a new table")), EMPTY, NO_MARKS, frame=frame)
 
 
 def is_blank(data: Data) -> bool:
     return not (data.columns or data.rest or data.positions)
 
 
-def incoming(run: Run, data: Data, value: Value) -> Marks:
+def incoming(run: Context, data: Data, value: Value) -> Marks:
     """The marks that `value` brings into the rows of `data`."""
     other = value.as_data() if is_table(value) or isinstance(value, Seq) else None
     if other and other.rows.sources & data.rows.sources:
@@ -50,17 +50,17 @@ def _is_missing(value: Value) -> bool:
     return constant is None or (isinstance(constant, float) and math.isnan(constant))
 
 
-def with_column(run: Run, data: Data, name: str, value: Value, *, partly: bool = False) -> Data:
+def with_column(run: Context, data: Data, name: str, value: Value, *, partly: bool = False) -> Data:
     marks = remove_marks((Stored, Varies), incoming(run, data, value))
     if partly:
         marks |= remove_marks(Flag, data.marks_of(name))
     elif isinstance(value, Const):
         marks |= {Flag(data.rows, None if _is_missing(value) else value.value)}
-    data.rows.source.seen.add(name)
+    data.rows.source.note_columns([name])
     return data.assign(name, marks | {Stored(run.site, name)})
 
 
-def store(run: Run, data: Data, key: Value, value: Value, *, rows_first: bool) -> Data:
+def store(run: Context, data: Data, key: Value, value: Value, *, rows_first: bool) -> Data:
     rows: Value | None = None
     columns: Value | None = key
     if isinstance(key, Seq) and key.is_tuple and len(key.items) > 1:
@@ -89,12 +89,12 @@ def _adopt(data: Data, source: Data) -> Data:
         if side.cut.kind == CutKind.FOLDS:
             rows = rows.across(side.cut)
     history = select_marks(Timing, source.marks) | remove_marks(Split, source.history)
-    return data._replace(rows=rows, history=history)
+    return data._replace(rows=rows, history=history, row_order=source.row_order)
 
 
-def _under_mask(run: Run, data: Data, rows: Value, value: Value) -> Value:
+def _under_mask(run: Context, data: Data, rows: Value, value: Value) -> Value:
     """A value written to some rows also tells which rows those are."""
-    if not (isinstance(rows, Table) and rows.known):
+    if not (is_table(rows)):
         return value
     index = rows.data
     marks = incoming(run, data, value)
@@ -113,7 +113,7 @@ def _under_mask(run: Run, data: Data, rows: Value, value: Value) -> Value:
     return Table(data.vector(marks))
 
 
-def _store_columns(run: Run, data: Data, key: Value, value: Value, *, partly: bool) -> Data:
+def _store_columns(run: Context, data: Data, key: Value, value: Value, *, partly: bool) -> Data:
     if isinstance(key, Const) and isinstance(key.value, int):
         return with_column(
             run, _spread(run, data, value), ColumnPosition(f"#{key.value}"), value, partly=partly
@@ -139,7 +139,7 @@ def _store_columns(run: Run, data: Data, key: Value, value: Value, *, partly: bo
     return spread._replace(columns={**spread.columns, **{n: data.columns[n] for n in names}})
 
 
-def _spread(run: Run, data: Data, value: Value) -> Data:
+def _spread(run: Context, data: Data, value: Value) -> Data:
     """A write to columns that are not known: what was learned may now be in any of them."""
     marks = outside_row(incoming(run, data, value))
     if not is_blank(data):

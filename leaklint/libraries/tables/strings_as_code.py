@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 import re
 
-from leaklint.interpreter import comparisons
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.values import NONE, Const, Scalar, Table, Value, text_of
+from leaklint.interpreter import operators
+from leaklint.interpreter.core import NONE, Call, Const, Scalar, Table, Value
+from leaklint.interpreter.values import text_of
 from leaklint.libraries.tables import cells, selecting
 from leaklint.libraries.tables.storing import with_column
 from leaklint.trace.data import Data
@@ -25,14 +25,14 @@ def _reads(call: Call, text: str) -> Marks:
     data, marks = call.table.data, NO_MARKS
     for quoted, variable, name in _NAME.findall(text):
         if variable:
-            marks |= outside_row((call.run.scope.get(name) or NONE).marks)
+            marks |= outside_row((call.run.variable(name) or NONE).marks)
         elif quoted or name not in ("", "and", "or", "not", "in"):
             marks |= data.column(quoted or name).marks
     return marks
 
 
 def evaluate(call: Call) -> Value:
-    data, text = call.table.data, text_of(call.get(0, "expr") or Const(""))
+    data, text = call.table.data, text_of(call.get("expr") or Const(""))
     if not (assignment := _ASSIGNMENT.fullmatch(text)):
         return Table(data.vector(_reads(call, text)))
     column = Table(data.vector(_reads(call, assignment[2])))
@@ -40,12 +40,12 @@ def evaluate(call: Call) -> Value:
 
 
 def query(call: Call) -> Data:
-    run, data, given = call.run, call.table.data, call.get(0, "expr") or NONE
+    run, data, given = call.run, call.table.data, call.get("expr") or NONE
     comparison = _COMPARISON.fullmatch(text_of(given))
     if comparison is None or ANY in comparison[3]:
         return selecting.take(run, data, Side(run.cut(CutKind.CONDITION, call.key), 1))
     column, sign, operand = comparison.groups()
-    mask = comparisons.compare(
+    mask = operators.compare(
         run, _OPERATORS[sign], Table(data.column(column)), _operand(call, operand)
     )
     return selecting.pick_rows(run, data, mask)
@@ -53,7 +53,7 @@ def query(call: Call) -> Data:
 
 def _operand(call: Call, text: str) -> Value:
     if text.startswith("@"):
-        return call.run.scope.get(text[1:]) or Scalar(key=text)
+        return call.run.variable(text[1:]) or Scalar(key=text)
     if text.isidentifier():
         return Table(call.table.data.column(text))
     return Const(int(text) if re.fullmatch(r"-?[0-9]{1,15}", text) else text.strip("'\""))

@@ -4,26 +4,23 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.run import Run
-from leaklint.interpreter.values import Const, Scalar, Table, Value
+from leaklint.interpreter.core import Call, Const, Context, Scalar, Table, Value
 from leaklint.libraries import column_names
 from leaklint.libraries.tables import selecting
 from leaklint.libraries.tables.statistics import across_rows
 from leaklint.trace.data import Data
-from leaklint.trace.facts import Lead, Reorder, Timing
 from leaklint.trace.kinds import LeadKind, Order, TimeKind
 from leaklint.trace.marks import (
     ANY,
     Marks,
     has_mark,
     list_marks,
-    remove_marks,
     select_marks,
     shift_origins,
     source_columns,
 )
 from leaklint.trace.rows import Rows, Source
+from leaklint.trace.table_facts import Lead, Reorder, RowOrder, Timing
 
 FAR = 1000
 """Stands for a number of rows that is not known."""
@@ -58,13 +55,13 @@ def column_of(data: Data) -> str | None:
     return next(iter([*dates, *found, *own]), None)
 
 
-def timed(run: Run, data: Data, kind: TimeKind) -> Data:
+def timed(run: Context, data: Data, kind: TimeKind) -> Data:
     timing = Timing(run.site, kind, column_of(data))
     return data.plus(frozenset([timing]))
 
 
 def to_dates(call: Call) -> Value:
-    value = call.receiver or call.get(0, "arg", "data")
+    value = call.receiver or call.get("value") or call.get(0)
     if not isinstance(value, Table):
         return value if isinstance(value, Scalar) else Scalar(call.marks)
     data = value.data
@@ -72,13 +69,13 @@ def to_dates(call: Call) -> Value:
     return Table(timed(call.run, column, TimeKind.DATE))
 
 
-def holds_dates(run: Run, column: Data) -> bool:
+def holds_dates(run: Context, column: Data) -> bool:
     name = column.name or ""
     dated = any(timing.kind == TimeKind.DATE for timing in list_marks(Timing, column.marks))
     return dated or name in run.trace.hints.time_columns or column_names.is_date(name)
 
 
-def cut_from_date(run: Run, data: Data) -> Data:
+def cut_from_date(run: Context, data: Data) -> Data:
     """A piece of text taken from a column; of a date, that is a calendar feature."""
     dated = data.series and data.name is not None and column_names.is_date(data.name)
     return (
@@ -86,17 +83,23 @@ def cut_from_date(run: Run, data: Data) -> Data:
     )
 
 
-def with_index(run: Run, data: Data, index: Data) -> Data:
+def with_index(run: Context, data: Data, index: Data) -> Data:
     if not any(timing.kind == TimeKind.DATE for timing in list_marks(Timing, index.marks)):
-        return data
-    return data.on(data.rows, [Timing(run.site, TimeKind.INDEX, column_of(index))])
+        return data.indexed_by(None)
+    return indexed_by_date(data, Timing(run.site, TimeKind.INDEX, column_of(index)))
+
+
+def indexed_by_date(data: Data, timing: Timing) -> Data:
+    return data.on(data.rows, [timing]).indexed_by(timing)
 
 
 def _newest_first(data: Data) -> bool:
     return any(order.how == Order.DESCENDING for order in list_marks(Reorder, data.history))
 
 
-def _moved(run: Run, data: Data, first: int, last: int, kind: TimeKind, known: bool = True) -> Data:
+def _moved(
+    run: Context, data: Data, first: int, last: int, kind: TimeKind, known: bool = True
+) -> Data:
     """Each value now comes from the rows `first` to `last` away; a positive distance is later."""
     if _newest_first(data):
         first, last = -last, -first
@@ -134,17 +137,17 @@ def _distance(value: Value | None, default: int) -> tuple[int, bool]:
 
 def shift(call: Call) -> Value:
     data = call.table.data
-    if not across_rows(call.get(2, "axis")) or data.single:
+    if not across_rows(call.get("axis")) or data.single:
         return Table(data)
-    steps, known = _distance(call.get(0, "periods", "n", "shift"), 1)
+    steps, known = _distance(call.get("periods"), 1)
     return Table(_moved(call.run, data, -steps, -steps, TimeKind.LAG, known))
 
 
 def difference(call: Call) -> Value:
     data = call.table.data
-    if not across_rows(call.get(None, "axis")) or data.single:
+    if not across_rows(call.get("axis")) or data.single:
         return Table(data)
-    steps, known = _distance(call.get(0, "periods", "n"), 1)
+    steps, known = _distance(call.get("periods"), 1)
     return Table(_moved(call.run, data, min(-steps, 0), max(-steps, 0), TimeKind.LAG, known))
 
 
@@ -156,7 +159,7 @@ def running(call: Call) -> Value:
 
 def back_fill(call: Call) -> Data:
     data = call.table.data
-    if _newest_first(data) or not across_rows(call.get(None, "axis")):
+    if _newest_first(data) or not across_rows(call.get("axis")):
         return data
     # The gaps at the start of a lag or a window are the ones that such a fill is there for.
     if data.series and any(
@@ -177,10 +180,10 @@ class Window(Value):
     known: bool = True
     ordered: bool = True
 
-    def item(self, run: Run, key: Value) -> Value:
+    def item(self, run: Context, key: Value) -> Value:
         return replace(self, data=selecting.pick_columns(run, self.data, key))
 
-    def attribute(self, run: Run, name: str) -> Value:
+    def attribute(self, run: Context, name: str) -> Value:
         return self.item(run, Const(name))
 
     def method(self, call: Call) -> Value:
@@ -195,21 +198,21 @@ class Window(Value):
 
 def rolling(call: Call) -> Value:
     data = call.table.data
-    size = call.get(0, "window", "window_size")
+    size = call.get("window")
     width, known = _distance(size, 2)
     width = max(width, 1) if known else 3
     if isinstance(size, ForwardWindow):
         return Window(data, 0, (size.width or 2) - 1, size.width is not None)
-    if call.const(2, "center") is True:
+    if call.const("center") is True:
         return Window(data, -(width // 2), (width - 1) // 2, known)
-    if call.const(None, "closed") == "left":
+    if call.const("closed") == "left":
         return Window(data, -width, -1)
     return Window(data, 1 - width, 0)
 
 
 class ForwardWindow(Value):
     def __init__(self, call: Call) -> None:
-        width = call.const(None, "window_size")
+        width = call.const("window_size")
         self.width = width if isinstance(width, int) else None
 
 
@@ -222,41 +225,15 @@ def expanding(call: Call) -> Value:
 class Resampled(Value):
     data: Data
 
-    def item(self, run: Run, key: Value) -> Value:
+    def item(self, run: Context, key: Value) -> Value:
         return Resampled(selecting.pick_columns(run, self.data, key))
 
-    def attribute(self, run: Run, name: str) -> Value:
+    def attribute(self, run: Context, name: str) -> Value:
         return self.item(run, Const(name))
 
     def method(self, call: Call) -> Value:
         run = call.run
         history = select_marks(Timing, self.data.history) | {Timing(run.site, TimeKind.RESAMPLED)}
         rows = Rows.of(Source(run.site, "a resampled series"))
-        return Table(self.data._replace(rows=rows, history=history, by=None))
-
-
-def sort(call: Call) -> Data:
-    run, data = call.run, call.table.data
-    by = call.get(0, "by")
-    keys = [data] if data.series else []
-    for key in by.children() or [by] if by and not data.series else ():
-        keys.append(selecting.pick_columns(run, data, key))
-    ascending = call.get(None, "ascending")
-    flags = list(ascending.children()) if ascending else []
-    for number, key_column in enumerate(keys):
-        if key_column.series and holds_dates(run, key_column):
-            flag = flags[number] if number < len(flags) else ascending
-            down = (flag and flag.truth() is False) or call.const(None, "descending") is True
-            name = column_of(key_column)
-            order = Reorder(run.site, Order.DESCENDING if down else Order.ASCENDING, name)
-            return data.reordered(order).on(
-                Rows(data.rows.blocks), [Timing(run.site, TimeKind.SORTED, name)]
-            )
-    return data.reordered(Reorder(run.site, Order.OTHER))
-
-
-def sort_index(call: Call) -> Data:
-    data = call.table.data
-    if call.const(None, "ascending") is False:
-        return data.reordered(Reorder(call.run.site, Order.DESCENDING))
-    return data._replace(history=remove_marks(Reorder, data.history))
+        order = RowOrder(dated_index=self.data.row_order.dated_index)
+        return Table(self.data._replace(rows=rows, history=history, by=None, row_order=order))

@@ -151,7 +151,7 @@ def _target_statistics(evaluation: Evaluation) -> tuple[set[Learn], set[Learn]]:
     alone: set[Learn] = set()
     for marks in evaluation.columns:
         origins = [origin for origin in list_marks(Origin, marks) if evaluation.is_target(origin)]
-        pooled = {origin.via for origin in origins if origin.via}
+        pooled = {origin.via for origin in origins if isinstance(origin.via, Learn)}
         grouped = {learn for learn in pooled if _is_per_group(learn, evaluation)}
         statistics = {
             learn for learn in list_marks(Learn, marks) if learn.kind == LearnKind.STATISTIC

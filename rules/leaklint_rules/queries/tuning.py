@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from leaklint.api import (
     ChoiceKind,
     Choose,
-    Const,
     CutKind,
     Extreme,
     Overlap,
@@ -24,6 +23,7 @@ from leaklint.api import (
     Varies,
     list_marks,
     overlap,
+    positional,
     shares,
 )
 from leaklint_rules.queries.evaluations import first_of_each
@@ -94,7 +94,7 @@ def _is_retyped(train: Train, choose: Choose) -> bool:
         return False
     if train.model.key == choose.scores[0].train.model.key:
         return False
-    typed = {name: value.value for name, value in train.params.items() if isinstance(value, Const)}
+    typed = {name: value.value for name, value in train.params.items() if value.is_constant}
     given = [(typed[name], options) for name, options in choose.grid.items() if name in typed]
     from_grid = all(options is None or value in options for value, options in given)
     return from_grid and 2 * len(given) > len(choose.grid)
@@ -242,10 +242,10 @@ def _retyped(score: Score, sweep: Score, swept: dict[str, Varies]) -> str | None
     params = score.train.params
     for name, loop in swept.items():
         # The first argument may be given by position in one place and by name in the other.
-        value = params.get(name) or (params.get("0") if len(params) == 1 else None)
-        if name == "0" and value is None and len(params) == 1:
+        value = params.get(name) or (params.get(positional(0)) if len(params) == 1 else None)
+        if name == positional(0) and value is None and len(params) == 1:
             value = next(iter(params.values()))
-        if not isinstance(value, Const) or list_marks(Varies, value.marks):
+        if not (value and value.is_constant) or list_marks(Varies, value.marks):
             continue
         if name != "random_state" or value.value in (loop.options or (value.value,)):
             return name

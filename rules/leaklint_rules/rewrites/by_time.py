@@ -20,7 +20,7 @@ from leaklint.api import (
     Trace,
     list_marks,
 )
-from leaklint.rewrite import Declined, Estimator, Patch, build_fix, last_name, literal, walk
+from leaklint.rewrite import Declined, Patch, build_fix, last_name, literal, walk
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.queries.timing import time_evidence
 from leaklint_rules.rewrites import folds, time_order
@@ -90,7 +90,7 @@ def _check_categories(patch: Patch, split: Split) -> None:
     """A later period often has categories, such as a new year, that an earlier one lacks."""
     sides = {Side(split.cut, 0), Side(split.cut, 1)}
     for learn in patch.trace.all(Learn):
-        tolerant = isinstance(learn.step, Estimator) and "handle_unknown" in learn.step.params
+        tolerant = learn.step and "handle_unknown" in learn.step.params
         if learn.kind == LearnKind.CATEGORIES and learn.rows.sides & sides and not tolerant:
             patch.doubt(f"`{learn.name}` may meet a category that only the later rows have")
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from leaklint.rewrite import (
     Declined,
-    Estimator,
     Indexing,
     Mention,
     Patch,
@@ -72,7 +71,7 @@ def _mixes(program: Program, chain: Chain, use: Use, inside: Sequence[Mention]) 
         brought = name not in own and not any(loop.holds(b.statement) for b in bindings)
         if brought and (name.id in steps or any(facts & t.marks for t in program.tables(name))):
             return True
-        if any(isinstance(value, Estimator) for value in program.values(name)):
+        if any(value.is_estimator for value in program.described(name)):
             readers = (reader for binding in bindings for reader in program.readers(binding))
             stored = (
                 isinstance(call := program.parent(name), ast.Call) and last_name(call) == "append"

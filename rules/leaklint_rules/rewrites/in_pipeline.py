@@ -6,9 +6,8 @@ import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from leaklint.api import ValueKind
 from leaklint.rewrite import (
-    Booster,
-    Composite,
     Declined,
     Patch,
     argument,
@@ -127,7 +126,7 @@ def _check(patch: Patch, chain: Chain, folded: Folded) -> None:
             visible = False
         if not visible:
             raise Declined(f"`{patch.code(stage.step)}` is out of reach where the model is made")
-        nested = any(isinstance(value, Composite) for value in program.values(stage.step))
+        nested = any(v.category == ValueKind.COMPOSITE for v in program.described(stage.step))
         if chain.sampler and nested:
             raise Declined("imbalanced-learn's pipeline cannot hold another pipeline as a step")
     picking = _picking(patch, chain, folded)
@@ -172,7 +171,9 @@ def _steps(patch: Patch, chain: Chain, folded: Folded, raw: unwinding.Raw) -> li
             groups[-1].append(stage)
         else:
             groups.append([stage])
-    boosts = any(isinstance(p, Booster) for v in _estimators(patch, folded) for p in parts(v))
+    boosts = any(
+        p.category == ValueKind.BOOSTER for v in _estimators(patch, folded) for p in parts(v)
+    )
     labelled = boosts or len(groups) > 1 or bool(_picking(patch, chain, folded))
     steps = [("columns", _by_column(patch, group, folded, raw, labelled)) for group in groups]
     for stage in (link.stage for link in chain.on_whole):

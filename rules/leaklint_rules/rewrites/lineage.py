@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
-from leaklint.api import Data, Table, Trace
+from leaklint.api import Data, Trace, ValueKind
 from leaklint.rewrite import (
     Mention,
     Program,
@@ -47,7 +47,7 @@ def spine(program: Program, roots: Iterable[ast.expr]) -> dict[Mention, list[ast
 
 
 def holds_table(program: Program, name: ast.Name) -> bool:
-    unknown = any(isinstance(value, Table) for value in program.values(name))
+    unknown = any(value.category == ValueKind.TABLE for value in program.described(name))
     return unknown or bool(program.tables(name))
 
 

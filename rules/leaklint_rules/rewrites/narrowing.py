@@ -7,7 +7,6 @@ import ast
 from leaklint.api import Learn
 from leaklint.rewrite import (
     Declined,
-    Estimator,
     Patch,
     argument,
     last_name,
@@ -48,7 +47,7 @@ def _step(patch: Patch, learn: Learn, call: ast.Call, view: View) -> None:
         )
     if learn.cross_fitted or len(call.args) + len(call.keywords) > 1 + bool(target):
         raise Declined("the fit does more than `fit` and `transform` would")
-    clusters = isinstance(learn.step, Estimator) and learn.step.kind.endswith(("Means", "Birch"))
+    clusters = learn.step and learn.step.kind.endswith(("Means", "Birch"))
     if clusters and program.mentions("labels_"):
         raise Declined("`labels_` would no longer cover all rows")
     changes = {table: view(table, learn.data)}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from functools import partial
 
-from leaklint.api import Finding, Fix, Scalar, ScoreKind, Trace
+from leaklint.api import Finding, Fix, ScoreKind, Trace, ValueKind
 from leaklint.rewrite import (
     Declined,
     Patch,
@@ -58,7 +58,8 @@ def _check(patch: Patch, search: searches.SearchCalls) -> None:
     folds = program.resolve(cv) if cv else None
     counted = cv is None or isinstance(constant(program, cv), int) or ast.unparse(cv) == "None"
     splitter = isinstance(folds, ast.Call) and ".model_selection." in patch.origin(folds.func)
-    number = cv and all(isinstance(value, Scalar) for value in program.values(cv) or [None])
+    held = {value.category for value in program.described(cv)}
+    number = cv and bool(held) and held <= {ValueKind.SCALAR, ValueKind.CONSTANT}
     if not (counted or number or splitter) or last_name(folds) in ("PredefinedSplit", "split"):
         raise Declined("the search is given a list of folds, which cannot be nested")
 

@@ -8,7 +8,6 @@ from functools import partial
 from leaklint.api import Finding, Fix, Learn, LearnKind, Trace, list_marks, shares
 from leaklint.rewrite import (
     Declined,
-    Estimator,
     Patch,
     argument,
     build_fix,
@@ -67,7 +66,7 @@ def _twin(patch: Patch, learn: Learn, leak: Leak) -> Learn:
 
 
 def _kind(learn: Learn) -> str:
-    return learn.step.kind if isinstance(learn.step, Estimator) else ""
+    return learn.step.kind if learn.step else ""
 
 
 def _differs_only_in_rows(a: Learn, b: Learn) -> bool:

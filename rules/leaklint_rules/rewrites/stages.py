@@ -7,13 +7,10 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from leaklint.api import Learn, LearnKind, Resample, Trace
+from leaklint.api import Learn, LearnKind, Resample, Trace, ValueKind
 from leaklint.rewrite import (
-    Composite,
-    Estimator,
     Program,
     Statement,
-    Step,
     argument,
     keyword,
     last_name,
@@ -69,7 +66,7 @@ class Stage:
         step = self.facts[0].step if self.facts else None
         if isinstance(self.step, ast.Call):
             return last_name(self.step)
-        return step.kind if isinstance(step, Estimator) else self.made.rpartition(".")[2]
+        return step.kind if step else self.made.rpartition(".")[2]
 
 
 def _facts_by_node(trace: Trace) -> dict[ast.AST, list[Learn | Resample]]:
@@ -91,9 +88,12 @@ def transforms_new_rows(program: Program, step: ast.expr, call: ast.Call) -> boo
     An encoder raises on a category that it has not met, and some embeddings have no `transform`.
     """
     facts = facts_at(program, call)
-    known = all(isinstance(v, Step | Composite) for v in program.values(step))
+    held = program.described(step)
+    known = len(held) == len(program.values(step)) and all(
+        value.category in (ValueKind.STEP, ValueKind.COMPOSITE) for value in held
+    )
     inside = [part for value in program.values(step) for part in parts(value)]
-    inside += [fact.step for fact in facts if isinstance(fact.step, Estimator)]
+    inside += [fact.step for fact in facts if fact.step]
     return (
         known
         and all(
@@ -101,7 +101,7 @@ def transforms_new_rows(program: Program, step: ast.expr, call: ast.Call) -> boo
             for f in facts
         )
         and all(part.kind not in _ONLY_FIT for part in inside)
-        and all(part.spec.certain for part in inside if isinstance(part, Step))
+        and not any(part.guessed for part in inside)
         and (bool(facts) or bool(inside) or last_name(step) in _STATELESS)
     )
 

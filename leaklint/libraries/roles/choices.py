@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING
+import ast
+from collections.abc import Hashable, Mapping, Sequence
 
+from leaklint.interpreter.core import Call, Context
+from leaklint.interpreter.lookahead import statements_in
+from leaklint.source.syntax.walking import walk
+from leaklint.trace.description import Description
 from leaklint.trace.facts import Choose, Ranking, Score
 from leaklint.trace.kinds import ChoiceKind, Curve, Extreme
 from leaklint.trace.marks import NO_MARKS, Marks, has_mark, list_marks, select_marks, source_columns
+from leaklint.trace.node import EMPTY
 from leaklint.trace.rows import union
-
-if TYPE_CHECKING:
-    from leaklint.interpreter.call import Call
-    from leaklint.interpreter.run import Run
-    from leaklint.interpreter.values import Value
-
 
 _EXTREMES = {"min": Extreme.LOWEST, "max": Extreme.HIGHEST}
 
@@ -38,13 +37,13 @@ def rank(call: Call, marks: Marks) -> Marks:
     )
 
 
-def winner(run: Run, marks: Marks) -> Marks:
+def winner(run: Context, marks: Marks) -> Marks:
     """The mark of taking one end of something, which is a choice if it was ranked by score."""
     rankings = list_marks(Ranking, marks)
     return among(run, rankings[-1].scores, rankings[-1].name) if rankings else NO_MARKS
 
 
-def among(run: Run, marks: Marks, name: str, extreme: Extreme | None = None) -> Marks:
+def among(run: Context, marks: Marks, name: str, extreme: Extreme | None = None) -> Marks:
     """Record a choice if `marks` holds the scores of several candidates.
 
     The best of one model's folds is not a choice: nothing but the rows differs between them.
@@ -73,26 +72,46 @@ def _task(score: Score) -> Hashable:
 
 
 def record(
-    run: Run,
+    run: Context,
     scores: Sequence[Score],
     name: str,
     *,
     stops: bool = False,
-    search: Value | None = None,
+    search: Description | None = None,
+    grid: Mapping[str, tuple[object, ...] | None] = EMPTY,
     extreme: Extreme | None = None,
 ) -> Marks:
     # A stopping round is chosen anew in each fold; a setting is chosen over all of them.
     rows = union(score.rows if stops else score.graded_rows for score in scores)
     kind: ChoiceKind = ChoiceKind.ROUND if stops else ChoiceKind.SETTING
     choose = run.trace.add(
-        Choose(run.site, kind, rows, tuple(scores), name, search, extreme=extreme)
+        Choose(run.site, kind, rows, tuple(scores), name, search, grid, extreme=extreme)
     )
     return frozenset([choose])
 
 
-def stop(run: Run, scores: Sequence[Score], name: str, extreme: Extreme | None = None) -> Marks:
+def stop(run: Context, scores: Sequence[Score], name: str, extreme: Extreme | None = None) -> Marks:
     """Record that training ends at the best round, so that the model depends on the choice."""
     choice = record(run, scores, name, stops=True, extreme=extreme)
     for score in scores:
         score.train.settings |= choice
     return choice
+
+
+def weighs_candidates(test: ast.expr, body: Sequence[ast.stmt]) -> bool:
+    """Whether a test sets a score against another, rather than against a fixed bar."""
+    compared = [
+        operand
+        for node in walk(test)
+        if isinstance(node, ast.Compare)
+        and isinstance(node.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
+        for operand in (node.left, *node.comparators)
+    ]
+    if not compared or any(isinstance(operand, ast.Constant) for operand in compared):
+        return False
+    if not body:
+        return all(isinstance(operand, ast.Name) for operand in compared)
+    return any(
+        isinstance(node, ast.Assign | ast.AugAssign | ast.Return | ast.Break)
+        for node in statements_in(body)
+    )

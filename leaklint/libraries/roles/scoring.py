@@ -3,55 +3,51 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from leaklint.interpreter.values import Table, Value
-from leaklint.trace.data import Data
+from leaklint.interpreter.core import Context, Table, Value
+from leaklint.trace.data import Data, Varies
 from leaklint.trace.facts import Choose, Prediction, Score, Split, Train
 from leaklint.trace.kinds import Curve, ScoreKind
 from leaklint.trace.marks import (
     NO_MARKS,
     ColumnPosition,
     Marks,
-    Varies,
     has_mark,
     list_marks,
     select_marks,
     source_columns,
 )
 
-if TYPE_CHECKING:
-    from leaklint.interpreter.run import Run
-
 # An ensemble can hold many predictions; a score of it is recorded for the latest few.
 MAX_PREDICTIONS = 24
 
 
 def score(
-    run: Run,
+    run: Context,
     train: Train,
     features: Data,
     subject: str,
     kind: ScoreKind = ScoreKind.PLAIN,
     shaped_by: Marks = NO_MARKS,
+    curve: Curve | None = None,
 ) -> Score:
     seeds = (split.settings for split in list_marks(Split, features.history) if split.splitter)
     settings = select_marks((Choose, Varies), shaped_by.union(features.marks, *seeds))
     varies = frozenset(v for v in list_marks(Varies, settings | train.settings) if v.running)
-    fact = Score(run.site, train, features, subject, kind, settings, varies, tuple(run.loops))
-    fact.certain = features.certain and train.features.certain
+    certain = features.certain and train.features.certain
+    loops = tuple(run.loops)
+    fact = Score(run.site, train, features, subject, kind, settings, varies, loops, curve, certain)
     return run.trace.add(fact)
 
 
-def grade(run: Run, marks: Marks) -> Marks:
+def grade(run: Context, marks: Marks, curve: Curve | None = None) -> Marks:
     """The marks of a metric whose arguments have `marks`."""
     scores = []
     for found in list_marks(Prediction, marks)[-MAX_PREDICTIONS:]:
         if found.train:
-            scores.append(
-                score(run, found.train, found.features, found.subject, ScoreKind.PLAIN, marks)
-            )
-            scores[-1].curve = Curve.ROUNDS if found.staged else None
+            along = curve or (Curve.ROUNDS if found.staged else None)
+            given = found.train, found.features, found.subject
+            scores.append(score(run, *given, ScoreKind.PLAIN, marks, along))
     return frozenset(scores) | select_marks(Score, marks)
 
 

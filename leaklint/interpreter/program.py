@@ -7,18 +7,21 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from leaklint.interpreter import scoring
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.callables import Class, Function, Instance
+from leaklint.interpreter.alternatives import best_first
+from leaklint.interpreter.classes import Class, Instance
+from leaklint.interpreter.core import Call, Const, Value
+from leaklint.interpreter.expressions import Frame
+from leaklint.interpreter.functions import Function
+from leaklint.interpreter.journal import JOURNAL, Journal
 from leaklint.interpreter.library import Catalogue
+from leaklint.interpreter.lookahead import called_names
+from leaklint.interpreter.run import OnFailure
 from leaklint.interpreter.scope import Scope
 from leaklint.interpreter.statements import Statements
-from leaklint.interpreter.syntax import called_names
-from leaklint.interpreter.values import Const, Scalar, Table, Value, join
+from leaklint.interpreter.values import join
 from leaklint.source import Cell, Document
-from leaklint.trace.facts import Prediction, Score
 from leaklint.trace.hints import Hints
-from leaklint.trace.marks import has_mark
+from leaklint.trace.node import FrozenDict, drafting
 from leaklint.trace.trace import Trace
 
 MAX_DEPTH = 64
@@ -30,19 +33,33 @@ MAX_STEPS = 200_000
 MIN_VISITS = 2
 
 
-def interpret(document: Document, hints: Hints, catalogue: Catalogue) -> Trace:
-    interpreter = Interpreter(Trace(document, hints), catalogue)
-    interpreter.run_file()
+def interpret(document: Document, hints: Hints, catalogue: Catalogue, failed: OnFailure) -> Trace:
+    """`failed` is told of each library model that raises."""
+    token = JOURNAL.set(Journal())
+    try:
+        with drafting():
+            interpreter = Interpreter(Trace(document, hints), catalogue, failed)
+            interpreter.run_file()
+            interpreter.finish()
+    finally:
+        JOURNAL.reset(token)
     return interpreter.trace
 
 
 class Interpreter(Statements):
-    def __init__(self, trace: Trace, catalogue: Catalogue) -> None:
-        super().__init__(trace, catalogue)
-        self.returned, self.defined = [], []
+    def __init__(self, trace: Trace, catalogue: Catalogue, failed: OnFailure) -> None:
+        super().__init__(trace, catalogue, failed)
+        self.frame, self.defined = Frame(), []
         self._stack: list[ast.AST] = []
         self._visits: Counter[ast.AST] = Counter()
         self._called: set[ast.AST] = set()
+
+    def finish(self) -> None:
+        trace = self.trace
+        trace.held = self.recorder.finish(lambda error: self._failed(error, self.site))
+        trace.sources, trace.versions = tuple(self.sources), tuple(self.recorder.versions)
+        trace.imports, trace.undefined = FrozenDict(self.modules.digests), frozenset(self.undefined)
+        trace.cells = (*trace.document.cells, *self.modules.cells)
 
     def run_file(self) -> None:
         self.scope.names["__name__"] = Const("__main__")
@@ -55,21 +72,21 @@ class Interpreter(Statements):
 
     def execute_document(self, document: Document, scope: Scope) -> None:
         for cell in document.cells:
-            with self._entering(cell, scope, None):
+            with self._entering(cell, scope, Frame()):
                 self.execute(cell.body)
 
     @contextmanager
-    def _entering(self, cell: Cell, scope: Scope, function: Function | None) -> Iterator[None]:
-        place = self.cell, self.statement, self.node, self.caller
-        frame = self.scope, self.function, self.returned, self.yielded, self.entry
+    def _entering(self, cell: Cell, scope: Scope, frame: Frame) -> Iterator[None]:
+        place = self.cell, self.statement, self.node, self.caller, self.stub_entered_at
+        outer = self.scope, self.frame
         self.caller = self.site
-        self.cell, self.scope, self.function = cell, scope, function
-        self.returned, self.yielded, self.entry = [], None, False
+        self.stub_entered_at = self.caller if cell in self.modules.stub_cells else None
+        self.cell, self.scope, self.frame = cell, scope, frame
         try:
             yield
         finally:
-            self.cell, self.statement, self.node, self.caller = place
-            self.scope, self.function, self.returned, self.yielded, self.entry = frame
+            self.cell, self.statement, self.node, self.caller, self.stub_entered_at = place
+            self.scope, self.frame = outer
 
     def invoke(self, function: Function, call: Call, *, entry: bool = False) -> Value:
         node = function.node
@@ -80,31 +97,35 @@ class Interpreter(Statements):
             if self._visits[node] <= allowed + 1:
                 self.lose(f"`{function.name}` is not followed again: it is recursive, or too busy")
             return self.unknown_call(call.to(None, function.name))
-        self._stack.append(node)
-        with self._entering(function.cell, function.bind(call), function):
-            self.entry = entry
-            if isinstance(node, ast.Lambda):
-                self.statement, self.node = function.statement, node
-                self.returned.append(self.evaluate(node.body))
-            else:
-                self.execute(node.body)
-            result = self.yielded or join(self.returned)
-        self._stack.pop()
-        return self._as_metric(call, result)
+        for value in call.values:
+            self.recorder.bind(value)
+        result = self._follow(function, call, entry)
+        self.recorder.read(result)
+        return self.catalogue.hooks.returned(call, result)
 
-    def _as_metric(self, call: Call, result: Value) -> Value:
-        """A function that turns predictions and their labels into one number is a metric."""
-        if len(call.values) < 2 or not self.trace.all(Prediction) or isinstance(result, Const):
-            return result
-        number = isinstance(result, Scalar) or (isinstance(result, Table) and not result.known)
-        if number and not has_mark(Score, result.marks) and scoring.meets_labels(call.values):
-            return Scalar(scoring.grade(self, call.marks))
-        return result
+    def _follow(self, function: Function, call: Call, entry: bool) -> Value:
+        node, start = function.node, self.journal.open()
+        frame = Frame(function, start, self.branches, entry)
+        self._stack.append(node)
+        try:
+            with self._entering(function.cell, function.bind(call), frame):
+                if isinstance(node, ast.Lambda):
+                    self.statement, self.node = function.statement, node
+                    frame.returned.append(self.evaluate(node.body))
+                    return frame.yielded or frame.returned[0]
+                left = self.execute(node.body)
+            if frame.early_exits:
+                last = self.journal.roll_back(start)
+                self.join_states(frame.early_exits if left else [*frame.early_exits, last])
+        finally:
+            self._stack.pop()
+            self.journal.close(start)
+        return frame.yielded or join(best_first(frame.returned, lambda value: value))
 
     def _run_entry_points(self) -> None:
         """A function that nothing calls may be called from elsewhere, with anything."""
         path = self.trace.document.path
-        functions = [f for f in self.defined if isinstance(f, Function) and f.cell.path == path]
+        functions = [f for f in self.defined if f.cell.path == path]
         waiting = [f for f in functions if f.node not in self._called]
         mentioned = {name for f in waiting for name in called_names(f.node) if name != f.name}
         instances: dict[Class, Value] = {}
@@ -121,7 +142,7 @@ class Interpreter(Statements):
 
     def _receiver(self, function: Function, instances: dict[Class, Value]) -> list[Value]:
         owner = function.owner
-        if owner is None or "staticmethod" in function.decorators:
+        if not isinstance(owner, Class) or "staticmethod" in function.decorators:
             return []
         if "classmethod" in function.decorators:
             return [owner]

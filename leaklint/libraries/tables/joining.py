@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import ast
 
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.containers import Mapping, Seq, strings
-from leaklint.interpreter.operators import is_table
-from leaklint.interpreter.run import Run
-from leaklint.interpreter.values import NONE, Scalar, Table, Value
+from leaklint.interpreter.core import NONE, Call, Context, Scalar, Table, Value, is_table
+from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.lists import Seq, strings
 from leaklint.libraries.tables.shapes import is_aggregate
 from leaklint.libraries.tables.storing import is_blank
-from leaklint.trace.data import Data, side_by_side, stacked
-from leaklint.trace.facts import Learn, Prediction, Resample, Score, Timing
-from leaklint.trace.kinds import CutKind
+from leaklint.trace.combining import side_by_side, stacked
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Learn, Prediction, Resample, Score
+from leaklint.trace.kinds import CutKind, RowEffect
 from leaklint.trace.marks import (
     ANY,
     NO_MARKS,
@@ -24,9 +23,12 @@ from leaklint.trace.marks import (
     source_columns,
 )
 from leaklint.trace.rows import shares
+from leaklint.trace.table_facts import Timing
+
+MAX_COMPARED = 8
 
 
-def joined(run: Run, values: list[Value], *, beside: bool) -> Value:
+def joined(run: Context, values: list[Value], *, beside: bool) -> Value:
     """Tables under or next to each other."""
     found = [value.as_data() for value in values]
     parts = [data for data in found if data and not is_blank(data)]
@@ -38,6 +40,7 @@ def joined(run: Run, values: list[Value], *, beside: bool) -> Value:
         if len(parts) == 1:
             parts = [parts[0].on(parts[0].rows.over_all_folds())]
         whole = stacked(parts)._replace(single=False).plus(outside_row(loose))
+        whole = whole.after(run.site, RowEffect.STACKED) if len(parts) > 1 else whole
         return Table(whole.on(whole.rows, _copies(run, parts)))
     # A list or an array that the analysis lost track of must not decide the rows.
     parts.sort(key=lambda data: data.rows.source.site is None)
@@ -60,9 +63,10 @@ def _is_altered_copy(part: Data, earlier: list[Data]) -> bool:
     )
 
 
-def _copies(run: Run, parts: list[Data]) -> list[Resample]:
+def _copies(run: Context, parts: list[Data]) -> list[Resample]:
     """Rows that are put under a table that has them already."""
-    for number, part in enumerate(parts[:8]):
+    # In a loop's second pass, one element stands for another with other rows.
+    for number, part in enumerate(() if run.second_pass else parts[:MAX_COMPARED]):
         of_a_class = any(
             s.cut.kind == CutKind.EQUALITY and s.cut.bound is not None for s in part.rows.sides
         )
@@ -70,48 +74,57 @@ def _copies(run: Run, parts: list[Data]) -> list[Resample]:
         if _is_altered_copy(part, parts[:number]) or (
             of_a_class and any(shares(other.rows, part.rows) for other in others)
         ):
-            name = run.words(run.node) if isinstance(run.node, ast.expr) else ""
+            node = run.site.node
+            name = run.words(node) if isinstance(node, ast.expr) else ""
             return [run.trace.add(Resample(run.site, part, name, "", True))]
     return []
 
 
+def _listed(call: Call) -> list[Value]:
+    listed = call.get("tables") or NONE
+    return (listed.contents if isinstance(listed, Dict) else list(listed.children())) or [listed]
+
+
 def concatenate(call: Call) -> Value:
-    listed = call.get(0, "objs", "arrays", "tup", "tensors", "blocks", "items") or NONE
-    values = list(listed.children()) if not isinstance(listed, Mapping) else listed.contents
-    axis = call.const(1, "axis", "dim")
-    beside = axis in (1, -1, 2, "columns") or call.const(None, "how") == "horizontal"
-    if call.name in ("hstack", "column_stack", "dstack"):
-        tables = [data for value in values if (data := value.as_data())]
-        beside = (
-            not all(t.series and t.rows != tables[0].rows for t in tables[1:]) or len(tables) < 2
-        )
-    return joined(call.run, values or [listed], beside=beside)
+    beside = call.const("axis") in (1, -1, 2, "columns", "horizontal")
+    return joined(call.run, _listed(call), beside=beside)
+
+
+def stack_columns(call: Call) -> Value:
+    """`hstack` puts tables next to each other, but vectors of different rows end to end."""
+    values = _listed(call)
+    tables = [data for value in values if (data := value.as_data())]
+    vectors = all(table.series and table.rows != tables[0].rows for table in tables[1:])
+    return joined(call.run, values, beside=len(tables) < 2 or not vectors)
 
 
 def append(call: Call) -> Value:
-    other = call.get(0, "other", "values") or NONE
+    other = call.get("other") or NONE
     others = list(other.children()) if isinstance(other, Seq) and not other.holds_rows else [other]
     if has_mark(Score, other.marks):
         return Table(call.table.data.plus(other.marks))
-    return joined(call.run, [call.table, *others], beside=call.const(1, "axis") == 1)
+    return joined(call.run, [call.table, *others], beside=call.const("axis") == 1)
 
 
 def merge(call: Call) -> Value:
     """The left table keeps its rows and gains the right one's columns."""
-    run, left, right = call.run, call.table.data, call.data(0, "right", "other")
+    run, left, right = call.run, call.table.data, call.data("right")
     if right is None:
         return Table(left.plus(run.applied(outside_row(call.marks))))
-    keys = strings(call.get(None, "on", "right_on") or call.get(1))[0]
+    keys = strings(call.get("on") or call.get("right_on"))[0]
     left, right = left.as_table(), right.as_table()
-    if is_aggregate(left) and not is_aggregate(right) and call.const(None, "how") != "left":
+    on_index = call.name == "join" and not keys and call.const("how") in (None, "left")
+    if is_aggregate(left) and not is_aggregate(right) and call.const("how") != "left":
         left, right = right, left
     same = bool(left.rows.sources & right.rows.sources)
+    if not on_index:
+        left = left.after(run.site, RowEffect.MERGED)
     if same and call.name == "join" and not keys:
         return Table(side_by_side([left, right]))
-    left.rows.source.seen.update(keys)
-    suffixes = [*strings(call.get(None, "suffixes"))[0], "_x", "_y"]
+    left.rows.source.note_columns(keys)
+    suffixes = [*strings(call.get("suffixes"))[0], "_x", "_y"]
     if call.name == "join":
-        suffixes = ["", str(call.const(None, "rsuffix", "suffix", default="_right"))]
+        suffixes = ["", str(call.const("rsuffix", default="_right"))]
     for name, marks in right.columns.items():
         pooled = any(origin.via for origin in list_marks(Origin, marks)) or has_mark(Learn, marks)
         if name in keys or (not keys and not pooled and _has_column(left, name)):

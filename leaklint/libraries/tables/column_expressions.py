@@ -1,14 +1,13 @@
-"""Column expressions, as polars and Spark build them: recorded now, run on a table later."""
+"""Column expressions such as `col("a") - col("a").mean()`: recorded now, run on a table later."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable
 
-from leaklint.interpreter.call import Call
-from leaklint.interpreter.containers import Seq, strings
-from leaklint.interpreter.run import Run
-from leaklint.interpreter.values import Scalar, Table, Value, text_of
+from leaklint.interpreter.core import NONE, Call, Context, Scalar, Table, Value
+from leaklint.interpreter.lists import Seq, strings
+from leaklint.interpreter.values import text_of
 from leaklint.libraries.tables import groups, selecting
 from leaklint.libraries.tables.storing import with_column
 from leaklint.source.syntax.walking import walk
@@ -32,18 +31,18 @@ class Expression(Value):
         column = value.data if isinstance(value, Table) else data.vector(value.marks)
         return Table(column._replace(name=self.name if self.name != ANY else column.name))
 
-    def operate(self, run: Run, apply: Callable[[Value], Value]) -> Value:
+    def operate(self, run: Context, apply: Callable[[Value], Value]) -> Value:
         def compute(data: Data) -> Value:
             result = apply(self.compute(data))
             return result.compute(data) if isinstance(result, Expression) else result
 
         return Expression(compute, self.name)
 
-    def attribute(self, run: Run, name: str) -> Value:
+    def attribute(self, run: Context, name: str) -> Value:
         return self.operate(run, lambda real: real.attribute(run, name))
 
     def method(self, call: Call) -> Value:
-        run, node = call.run, call.run.node
+        run, node = call.run, call.run.site.node
         if call.name in ("alias", "name"):
             return Expression(self.compute, text_of(call.get(0) or Scalar()))
         if call.name == "over":
@@ -56,7 +55,7 @@ class Expression(Value):
             receiver = self.compute(data)
             args = [evaluated(value, data) for value in call.args]
             name, extra = _TRANSLATED.get(call.name, (call.name, None))
-            if name == "fill_null" and call.const(None, "strategy") in ("mean", "min", "max"):
+            if name == "fill_null" and call.const("strategy") in ("mean", "min", "max"):
                 args = [self._at(run, node, Call(run, "mean", receiver=receiver, node=call.node))]
             made = Call(run, name, args, call.kwargs, receiver, call.node)
             result = self._at(run, node, made)
@@ -65,17 +64,13 @@ class Expression(Value):
         return Expression(compute, self.name)
 
     @staticmethod
-    def _at(run: Run, node: ast.expr | ast.stmt, call: Call) -> Value:
+    def _at(run: Context, node: ast.expr | ast.stmt, call: Call) -> Value:
         """Make a call at the place where it was written, if that is in the current statement."""
         assert call.receiver is not None
-        current = run.node
-        if any(child is node for child in walk(run.statement)):
-            run.node = node
-        else:
-            call.node = None
-        result = call.receiver.method(call)
-        run.node = current
-        return result
+        if not any(child is node for child in walk(run.site.statement)):
+            call.node, node = None, run.site.node
+        with run.at(node):
+            return call.receiver.method(call)
 
 
 _TRANSLATED = {
@@ -118,7 +113,7 @@ def _listed(call: Call) -> Iterable[tuple[str | None, Value]]:
     yield from call.kwargs.items()
 
 
-def _store(run: Run, source: Data, into: Data, name: str | None, value: Value) -> Data:
+def _store(run: Context, source: Data, into: Data, name: str | None, value: Value) -> Data:
     if isinstance(value, Scalar) and name is None:
         value = column(Call(run, "col", [value]))
     result = run.rows_in(run.call(value, Table(source))) if isinstance(value, Expression) else None
@@ -130,13 +125,20 @@ def _store(run: Run, source: Data, into: Data, name: str | None, value: Value) -
     return into if result.rest is None else into._replace(rest=result.rest, exact=False)
 
 
-def with_columns(call: Call) -> Value:
-    source = data = call.table.data
-    if call.name == "select":
-        data = source.select(())
-    entries = _listed(call)
-    if call.name == "withColumn" and len(call.args) == 2:
-        entries = [(text_of(call.args[0]), call.args[1])]
-    for name, value in entries:
-        data = _store(call.run, source, data, name, value)
+def _stored_in(call: Call, data: Data) -> Value:
+    for name, value in _listed(call):
+        data = _store(call.run, call.table.data, data, name, value)
     return Table(data)
+
+
+def with_columns(call: Call) -> Value:
+    return _stored_in(call, call.table.data)
+
+
+def select(call: Call) -> Value:
+    return _stored_in(call, call.table.data.select(()))
+
+
+def with_one_column(call: Call) -> Value:
+    data, name = call.table.data, text_of(call.get("name") or Scalar())
+    return Table(_store(call.run, data, data, name, call.get("value") or NONE))

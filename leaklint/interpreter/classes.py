@@ -1,0 +1,133 @@
+"""The user's own classes, and their instances."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from leaklint.interpreter.core import Call, Context, Elements, Scalar, Value
+from leaklint.interpreter.functions import Function, Partial, Reference
+from leaklint.interpreter.journal import State, Stateful
+from leaklint.interpreter.values import deep_marks, join_members, join_values
+from leaklint.trace.marks import Marks
+from leaklint.trace.node import EMPTY
+
+
+class Class(Stateful, Value):
+    members: State[dict[str, Value]] = State(join_members)
+
+    def __init__(self, name: str, members: dict[str, Value], bases: Sequence[Value]) -> None:
+        self.name, self.members = name, members
+        parents = [base for base in bases if isinstance(base, Class)]
+        inherited = (cls for parent in parents for cls in parent.lineage)
+        self.lineage: list[Class] = list(dict.fromkeys([self, *inherited]))
+        self.foreign: list[Reference] = [base for base in bases if isinstance(base, Reference)]
+        self.fields: list[str] = []
+        """Annotated names, which a dataclass takes as arguments."""
+        for member in members.values():
+            if isinstance(member, Function):
+                member.owner = self
+
+    def find(self, name: str, after: Class | None = None) -> Value | None:
+        start = self.lineage.index(after) + 1 if after in self.lineage else 0
+        return next((c.members[name] for c in self.lineage[start:] if name in c.members), None)
+
+    def attribute(self, run: Context, name: str) -> Value:
+        member = self.find(name)
+        if isinstance(member, Function) and "classmethod" in member.decorators:
+            return Partial(member, [self])
+        return member or run.unknown(f"`{self.name}.{name}` is not known")
+
+    def set_attribute(self, run: Context, name: str, value: Value) -> None:
+        self.members = {**self.members, name: value}
+
+    def method(self, call: Call) -> Value:
+        return self.attribute(call.run, call.name).call(call)
+
+    def call(self, call: Call) -> Value:
+        instance = Instance(self)
+        for base in (base for cls in self.lineage for base in cls.foreign):
+            if handler := call.run.catalogue.handler(base.dotted):
+                instance.base = instance.base or handler(call.to(instance, self.name))
+        if self.find("__init__"):
+            instance.method(call.to(instance, "__init__"))
+        else:
+            instance.fields = dict(zip(self.fields, call.args, strict=False), **call.kwargs)
+        return instance
+
+
+class Instance(Stateful, Value):
+    """An object of the user's class. `base` models the library class that it inherits from."""
+
+    fields: State[dict[str, Value]] = State(join_members, EMPTY)
+    role: State[Value | None] = State(join_values, None)
+    """What a library model takes this object for, going by its methods."""
+
+    def __init__(self, cls: Class) -> None:
+        self.cls = cls
+        self.base: Value | None = None
+        self._unset: dict[str, Value] = {}
+
+    def __copy__(self) -> Instance:
+        twin = Instance(self.cls)
+        twin.fields, twin.base, twin.own = self.fields, self.base, self.own
+        return twin
+
+    @property
+    def marks(self) -> Marks:
+        return deep_marks(self)
+
+    def children(self) -> Iterable[Value]:
+        return [self.base] if self.base else ()
+
+    def member(self, run: Context, name: str, after: Class | None = None) -> Value | None:
+        member = (None if after else self.fields.get(name)) or self.cls.find(name, after)
+        if not isinstance(member, Function) or (member.owner is None and name in self.fields):
+            return member
+        if "staticmethod" in member.decorators:
+            return member
+        bound = Partial(member, [self.cls if "classmethod" in member.decorators else self])
+        is_property = member.decorators & {"property", "cached_property"}
+        return run.call(bound) if is_property else bound
+
+    def attribute(self, run: Context, name: str) -> Value:
+        if member := self.member(run, name):
+            return member.marked(self.own) if self.own and isinstance(member, Scalar) else member
+        return self._unset.setdefault(name, run.unknown(f"`{self.cls.name}.{name}` is not set"))
+
+    def set_attribute(self, run: Context, name: str, value: Value) -> None:
+        self.fields = {**self.fields, name: value}
+
+    def method(self, call: Call) -> Value:
+        if member := self.member(call.run, call.name):
+            protocol = call.run.catalogue.protocols.get(call.name)
+            return protocol(call.to(self), member) if protocol else member.call(call)
+        if self.base:
+            result = self.base.method(call.to(self.base))
+            return self if result is self.base else result
+        unset = self._unset.get(call.name)
+        return unset.call(call) if unset else call.run.unknown_call(call)
+
+    def call(self, call: Call) -> Value:
+        if isinstance(self.cls.find("__call__"), Function):
+            return self.method(call.to(self, "__call__"))
+        return self.base.call(call) if self.base else call.run.unknown_call(call)
+
+    def item(self, run: Context, key: Value) -> Value:
+        return run.send(self, "__getitem__", key)
+
+    def elements(self, run: Context) -> Elements:
+        if self.cls.find("__iter__"):
+            found = run.send(self, "__iter__")
+            return Elements((), Scalar()) if isinstance(found, Instance) else found.elements(run)
+        return Elements((), self.item(run, Scalar()))
+
+
+class Super(Value):
+    def __init__(self, instance: Instance, owner: Class) -> None:
+        self.instance, self.owner = instance, owner
+
+    def method(self, call: Call) -> Value:
+        if member := self.instance.member(call.run, call.name, self.owner):
+            return member.call(call)
+        base = self.instance.base
+        return base.method(call.to(base)) if base else Scalar()

@@ -1,0 +1,339 @@
+"""Lists, tuples and sets, and how a list that a loop fills reads as a table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from leaklint.interpreter.core import (
+    NONE,
+    Call,
+    Const,
+    Context,
+    Describe,
+    Elements,
+    Scalar,
+    Table,
+    Value,
+    is_table,
+    key_of,
+)
+from leaklint.interpreter.journal import State, Stateful, any_items, any_marks, first_set
+from leaklint.interpreter.values import Slice, deep_marks, join, join_values
+from leaklint.trace.combining import side_by_side, stacked
+from leaklint.trace.data import Data, TableType, Varies
+from leaklint.trace.facts import Choose, Learn, Prediction, Ranking, Score
+from leaklint.trace.kinds import Container, TimeKind, ValueKind
+from leaklint.trace.marks import (
+    NO_MARKS,
+    Marks,
+    has_mark,
+    list_marks,
+    outside_row,
+    remove_marks,
+    select_marks,
+)
+from leaklint.trace.rows import Source
+from leaklint.trace.table_facts import Timing
+
+MAX_ITEMS = 400
+MAX_NESTING = 3
+
+LIST = TableType("builtins", Container.LIST)
+
+
+class PythonContainer(Stateful, Value):
+    """`more` stands for the elements that are not known one by one."""
+
+    more: State[Value | None] = State(join_values, None)
+    own: State[Marks] = State(any_marks, NO_MARKS)
+    _busy = False
+    _added = False
+
+    def strings(self) -> tuple[Sequence[str], bool]:
+        """The strings that iterating gives, and whether it surely gives those and no others."""
+        return [], False
+
+    def was_added_to(self) -> bool:
+        """Whether something was put in since this was last asked."""
+        added, self._added = self._added, False
+        return added
+
+    @property
+    def marks(self) -> Marks:
+        return deep_marks(self)
+
+    def marked(self, marks: Marks) -> Value:
+        self.own |= marks
+        return self
+
+    def _absorb(self, value: Value) -> None:
+        self._added = True
+        self.more = join([self.more, value]) if self.more else value
+
+    def _take(self, run: Context, value: Value, key: Value | None = None) -> Value:
+        """An element depends on how its container was chosen or sorted, and on its key."""
+        marks = remove_marks(Ranking, self.own) if self.own else self.own
+        if key and key.marks:
+            marks |= select_marks((Choose, Learn, Varies), key.marks)
+        return value.marked(marks) if marks else value
+
+
+class Seq(PythonContainer):
+    """A list, tuple or set. It is not `sure` if some `items` may have been left out."""
+
+    def _join_items(self, branches: list[list[Value]]) -> list[Value]:
+        """What one branch removes is gone, since the others often ran because it was absent."""
+        before = self.items
+        if all(len(items) == len(before) for items in branches):
+            return [join(options) for options in zip(*branches, strict=True)]
+        kept = [old for old in before if all(old in items for items in branches)]
+        added = any_items(self, [tuple(i for i in items if i not in before) for items in branches])
+        self.sure = self.sure and not added
+        return [*kept, *added][:MAX_ITEMS]
+
+    category = ValueKind.LIST
+    items: State[list[Value]] = State(_join_items)
+    sure: State[bool] = State(lambda seq, branches: seq.sure and all(branches), True)
+    each_of: State[Data | None] = State(first_set, None)
+    """The table for each of whose rows a loop added one element."""
+    loops = repeats = 0
+    """How deep in loops the list was made; only deeper ones blur what is added."""
+
+    def __init__(
+        self, items: Iterable[Value] = (), more: Value | None = None, *, is_tuple: bool = False
+    ) -> None:
+        self.items = list(items)
+        self.more = more
+        self.is_tuple = is_tuple
+        self._source: Source | None = None
+
+    def __copy__(self) -> Seq:
+        return self.like(self.items)
+
+    def like(self, items: Iterable[Value]) -> Seq:
+        twin = Seq(items, self.more, is_tuple=self.is_tuple)
+        twin.own, twin.sure, twin._source = self.own, self.sure, self._source
+        twin.each_of, twin.versions = self.each_of, self.versions
+        return twin
+
+    def description(self, describe: Describe) -> dict[str, object]:
+        found, closed = self.strings()
+        parts = tuple(map(describe, self.children()))
+        return {"parts": parts, "strings": tuple(found) if closed else None}
+
+    def strings(self) -> tuple[Sequence[str], bool]:
+        found = [i.text for i in self.children() if isinstance(i, Scalar) and i.text is not None]
+        return found, self.sure and len(found) == len(self.children())
+
+    @property
+    def closed(self) -> bool:
+        return self.more is None and self.sure
+
+    def children(self) -> list[Value]:
+        return [*self.items, self.more] if self.more else self.items
+
+    def truth(self) -> bool | None:
+        return bool(self.items) if self.closed else None
+
+    def as_data(self) -> Data | None:
+        return self._as_table(MAX_NESTING)._replace(type=LIST)
+
+    def _as_table(self, depth: int) -> Data:
+        nested = {id(c): c for c in self.children() if isinstance(c, Table | PythonContainer)}
+        found = (
+            child._as_table(depth - 1) if type(child) is Seq else child.as_data()
+            for child in (nested.values() if depth else ())
+        )
+        parts = list(filter(None, found))
+        plain = [c for c in self.children() if isinstance(c, Scalar) or not parts]
+        loose = self.own.union(*(child.marks for child in plain))
+        if self.each_of and not any(p.rows.sources & self.each_of.rows.sources for p in parts):
+            marks = loose.union(*(outside_row(part.marks) for part in parts))
+            return self.each_of.vector(marks).as_table().collected()
+        if self.more and parts and self._sums_up(parts[-1]):
+            loose = loose.union(*(remove_marks(Timing, outside_row(part.marks)) for part in parts))
+        elif parts:
+            aligned = all(part.rows == parts[0].rows for part in parts)
+            whole = side_by_side(parts) if aligned and len(parts) > 1 else stacked(parts)
+            if self.more and _windowed(whole):
+                whole = whole.on(whole.rows.over_all_turns())
+            whole = whole.plus(outside_row(loose))._replace(positions=whole.positions)
+            return whole.collected() if self.more else whole._replace(frame=False)
+        self._source = self._source or Source(None, "a list")
+        return Data.of(self._source, frame=False).plus(loose)
+
+    def _sums_up(self, element: Data) -> bool:
+        """Whether each element makes one new row from a whole table: an image, or an entity."""
+        if element.positions or _windowed(element):
+            return False
+        per_entity = element.rows != element.rows.over_all_turns()
+        return per_entity or not (element.single or self.holds_rows)
+
+    def elements(self, run: Context) -> Elements:
+        known = [self._take(run, item) for item in self.items]
+        return Elements(known, self.more and self._take(run, self.more))
+
+    def item(self, run: Context, key: Value) -> Value:
+        if isinstance(key, Const) and isinstance(key.value, int):
+            inside = -len(self.items) <= key.value < len(self.items)
+            if inside and self.sure and (key.value >= 0 or self.more is None):
+                return self._take(run, self.items[key.value], key)
+        if isinstance(key, Slice):
+            return self._slice(run, key)
+        if isinstance(key, Selection):
+            return key
+        if is_table(key):
+            return self._filter(run, key)
+        if not self.children():
+            return run.unknown("an element of an empty list", self.own)
+        return self._take(run, join(self.children()), key)
+
+    def _filter(self, run: Context, key: Table) -> Value:
+        data = self.as_data()
+        if data and (key.data.positions or self.holds_rows):
+            return Table(data).item(run, key)
+        return self._some(key.marks)
+
+    @property
+    def holds_rows(self) -> bool:
+        """Whether this list was filled one row at a time, or has been used as a table."""
+        cells = self.more.children() if isinstance(self.more, Seq) else [self.more]
+        filled = any(is_table(c) and c.data.single for c in cells)
+        return filled or self._source is not None or self.each_of is not None
+
+    @property
+    def lists_columns(self) -> bool:
+        """Whether each element is a whole column of one table."""
+        columns = [c.data for c in self.children() if is_table(c)]
+        aligned = all(c.series and not c.single and c.rows == columns[0].rows for c in columns)
+        return bool(columns) and aligned and not has_mark(Prediction, self.marks)
+
+    def _slice(self, run: Context, key: Slice) -> Value:
+        if self.holds_rows and not key.whole and (data := self.as_data()):
+            return Table(data).item(run, key)
+        bounds: list[Any] = [
+            b.value if isinstance(b, Const) else b for b in (key.start, key.stop, key.step)
+        ]
+        if self.closed and all(b is None or isinstance(b, int) for b in bounds) and bounds[2] != 0:
+            return self.like(self.items[slice(*bounds)]).marked(key.marks)
+        return self.like(self.items) if key.whole else self._some(key.marks)
+
+    def _some(self, marks: Marks) -> Value:
+        some = self.like(self.items)
+        some.sure = False
+        return some.marked(outside_row(marks))
+
+    def set_item(self, run: Context, key: Value, value: Value) -> None:
+        index = key.value if isinstance(key, Const) else None
+        if isinstance(index, int) and -len(self.items) <= index < len(self.items):
+            self.items = list(self.items)
+            self.items[index], self._added = value, True
+        else:
+            self._absorb(value)
+
+    def add(self, run: Context, value: Value) -> None:
+        self.own |= select_marks((Learn, Choose), run.condition)
+        if len(run.loops) > self.loops:
+            self.each_of = run.loops[self.loops].row
+        if run.repeats > self.repeats or self.more or len(self.items) >= MAX_ITEMS:
+            self._absorb(value)
+        else:
+            self.items, self._added = [*self.items, value], True
+
+    def extend(self, run: Context, other: Value) -> None:
+        known, more = Elements((), other) if isinstance(other, Table) else other.elements(run)
+        self.items, self._added = [*self.items, *known[: MAX_ITEMS - len(self.items)]], True
+        self.own |= other.own
+        self.sure = self.sure and getattr(other, "sure", True)
+        if more:
+            self._absorb(more)
+
+    def remove(self, run: Context, value: Value) -> None:
+        self.own |= select_marks((Learn, Choose), run.condition | value.marks)
+        kept = [item for item in self.items if key_of(item) != key_of(value)]
+        if not isinstance(value, Const):
+            self.sure = False
+        elif isinstance(self.more, OtherNames) and value.text:
+            self.more = OtherNames(self.more.listed | {value.text})
+        self.items = kept
+
+    def method(self, call: Call) -> Value:
+        run, first = call.run, call.get(0)
+        match call.name:
+            case "append" | "add" | "insert" if call.args:
+                self.add(run, call.args[-1])
+            case "extend" | "update" if first:
+                self.extend(run, first)
+            case "remove" | "discard" if first:
+                self.remove(run, first)
+            case "pop":
+                taken = self.item(run, first or Const(-1))
+                self.items = [item for item in self.items if item is not taken]
+                return taken.marked(run.catalogue.hooks.end_taken(run, self.own))
+            case "sort":
+                self.own |= run.catalogue.hooks.ranked(call, self.marks) | select_marks(
+                    Learn, self.marks
+                )
+                self.sure = False
+            case "reverse":
+                self.items = self.items[::-1]
+            case "copy":
+                return self.like(self.items)
+            case "index":
+                return Scalar(remove_marks(Score, call.marks))
+            case _:
+                methods = run.catalogue.list_methods
+                return (methods.get(call.name) or methods["__other__"])(call.to(self))
+        return NONE
+
+    def attribute(self, run: Context, name: str) -> Value:
+        return run.catalogue.list_methods["__getattr__"](Call(run, name, receiver=self))
+
+    def join(self, other: Value) -> Value | None:
+        if not isinstance(other, Seq) or self._busy:
+            return None
+        self._busy = True
+        if self.is_tuple and len(self.items) == len(other.items):
+            both = self.like(join(pair) for pair in zip(self.items, other.items, strict=True))
+        else:
+            by_key = {key_of(item): item for item in (*self.items, *other.items)}
+            both = self.like(list(by_key.values())[:MAX_ITEMS])
+            both.sure = self.sure and other.sure and len(self.items) == len(by_key)
+        if other.more:
+            both._absorb(other.more)
+        self._busy = False
+        return both.marked(other.own)
+
+
+def _windowed(data: Data) -> bool:
+    return any(timing.kind == TimeKind.WINDOW for timing in list_marks(Timing, data.marks))
+
+
+class OtherNames(Scalar):
+    """In a list of names that is not known in full, stands for all that are not `listed`."""
+
+    def __init__(self, listed: frozenset[str], marks: Marks = NO_MARKS) -> None:
+        super().__init__(marks)
+        self.listed = listed
+
+    def join(self, other: Value) -> Value | None:
+        if isinstance(other, OtherNames):
+            return OtherNames(self.listed | other.listed, self.own | other.own)
+        return super().join(other)
+
+
+class Selection(Seq):
+    """A key that holds the very elements that it picks from a list."""
+
+
+def pair(*values: Value) -> Seq:
+    """A tuple."""
+    return Seq(values, is_tuple=True)
+
+
+def strings(value: Value | None) -> tuple[Sequence[str], bool]:
+    """The column names that a value gives, and whether those are surely all of them."""
+    if isinstance(value, Scalar) and value.text is not None:
+        return [value.text], True
+    return value.strings() if isinstance(value, PythonContainer) else ([], False)

@@ -1,0 +1,92 @@
+"""The few things that the interpreter reads off the syntax ahead of running it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from leaklint.source.syntax.walking import walk
+
+Stride = Literal["one", "more"]
+
+
+def statements_in(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
+    """The statements of a block and of the branches and loops in it."""
+    waiting = list(body)
+    while waiting:
+        node = waiting.pop()
+        yield node
+        if isinstance(node, ast.If | ast.For | ast.While | ast.Try | ast.With):
+            waiting += [*node.body, *getattr(node, "orelse", ())]
+
+
+def rebound_names(body: Sequence[ast.stmt]) -> dict[str, Stride | None]:
+    """The names that a block binds, and for a counter by how much it goes up."""
+    found: dict[str, Stride | None] = {}
+    for node in statements_in(body):
+        match node:
+            case ast.AugAssign(target=ast.Name(id=name), op=op, value=value):
+                by_one = isinstance(value, ast.Constant) and value.value == 1
+                found[name] = ("one" if by_one else "more") if isinstance(op, ast.Add) else None
+            case ast.Assign(targets=[ast.Name(id=name)]):
+                found.setdefault(name, None)
+    return found
+
+
+def called_names(node: ast.AST) -> Iterator[str]:
+    for child in walk(node):
+        if isinstance(child, ast.Call) and isinstance(child.func, ast.Name | ast.Attribute):
+            yield child.func.id if isinstance(child.func, ast.Name) else child.func.attr
+
+
+def adds_to_entry(statement: ast.stmt) -> bool:
+    """`d[k] += x`, or `d[k] = d.get(k, 0) + x`."""
+    match statement:
+        case ast.AugAssign(op=ast.Add()):
+            return True
+        case ast.Assign(
+            value=ast.BinOp(op=ast.Add(), left=ast.Call(func=ast.Attribute(attr="get")))
+        ):
+            return True
+    return False
+
+
+class NameUse(NamedTuple):
+    """`carried` names are read before a pass binds them. `collecting` ones are only added to."""
+
+    carried: frozenset[str]
+    collecting: frozenset[str]
+
+
+def name_use(loop: ast.For | ast.AsyncFor | ast.While) -> NameUse:
+    """Which names can take something from one pass of a loop to the next."""
+    header = loop.test if isinstance(loop, ast.While) else loop.target
+    nodes = [node for part in (header, *loop.body) for node in walk(part)]
+    filled = {base for node in nodes if (base := _filled_by(node))}
+    first_read: dict[str, tuple[int, int]] = {}
+    first_bound: dict[str, tuple[int, int]] = {}
+    for node in nodes:
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node not in filled:
+            at = (node.lineno, node.col_offset)
+            first_read[node.id] = min(at, first_read.get(node.id, at))
+    # Only an assignment outside any branch is sure to hide what the pass before left.
+    for statement in loop.body:
+        for target in statement.targets if isinstance(statement, ast.Assign) else ():
+            for name in target.elts if isinstance(target, ast.Tuple) else [target]:
+                if isinstance(name, ast.Name):
+                    end = (statement.end_lineno or 0, statement.end_col_offset or 0)
+                    first_bound.setdefault(name.id, end)
+    if not isinstance(loop, ast.While):
+        first_bound |= {name.id: (0, 0) for name in walk(header) if isinstance(name, ast.Name)}
+    carried = (n for n, at in first_read.items() if n not in first_bound or at < first_bound[n])
+    return NameUse(frozenset(carried), frozenset({name.id for name in filled} - first_read.keys()))
+
+
+def _filled_by(node: ast.AST) -> ast.Name | None:
+    """The `found` of `found.append(...)` or `found[...] = ...`."""
+    if isinstance(node, ast.Attribute) and node.attr in ("append", "extend", "add"):
+        return node.value if isinstance(node.value, ast.Name) else None
+    if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+        return node.value if isinstance(node.value, ast.Name) else None
+    return None

@@ -1,0 +1,95 @@
+"""Answers what the interpreter asks where Python alone does not say what code means."""
+
+from __future__ import annotations
+
+import ast
+
+from leaklint.interpreter.core import Call, Const, Context, Operator, Scalar, Table, Value, is_table
+from leaklint.interpreter.values import Unknown
+from leaklint.libraries.roles import choices, scoring, spreads
+from leaklint.libraries.tables import arithmetic, comparisons, statistics
+from leaklint.libraries.tables.labels import ColumnLabels, ColumnMask
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Choose, Prediction, Score
+from leaklint.trace.kinds import GuessKind
+from leaklint.trace.marks import (
+    Marks,
+    has_mark,
+    list_marks,
+    outside_row,
+    remove_marks,
+    select_marks,
+)
+from leaklint.trace.table_facts import Guess
+
+
+class LibraryHooks:
+    """See `Hooks` for the questions."""
+
+    def operator(self, run: Context, op: Operator, left: Value, right: Value) -> Value | None:
+        compares = issubclass(op, ast.cmpop)
+        if isinstance(left, ColumnLabels) and op in (ast.Eq, ast.NotEq):
+            return ColumnMask(left, right, inverse=op is ast.NotEq)
+        if is_table(left) or is_table(right):
+            if compares:
+                return Table(comparisons.as_mask(run, op, left, right))
+            return arithmetic.elementwise(run, op, left, right)
+        if op is ast.Pow and isinstance(right, Const) and right.value == 0.5:
+            return spreads.square_root(left.marks | right.marks)
+        return spreads.as_inference(run, op, left, right) if op in (ast.Div, ast.Mult) else None
+
+    def unary(self, run: Context, op: Operator, operand: Value) -> Value | None:
+        if isinstance(operand, ColumnMask):
+            return ColumnMask(operand.columns, operand.wanted, inverse=not operand.inverse)
+        if not is_table(operand):
+            return None
+        return Table(arithmetic.inverted(run, operand.data) if op is ast.Invert else operand.data)
+
+    def condition(self, run: Context, marks: Marks, test: ast.expr, body: list[ast.stmt]) -> Marks:
+        if has_mark(Score, marks) and choices.weighs_candidates(test, body):
+            marks |= choices.among(run, marks, "the comparison")
+        return remove_marks(Score, marks)
+
+    def ranked(self, call: Call, marks: Marks) -> Marks:
+        return choices.rank(call, marks)
+
+    def end_taken(self, run: Context, marks: Marks) -> Marks:
+        return choices.winner(run, marks)
+
+    def tally(self, run: Context, keys: Data, value: Value) -> Value:
+        return statistics.tally(run, keys, value)
+
+    def returned(self, call: Call, result: Value) -> Value:
+        """A function that turns predictions and their labels into one number is a metric."""
+        if len(call.values) < 2 or not call.run.trace.count(Prediction) or type(result) is Const:
+            return result
+        number = isinstance(result, Scalar) or (isinstance(result, Table) and not result.known)
+        if number and not has_mark(Score, result.marks) and scoring.meets_labels(call.values):
+            return Scalar(scoring.grade(call.run, call.marks))
+        return result
+
+    def handed_over(self, run: Context, value: Value) -> None:
+        run.show(value.marks)
+        for part in (value, *value.children()):
+            for choose in list_marks(Choose, part.choices()):
+                choose.handed_over = True
+
+    def unknown_call(self, call: Call, marks: Marks, name: str) -> Value:
+        """Rows are taken to pass through a call that is not understood."""
+        run, tables = call.run, list(filter(is_table, call.values))
+        subject = f"`{name or call.name or 'a call'}`"
+        reason = f"{subject} is not understood"
+        if not tables:
+            result = Unknown(reason, run.site, marks | call.marks, name or call.name)
+            result.arguments = call
+            return result
+        if len(tables) > 1 and scoring.meets_labels(tables):
+            return Scalar(scoring.grade(run, call.marks))
+        run.lose(reason)
+        data = tables[0].data
+        if any(table.data.rows != data.rows for table in tables):
+            return run.unknown(reason, select_marks((Score, Choose), call.marks))
+        # Other arguments may only configure the call, so what they learned is not passed on.
+        others = select_marks((Score, Choose), marks | call.marks)
+        others = outside_row(others.union(*(table.marks for table in tables[1:])))
+        return Table(data.plus(others).doubtful(Guess(GuessKind.SAME_ROWS, run.site, subject)))

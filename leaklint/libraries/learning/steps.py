@@ -1,0 +1,168 @@
+"""Transformers and samplers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from leaklint.interpreter.core import (
+    Call,
+    Const,
+    Context,
+    Describe,
+    Handler,
+    Scalar,
+    Table,
+    Value,
+    is_table,
+)
+from leaklint.interpreter.lists import strings
+from leaklint.libraries.learning.estimator import Estimator, Fit
+from leaklint.libraries.tables.types import ARRAY, ARRAY_OR_SPARSE, SPARSE
+from leaklint.trace.data import UNKNOWN_TYPE, Data, TableType
+from leaklint.trace.description import positional
+from leaklint.trace.facts import Learn, Resample
+from leaklint.trace.kinds import LearnKind, RowEffect, ValueKind
+from leaklint.trace.marks import NO_MARKS, Marks, pooled_by
+
+
+@dataclass(frozen=True)
+class StepKind:
+    """One line of a library's table of transformers.
+
+    `what` is what the step learns, and is empty if it learns nothing. A step that `mixes` makes
+    each output from several columns. `stateless_if` names an argument that turns learning off,
+    and `given_by` those that hand the step what it would otherwise learn. `output` is the
+    type of what it gives. It is `invertible` if `inverse_transform` takes out all that it learned,
+    and `draws` if it may draw random numbers.
+    """
+
+    what: str = ""
+    kind: LearnKind = LearnKind.STEP
+    mixes: bool = False
+    supervised: bool = False
+    cross_fitted: bool = False
+    stateless_if: tuple[tuple[str, object], ...] = ()
+    given_by: tuple[str, ...] = ()
+    certain: bool = True
+    output: TableType = UNKNOWN_TYPE
+    invertible: bool = False
+    draws: bool = True
+
+    def __call__(self, call: Call) -> Value:
+        return Step(call, self)
+
+
+class Step(Estimator):
+    category = ValueKind.STEP
+
+    def __init__(self, call: Call, spec: StepKind) -> None:
+        super().__init__(call)
+        self.spec = spec
+
+    @property
+    def learned(self) -> Learn | None:
+        return next(reversed(self.possible_fits(Learn)), None)
+
+    def description(self, describe: Describe) -> dict[str, object]:
+        draws = self.spec.draws and self.param("random_state") is None
+        return {**super().description(describe), "guessed": not self.spec.certain, "draws": draws}
+
+    def _columns(self) -> list[str]:
+        """The columns that the step was told to work on, if it was."""
+        listed = (self.params.get(name) for name in ("cols", "variables", "inputCol", "inputCols"))
+        names, closed = strings(next(filter(None, listed), None))
+        return list(names) if closed else []
+
+    def fit(self, fit: Fit) -> None:
+        spec = self.spec
+        if not spec.what or any(self.param(name) == value for name, value in spec.stateless_if):
+            return
+        given = (self.params.get(name) for name in spec.given_by)
+        if any(value and not isinstance(value, Const) for value in given):
+            return
+        features = fit.features
+        if features.single and fit.call.name != "partial_fit":
+            return
+        learn = Learn(
+            *(fit.run.site, LearnKind(spec.kind), features, fit.name, fit.subject, spec.what),
+            step=fit.run.describe(self),
+            target=fit.target if spec.supervised else None,
+            cross_fitted=spec.cross_fitted and fit.call.name != "fit",
+            certain=spec.certain and features.certain,
+        )
+        self.record_fit(learn)
+
+    def fitted(self) -> Marks:
+        inner = self.params.get(positional(0)) or self.params.get("estimator")
+        if self.param("prefit") and isinstance(inner, Estimator):
+            return inner.fitted()
+        return NO_MARKS.union(*map(_left_by, self.possible_fits(Learn)))
+
+    def transform(self, run: Context, data: Data) -> Data:
+        marks = self.fitted() | self.own
+        columns = self._columns() if not data.series else []
+        outputs = strings(self.params.get("outputCol") or self.params.get("outputCols"))[0]
+        if outputs:
+            read = data.select(columns).marks if columns else data.blurred().marks
+            for name in outputs:
+                data = data.assign(name, read | marks)
+            return data
+        for name in columns:
+            data = data.assign(name, data.marks_of(name) | marks)
+        if columns:
+            return data
+        keeps_frame = self.spec.kind == LearnKind.TARGET_ENCODER or "variables" in self.params
+        result = (data.mixed() if self.spec.mixes else data).plus(marks)
+        frame = data.frame if keeps_frame else None
+        return result._replace(frame=frame, type=self._type_for(data), test=None)
+
+    def _type_for(self, data: Data) -> TableType:
+        # Most steps that give arrays leave a sparse matrix sparse.
+        may_stay_sparse = self.spec.output == ARRAY and data.type in (SPARSE, ARRAY_OR_SPARSE)
+        return self.output_type(ARRAY_OR_SPARSE if may_stay_sparse else self.spec.output)
+
+    def undone(self, value: Value) -> Value:
+        """Scaling is taken out again. A projection is not: what it dropped stays dropped."""
+        if self.spec.invertible and is_table(value) and (learned := self.fitted()):
+            unscaled = value.data.each(lambda marks: marks - learned)
+            return Table(unscaled._replace(type=self._type_for(value.data)))
+        return value
+
+    def attribute(self, run: Context, name: str) -> Value:
+        if self.learned and name in ("labels_", "embedding_"):
+            return Table(self.predict(run, self.learned.data, ""))
+        return super().attribute(run, name)
+
+    def call(self, call: Call) -> Value:
+        data = call.data(0)
+        return Table(self.transform(call.run, data)) if data else Scalar()
+
+
+def _left_by(learn: Learn) -> Marks:
+    encodes_target = learn.kind == LearnKind.TARGET_ENCODER
+    return (
+        pooled_by(learn.target.marks, learn)
+        if encodes_target and learn.target
+        else frozenset([learn])
+    )
+
+
+class Sampler(Estimator):
+    def __init__(self, call: Call, *, grows: bool) -> None:
+        super().__init__(call)
+        self.grows = grows
+
+    def resample(self, fit: Fit) -> Fit:
+        run = fit.run
+        fact = run.trace.add(
+            Resample(run.site, fit.features, fit.name, fit.subject, self.grows, run.describe(self))
+        )
+
+        def resampled(data: Data) -> Data:
+            return data.on(fit.features.rows, [fact]).after(run.site, RowEffect.RESAMPLED)
+
+        return fit.on(resampled(fit.features), fit.target and resampled(fit.target))
+
+
+def sampler(*, grows: bool) -> Handler:
+    return lambda call: Sampler(call, grows=grows)

@@ -1,0 +1,123 @@
+"""What Python's own syntax does to a table of any library: brackets, dots, loops, unpacking."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+from leaklint.interpreter.core import NONE, Call, Const, Context, Table, Value
+from leaklint.interpreter.library import Library
+from leaklint.interpreter.lists import Seq
+from leaklint.interpreter.values import text_of
+from leaklint.libraries.tables import cells, labels, selecting, shapes, time
+from leaklint.libraries.tables.cells import TableView
+from leaklint.libraries.tables.storing import store, with_column
+from leaklint.trace.data import UNKNOWN_TYPE, Data
+from leaklint.trace.kinds import RowEffect, TimeKind
+from leaklint.trace.marks import NO_MARKS, Marks, has_mark, outside_row
+from leaklint.trace.table_facts import Timing
+
+
+@dataclass(eq=False)
+class Indexer(Value):
+    """`.loc`, `.iloc`, `.at`: like the table's own brackets, but rows come first."""
+
+    table: Table
+
+    @property
+    def marks(self) -> Marks:
+        return self.table.marks
+
+    def item(self, run: Context, key: Value) -> Value:
+        return selecting.subscript(run, self.table.data, key, rows_first=True)
+
+    def set_item(self, run: Context, key: Value, value: Value) -> None:
+        cells.change(self.table, store(run, self.table.data, key, value, rows_first=True))
+
+
+def get_item(call: Call) -> Value:
+    run, table, key = call.run, call.table, call.get(0, "key") or NONE
+    data = table.data
+    # `df["name"]` is the commonest operation of all, so it takes a short cut.
+    if type(key) is Const and key.text is not None and not (key.own or data.series):
+        return TableView(data.column(key.text), partial(table.set_item, run, key))
+    result = selecting.subscript(run, data, key, rows_first=False)
+    if isinstance(result, Table) and result.data.series and not table.data.series:
+        return TableView(result.data, partial(table.set_item, run, key))
+    return result
+
+
+def _set_item(call: Call) -> Value:
+    key, value = call.get(0) or NONE, call.get(1) or NONE
+    cells.change(call.table, store(call.run, call.table.data, key, value, rows_first=False))
+    return NONE
+
+
+def _get_attribute(call: Call) -> Value:
+    data, name = call.table.data, text_of(call.get(0) or NONE)
+    if data.series and name in time.CALENDAR_PARTS and has_mark(Timing, data.marks):
+        return Table(time.timed(call.run, data, TimeKind.CALENDAR)._replace(positions=False))
+    return Table(data) if data.series else get_item(call)
+
+
+def _set_attribute(call: Call) -> Value:
+    run, table, name, value = call.run, call.table, call.get(0) or NONE, call.get(1) or NONE
+    if text_of(name) == "columns":
+        table.data = shapes.relabel(table.data, value)
+    elif text_of(name) == "index":
+        table.data = time.with_index(
+            run, table.data, value.as_data() or table.data.vector(NO_MARKS)
+        )
+    elif text_of(name) == "name":
+        table.data = table.data._replace(name=text_of(value)) if table.data.series else table.data
+    elif not table.data.series:
+        table.data = with_column(run, table.data, text_of(name), value)
+    return NONE
+
+
+def each_row(data: Data) -> Table:
+    return Table(data.one_at_a_time())
+
+
+def _iterate(call: Call) -> Value:
+    data = call.table.data
+    if data.frame and not data.series and not data.single:
+        return labels.of_table(call.run, call.table)
+    return Seq((), each_row(data))
+
+
+def _unpack(call: Call) -> Value:
+    """Several values from an unknown call, or the cells of one row."""
+    table, count = call.table, call.const(0)
+    count = count if isinstance(count, int) else 0
+    if table.known and (table.data.certain or table.data.single or count < 2):
+        return Seq(Table(table.data.each(outside_row)) for _ in range(count))
+    reason = "one of several results of a call that is not understood"
+    if table.known and count == 2:
+        # As with `X, y = prepare(df)`. Were they two parts, no score on them would be held out.
+        return Seq(Table(table.data.each(outside_row)) for _ in range(count))
+    return Seq(call.run.unknown(reason, outside_row(table.marks)) for _ in range(count))
+
+
+def _other(call: Call) -> Value:
+    if call.name in ("fit", "train"):
+        call.run.lose(
+            f"`{call.receiver_words}` is fitted, but is not known to be a model", fit=True
+        )
+    data = cells.cellwise(call).after(call.run.site, RowEffect.UNKNOWN)
+    return Table(data._replace(exact=False, complete=False, type=UNKNOWN_TYPE))
+
+
+LIBRARY = Library(
+    packages=(),
+    table_methods={
+        "__getitem__": get_item,
+        "__setitem__": _set_item,
+        "__getattr__": _get_attribute,
+        "__setattr__": _set_attribute,
+        "__iter__": _iterate,
+        "__unpack__": _unpack,
+        "__other__": _other,
+    },
+    list_methods={"__other__": labels.as_array, "__getattr__": labels.attribute},
+)

@@ -1,0 +1,59 @@
+"""Sorting, and what it says about the order of the rows in time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from leaklint.interpreter.core import Call
+from leaklint.libraries.tables import selecting, time
+from leaklint.trace.data import Data
+from leaklint.trace.kinds import Order, RowEffect, TimeKind
+from leaklint.trace.marks import ANY, remove_marks
+from leaklint.trace.table_facts import Reorder, SortKey, Timing
+
+
+def sort(call: Call) -> Data:
+    run, data, by = call.run, call.table.data, call.get("by")
+    listed = [] if data.series or not by else list(by.children()) or [by]
+    columns = [selecting.pick_columns(run, data, key) for key in listed] or [data] * data.series
+    keys = [
+        SortKey(time.column_of(column) or ANY, _ascends(call, number))
+        for number, column in enumerate(columns)
+    ]
+    order, history = Reorder(run.site, Order.OTHER), []
+    for column, key in zip(columns, keys, strict=True):
+        if column.series and time.holds_dates(run, column):
+            name = time.column_of(column)
+            order = Reorder(run.site, Order.ASCENDING if key.ascending else Order.DESCENDING, name)
+            history = [Timing(run.site, TimeKind.SORTED, name)]
+            break
+    data = _sorted_by(data.reordered(order), keys)
+    data = data.indexed_by(None) if call.const("ignore_index") else data
+    return data.on(data.rows, history) if history else data
+
+
+def _ascends(call: Call, number: int) -> bool:
+    """Whether a key is sorted upwards. pandas says `ascending`, and polars `descending`."""
+    for role, upwards in (("ascending", True), ("descending", False)):
+        if flag := call.get(role):
+            flags = list(flag.children())
+            truth = (flags[number] if number < len(flags) else flag).truth()
+            return truth is None or truth == upwards
+    return True
+
+
+def _sorted_by(data: Data, keys: Iterable[SortKey]) -> Data:
+    return data._replace(row_order=data.row_order._replace(sorted_by=tuple(keys)))
+
+
+def sort_index(call: Call) -> Data:
+    site, data, ascending = call.run.site, call.table.data, _ascends(call, 0)
+    if call.const("axis") in (1, "columns"):
+        return data
+    if ascending:
+        data = data.after(site, RowEffect.REORDERED)
+        data = data._replace(history=remove_marks(Reorder, data.history))
+    else:
+        data = data.reordered(Reorder(site, Order.DESCENDING))
+    dates = data.row_order.dated_index
+    return _sorted_by(data, [SortKey(dates.column or ANY, ascending)] if dates else [])
