@@ -54,7 +54,7 @@ from leaklint.trace.marks import (
     source_columns,
 )
 from leaklint.trace.node import Fact
-from leaklint.trace.rows import Overlap, Rows, Side, overlap, shares
+from leaklint.trace.rows import Cut, Overlap, Rows, Side, overlap, shares
 from leaklint.trace.site import Site
 from leaklint.trace.table_facts import (
     Grouping,
@@ -83,6 +83,7 @@ __all__ = [
     "Const",
     "Container",
     "Curve",
+    "Cut",
     "CutKind",
     "Data",
     "Description",

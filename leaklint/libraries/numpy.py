@@ -9,6 +9,7 @@ from leaklint.interpreter.core import (
     Call,
     Const,
     Context,
+    Describe,
     Handler,
     Scalar,
     Table,
@@ -120,7 +121,10 @@ def _random(call: Call) -> Value:
     return Table(call.run.source("random numbers", False).plus(frozenset([NOISE])))
 
 
-class Generator(Value):
+class RandomGenerator(Value):
+    def description(self, describe: Describe) -> dict[str, object]:
+        return {"draws": True}
+
     def method(self, call: Call) -> Value:
         handler = call.run.catalogue.handler(f"numpy.random.{call.name}")
         return handler(call.to(None)) if handler and call.name != "seed" else Scalar()
@@ -260,7 +264,7 @@ CALLS: dict[str, Handler] = {
         "random.random_sample random.integers random.standard_normal random.binomial",
         giving(ARRAY, _random),
     ),
-    **each("default_rng RandomState", lambda call: Generator()),
+    **each("default_rng RandomState", lambda call: RandomGenerator()),
 }
 
 METHODS: dict[str, Handler] = {

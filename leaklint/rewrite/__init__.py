@@ -19,7 +19,7 @@ from leaklint.rewrite.calls import (
     spreads,
     strings,
 )
-from leaklint.rewrite.containers import Indexing, indexing
+from leaklint.rewrite.containers import Indexing, indexing, indexing_of
 from leaklint.rewrite.declined import Declined
 from leaklint.rewrite.patch import Patch, attempt, build_fix
 from leaklint.rewrite.program import Mention, Program, Statement
@@ -51,6 +51,7 @@ __all__ = [
     "column_of",
     "constant",
     "indexing",
+    "indexing_of",
     "is_dict",
     "is_one_table",
     "keyword",

@@ -32,6 +32,7 @@ from leaklint.trace.table_facts import (
     ModelOutput,
     Reorder,
     RowOrder,
+    SortKey,
     Stored,
     Timing,
 )
@@ -262,6 +263,9 @@ class Data(NamedTuple):
     def after(self, site: Site, effect: RowEffect) -> Data:
         """The table once its rows have changed in a way that no cut describes."""
         return self._replace(row_order=self.row_order.after(site, effect))
+
+    def sorted_by(self, keys: Iterable[SortKey]) -> Data:
+        return self._replace(row_order=self.row_order._replace(sorted_by=tuple(keys)))
 
     def indexed_by(self, dates: Timing | None) -> Data:
         return self._replace(row_order=self.row_order._replace(dated_index=dates))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import ClassVar
 
-from leaklint.trace.data import Data
+from leaklint.trace.data import UNKNOWN_TYPE, Data, TableType
 from leaklint.trace.kinds import ValueKind
 from leaklint.trace.marks import NO_MARKS, Marks
 from leaklint.trace.node import EMPTY, Node
@@ -52,6 +52,8 @@ class Description(Node):
     """An estimator's arguments. See `positional`."""
     selections: tuple[Description, ...] = ()
     """The columns that a `ColumnTransformer` hands to each of its steps."""
+    output: TableType = UNKNOWN_TYPE
+    """What its `transform` gives."""
     classifier: bool = False
     guessed: bool = False
     """Whether it is only assumed to be a step."""

@@ -159,6 +159,8 @@ class Score(ModelOutput):
     loops: tuple[Varies, ...] = ()
     curve: Curve | None = None
     certain: bool = True
+    beside: Score | None = None
+    """The first of the scores that make one figure with this, as for a blend of models."""
 
     @property
     def rows(self) -> Rows:

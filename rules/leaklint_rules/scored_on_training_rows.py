@@ -59,7 +59,7 @@ from leaklint.api import (
     list_marks,
 )
 from leaklint_rules.queries import wording
-from leaklint_rules.queries.evaluations import first_of_each
+from leaklint_rules.queries.evaluations import first_of_each, is_sizeable
 
 
 def check(trace: Trace) -> Iterator[Finding]:
@@ -106,12 +106,8 @@ def _set_aside_by(score: Score) -> Split | None:
                 return split
             dated = cut.kind == CutKind.THRESHOLD and bool(list_marks(Timing, split.settings))
             parted = len(cut.taken) == 2 and (cut.drawn or dated or cut.kind == CutKind.POSITION)
-            # Skipping the first few rows, which have no lag, sets nothing aside.
-            tail = (
-                cut.kind == CutKind.POSITION
-                and isinstance(cut.bound, int)
-                and abs(cut.bound) >= 100
-            )
+            # Skipping a header, or the first rows because they have no lag, sets nothing aside.
+            tail = is_sizeable(cut) and not list_marks(Timing, score.features.marks)
             if number == 1 and (parted or tail):
                 return split
     return None

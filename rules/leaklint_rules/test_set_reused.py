@@ -64,7 +64,9 @@ def check(trace: Trace) -> Iterator[Finding]:
         if once and trace.shown(score) and not score.train.estimator.startswith("Dummy"):
             by_rows.setdefault(score.rows, []).append(score)
     for rows, scores in by_rows.items():
-        models = first_of_each(scores, lambda score: score.train)
+        figures = (score for score in scores if score.beside not in scores)
+        # The two passes of a loop fit the same model at the same place.
+        models = first_of_each(figures, lambda score: (score.train.model.key, score.train.site))
         several = len(models) > 1 or bool(models[0].varies)
         if several and rows not in picked and not any(untouched(trace, rows, models[0].order)):
             first, last = models[0], models[-1]

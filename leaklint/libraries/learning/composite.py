@@ -17,7 +17,7 @@ from leaklint.libraries.learning.steps import Sampler, Step, StepKind
 from leaklint.libraries.tables import selecting
 from leaklint.libraries.tables.types import ARRAY_OR_SPARSE
 from leaklint.trace.combining import either, side_by_side
-from leaklint.trace.data import Data
+from leaklint.trace.data import Data, TableType
 from leaklint.trace.description import positional
 from leaklint.trace.facts import Train
 from leaklint.trace.kinds import GuessKind, ValueKind
@@ -236,6 +236,10 @@ class Pipeline(Composite):
         self.parts = self.parts or [Foreign(call)]
         self.classifier = self.parts[-1].classifier
 
+    @property
+    def output(self) -> TableType:
+        return self.parts[-1].output
+
     def _fit_steps(self, fit: Fit) -> Fit:
         for part in self.parts[:-1]:
             fit = part.resample(fit)
@@ -279,6 +283,10 @@ class ColumnSteps(Composite):
         selections = tuple(describe(key) for key in self.selections if key)
         return {**super().description(describe), "selections": selections}
 
+    @property
+    def output(self) -> TableType:
+        return self.output_type(ARRAY_OR_SPARSE)
+
     def _inputs(self, run: Context, data: Data) -> list[tuple[Estimator, Data]]:
         chosen = (
             selecting.pick_columns(run, data, key) if key else data for key in self.selections
@@ -293,8 +301,8 @@ class ColumnSteps(Composite):
         outputs = [part.transform(run, chosen) for part, chosen in self._inputs(run, data)]
         if "remainder" in self.params or not outputs:
             outputs.append(data)
-        kind = self.output_type(ARRAY_OR_SPARSE)
-        return side_by_side(outputs).mixed()._replace(frame=None, type=kind, history=data.history)
+        whole = side_by_side(outputs).mixed()
+        return whole._replace(frame=None, type=self.output, history=data.history)
 
 
 class FunctionStep(Estimator):

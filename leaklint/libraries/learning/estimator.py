@@ -107,7 +107,13 @@ class Estimator(Tracked):
             "params": FrozenDict({name: describe(value) for name, value in self.params.items()}),
             "parts": tuple(map(describe, self.inner_estimators())),
             "classifier": self.classifier,
+            "output": self.output,
         }
+
+    @property
+    def output(self) -> TableType:
+        """What `transform` gives."""
+        return UNKNOWN_TYPE
 
     def inner_estimators(self) -> Sequence[Estimator]:
         return ()
@@ -177,10 +183,12 @@ class Estimator(Tracked):
     ) -> Marks:
         marks = self.predict(run, data, subject).marks
         fitted = list_marks(Prediction, marks)
-        return frozenset(
-            scoring.score(run, p.train, p.features, subject, kind, marks, curve)
-            for p in fitted
-            if p.train
+        return scoring.as_one_figure(
+            [
+                scoring.score(run, p.train, p.features, subject, kind, marks, curve)
+                for p in fitted
+                if p.train
+            ]
         )
 
     def undone(self, value: Value) -> Value:

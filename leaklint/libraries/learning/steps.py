@@ -64,8 +64,12 @@ class Step(Estimator):
         return next(reversed(self.possible_fits(Learn)), None)
 
     def description(self, describe: Describe) -> dict[str, object]:
-        draws = self.spec.draws and self.param("random_state") is None
+        draws = self.spec.draws and not isinstance(self.param("random_state"), int)
         return {**super().description(describe), "guessed": not self.spec.certain, "draws": draws}
+
+    @property
+    def output(self) -> TableType:
+        return self.output_type(self.spec.output)
 
     def _columns(self) -> list[str]:
         """The columns that the step was told to work on, if it was."""
@@ -119,7 +123,7 @@ class Step(Estimator):
     def _type_for(self, data: Data) -> TableType:
         # Most steps that give arrays leave a sparse matrix sparse.
         may_stay_sparse = self.spec.output == ARRAY and data.type in (SPARSE, ARRAY_OR_SPARSE)
-        return self.output_type(ARRAY_OR_SPARSE if may_stay_sparse else self.spec.output)
+        return self.output_type(ARRAY_OR_SPARSE) if may_stay_sparse else self.output
 
     def undone(self, value: Value) -> Value:
         """Scaling is taken out again. A projection is not: what it dropped stays dropped."""

@@ -40,6 +40,12 @@ def score(
     return run.trace.add(fact)
 
 
+def as_one_figure(scores: Sequence[Score]) -> Marks:
+    for other in scores[1:]:
+        other.beside = scores[0]
+    return frozenset(scores)
+
+
 def grade(run: Context, marks: Marks, curve: Curve | None = None) -> Marks:
     """The marks of a metric whose arguments have `marks`."""
     scores = []
@@ -48,7 +54,7 @@ def grade(run: Context, marks: Marks, curve: Curve | None = None) -> Marks:
             along = curve or (Curve.ROUNDS if found.staged else None)
             given = found.train, found.features, found.subject
             scores.append(score(run, *given, ScoreKind.PLAIN, marks, along))
-    return frozenset(scores) | select_marks(Score, marks)
+    return as_one_figure(scores) | select_marks(Score, marks)
 
 
 def meets_labels(values: Sequence[Value]) -> bool:

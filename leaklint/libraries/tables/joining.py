@@ -118,7 +118,9 @@ def merge(call: Call) -> Value:
         left, right = right, left
     same = bool(left.rows.sources & right.rows.sources)
     if not on_index:
-        left = left.after(run.site, RowEffect.MERGED)
+        keeps_order = call.const("how") in (None, "left", "inner") and not call.const("sort")
+        order = left.row_order.sorted_by if keeps_order else ()
+        left = left.after(run.site, RowEffect.MERGED).sorted_by(order)
     if same and call.name == "join" and not keys:
         return Table(side_by_side([left, right]))
     left.rows.source.note_columns(keys)

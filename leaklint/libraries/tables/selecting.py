@@ -27,7 +27,7 @@ from leaklint.trace.marks import (
     source_columns,
 )
 from leaklint.trace.rows import Cut, Rows, Side, union
-from leaklint.trace.table_facts import Grouping, Guess, Reorder, Timing
+from leaklint.trace.table_facts import Grouping, Guess, Reorder, SortKey, Timing
 
 
 def take(run: Context, data: Data, *sides: Side, settings: Marks = NO_MARKS) -> Data:
@@ -112,7 +112,7 @@ def _slice_rows(run: Context, data: Data, key: Slice) -> Data:
     if start is None and stop is None:
         backwards = isinstance(key.step, Const) and key.step.value == -1
         if backwards:
-            return _reversed(run, data.after(run.site, RowEffect.REORDERED))
+            return _reversed(run, data)
         return data.after(run.site, RowEffect.FILTERED) if key.step else data
     if data.single:
         return data
@@ -152,13 +152,13 @@ def _from_the_end(run: Context, data: Data, bound: Value | None) -> Value | None
 
 
 def _reversed(run: Context, data: Data) -> Data:
+    keys = tuple(SortKey(column, not ascending) for column, ascending in data.row_order.sorted_by)
+    data = data.after(run.site, RowEffect.REORDERED)
     for order in list_marks(Reorder, data.history):
         if order.how in (Order.ASCENDING, Order.DESCENDING):
-            up = order.how == Order.DESCENDING
-            return data.reordered(
-                Reorder(run.site, Order.ASCENDING if up else Order.DESCENDING, order.column)
-            )
-    return data
+            how = Order.ASCENDING if order.how == Order.DESCENDING else Order.DESCENDING
+            data = data.reordered(Reorder(run.site, how, order.column))
+    return data.sorted_by(keys)
 
 
 def _constant(value: Value) -> object:

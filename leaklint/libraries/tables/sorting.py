@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from leaklint.interpreter.core import Call
 from leaklint.libraries.tables import selecting, time
 from leaklint.trace.data import Data
@@ -27,7 +25,7 @@ def sort(call: Call) -> Data:
             order = Reorder(run.site, Order.ASCENDING if key.ascending else Order.DESCENDING, name)
             history = [Timing(run.site, TimeKind.SORTED, name)]
             break
-    data = _sorted_by(data.reordered(order), keys)
+    data = data.reordered(order).sorted_by(keys)
     data = data.indexed_by(None) if call.const("ignore_index") else data
     return data.on(data.rows, history) if history else data
 
@@ -42,10 +40,6 @@ def _ascends(call: Call, number: int) -> bool:
     return True
 
 
-def _sorted_by(data: Data, keys: Iterable[SortKey]) -> Data:
-    return data._replace(row_order=data.row_order._replace(sorted_by=tuple(keys)))
-
-
 def sort_index(call: Call) -> Data:
     site, data, ascending = call.run.site, call.table.data, _ascends(call, 0)
     if call.const("axis") in (1, "columns"):
@@ -56,4 +50,4 @@ def sort_index(call: Call) -> Data:
     else:
         data = data.reordered(Reorder(site, Order.DESCENDING))
     dates = data.row_order.dated_index
-    return _sorted_by(data, [SortKey(dates.column or ANY, ascending)] if dates else [])
+    return data.sorted_by([SortKey(dates.column or ANY, ascending)] if dates else [])

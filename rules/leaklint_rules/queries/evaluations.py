@@ -11,6 +11,7 @@ from typing import TypeVar
 from leaklint.api import (
     ANY,
     Confidence,
+    Cut,
     CutKind,
     Data,
     Learn,
@@ -212,8 +213,14 @@ def _sliced_apart(trace: Trace) -> list[Split]:
         if len(split.data.rows.sources) == 1
         # What came out of unknown code may be a forecast, which is cut up to be judged.
         if split.data.certain
-        if not (isinstance(split.cut.bound, int) and abs(split.cut.bound) < _SMALLEST_PART)
+        if not isinstance(split.cut.bound, int) or is_sizeable(split.cut)
     ]
+
+
+def is_sizeable(cut: Cut) -> bool:
+    """Whether a slice at a typed number takes enough rows to be a part."""
+    bound = cut.bound if cut.kind == CutKind.POSITION else None
+    return isinstance(bound, int) and abs(bound) >= _SMALLEST_PART
 
 
 def first_of_each(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[Item]:

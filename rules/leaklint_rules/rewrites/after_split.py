@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from leaklint.rewrite import Declined, Patch, Statement, keyword, last_name, spreads
-from leaklint_rules.rewrites import unwinding
+from leaklint_rules.rewrites import seeds, unwinding
 from leaklint_rules.rewrites.chain import Chain, Use, check_labels
 from leaklint_rules.rewrites.naming import step_word
 from leaklint_rules.rewrites.readers import describe
@@ -62,6 +62,9 @@ def _check(patch: Patch, chain: Chain, use: Use) -> None:
             raise Declined("a formula would hand back another type of table as a step")
         if stage.step and not program.means_the_same(stage.step, use.at, chain.statements):
             raise Declined(f"`{patch.code(stage.step)}` is another step by the time of the split")
+    steps = (fact.step for stage in chain.stages for fact in stage.facts if fact.step)
+    if any(step.draws for step in steps) and seeds.depends_on_place(program, use.call):
+        raise Declined(seeds.MOVED)
     if chain.sampler and len(use.call.args) > 2:
         raise Declined("more than features and labels are split")
 

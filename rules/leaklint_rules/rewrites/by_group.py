@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from functools import partial
 
-from leaklint.api import CutKind, Finding, Fix, Split, Trace
+from leaklint.api import CutKind, Finding, Fix, Learn, Split, Trace, list_marks, shares
 from leaklint.rewrite import Declined, Patch, build_fix, keyword, last_name
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.rewrites import folds, lineage
@@ -23,6 +23,10 @@ def rewrite(trace: Trace, finding: Finding) -> Fix:
 def _split_by_group(patch: Patch, evaluation: Evaluation, column: str) -> None:
     split = evaluation.split
     assert split
+    if _needs_known_entities(evaluation, column):
+        raise Declined(
+            f"the features rest on earlier rows of each `{column}`, as a recommender's do"
+        )
     if split.splitter == "train_test_split":
         _hold_out(patch, split, _groups(patch, split, column))
         return
@@ -45,6 +49,14 @@ def _split_by_group(patch: Patch, evaluation: Evaluation, column: str) -> None:
         folds.swap(patch, split, "GroupShuffleSplit", kept)
     else:
         folds.swap(patch, split, "StratifiedGroupKFold" if split.stratified else "GroupKFold")
+
+
+def _needs_known_entities(evaluation: Evaluation, column: str) -> bool:
+    """An entity's id, or a statistic of its training rows, says nothing of a new entity."""
+    features = evaluation.held_out
+    own = features.exact and column in features.columns
+    statistics = (x for x in list_marks(Learn, features.marks) if column in (x.by or ()))
+    return own or any(not shares(learn.rows, features.rows) for learn in statistics)
 
 
 def _groups(patch: Patch, split: Split, column: str) -> str:

@@ -52,6 +52,8 @@ def _split_by_time(patch: Patch, evaluation: Evaluation) -> None:
     if split.splitter is None or split.keeps_groups:
         what = "keep groups apart" if split.keeps_groups else "are cut by hand"
         raise Declined(f"the parts {what}, and a library's split by time would undo that")
+    if time_order.may_be_ordered_by_class(split, evaluation):
+        raise Declined("the windows may lie class by class: hold out whole recordings instead")
     given, gap = folds.given_rows(split), _gap(patch, evaluation)
     others = folds.sharing(patch, split)
     if any((o.data.rows, o.data.history) != (split.data.rows, split.data.history) for o in others):

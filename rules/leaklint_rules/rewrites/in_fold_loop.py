@@ -14,6 +14,7 @@ from leaklint.rewrite import (
     Program,
     Statement,
     indexing,
+    indexing_of,
     last_name,
     same_code,
 )
@@ -120,9 +121,11 @@ def _fit_inside(
 
 
 def _output_of(patch: Patch, stage: Stage) -> Indexing | None:
-    assert isinstance(stage.node, ast.expr)
-    given = stage.facts[0].data._replace(frame=None) if stage.facts else None
-    return "brackets" if stage.kind == "dense" else indexing(patch.program, stage.node, given)
+    if stage.kind == "dense":
+        return "brackets"
+    steps = patch.program.described(stage.step) or [f.step for f in stage.facts[-1:] if f.step]
+    ways = {indexing_of(step.output) for step in steps}
+    return ways.pop() if len(ways) == 1 else None
 
 
 @dataclass(frozen=True)

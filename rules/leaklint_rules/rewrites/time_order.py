@@ -6,7 +6,21 @@ import ast
 from collections.abc import Sequence
 from functools import cache
 
-from leaklint.api import CutKind, Data, Lead, Order, Reorder, Split, TimeKind, Timing, list_marks
+from leaklint.api import (
+    ANY,
+    CutKind,
+    Data,
+    Lead,
+    Order,
+    Origin,
+    Reorder,
+    RowEffect,
+    Split,
+    TimeKind,
+    Timing,
+    column_names,
+    list_marks,
+)
 from leaklint.rewrite import (
     Declined,
     Patch,
@@ -17,7 +31,6 @@ from leaklint.rewrite import (
     last_name,
     literal,
     method_call,
-    strings,
 )
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.rewrites import lineage
@@ -36,16 +49,55 @@ def is_panel(evaluation: Evaluation) -> bool:
 
 
 def is_in_order(split: Split, evaluation: Evaluation) -> bool:
-    orders = list_marks(Reorder, split.data.history)
-    if orders:
-        return orders[-1].how == Order.ASCENDING and not _sorts_by_more(orders[-1])
+    data = split.data
+    if data.row_order.sorted_by or list_marks(Reorder, data.history):
+        return _is_sorted_by_time(data)
     return _counts_on_order(split, evaluation)
 
 
+def _is_sorted_by_time(data: Data) -> bool:
+    """Sorting by shop and then by date leaves the table as a whole out of order."""
+    axes = {o.column for o in list_marks(Reorder, data.history) if o.how == Order.ASCENDING}
+    if index := _time_index(data):
+        axes.add(index.column or ANY)
+    return any(key.ascending and key.column in axes for key in data.row_order.sorted_by[:1])
+
+
+def _time_index(data: Data) -> Timing | None:
+    """`index_col="Id", parse_dates=True` asks for dates, but need not get any."""
+    index = data.row_order.dated_index
+    if index is None or not index.guessed:
+        return index
+    other_dates = any(map(column_names.is_date, data.rows.source.seen))
+    return None if index.column or other_dates else index
+
+
 def _counts_on_order(split: Split, evaluation: Evaluation) -> bool:
-    """Whoever takes a lag over all rows, or makes folds by time, has them in order already."""
+    """Whoever takes a lag over all rows, or makes folds by time, has them in order already.
+
+    That says nothing of tables that were put under each other, such as one for each shop.
+    """
+    if any(change.effect == RowEffect.STACKED for change in split.data.row_order.changes):
+        return False
     steps = (s for s in timings(evaluation) if isinstance(s, Lead) or s.kind in _NEED_ORDER)
     return (split.temporal or any(steps)) and not is_panel(evaluation)
+
+
+def may_be_ordered_by_class(split: Split, evaluation: Evaluation) -> bool:
+    """Windows cut from labelled recordings often lie class by class, and have no common clock."""
+    signs = timings(evaluation)
+    classifies = split.stratified or bool(evaluation.score and evaluation.score.train.classifier)
+    only_windows = all(isinstance(s, Timing) and s.kind == TimeKind.WINDOW for s in signs)
+    return bool(signs) and only_windows and (classifies or _labels_are_apart(evaluation))
+
+
+def _labels_are_apart(evaluation: Evaluation) -> bool:
+    """Whether the labels come from somewhere else than the series, such as a folder's name."""
+    target = evaluation.target
+    read = {origin.source for origin in list_marks(Origin, evaluation.marks)}
+    return target is not None and not any(
+        origin.source in read for origin in list_marks(Origin, target.marks)
+    )
 
 
 def unshuffle(patch: Patch, split: Split, evaluation: Evaluation) -> bool:
@@ -61,10 +113,8 @@ def unshuffle(patch: Patch, split: Split, evaluation: Evaluation) -> bool:
     given = [sampled[0]] if sampled else call.args
     same = [binding.name for binding in program.bound_by(at)] == [ast.unparse(n) for n in given]
     whole = literal(argument(call, None, "frac")) == 1 if sampled else last_name(call) == "shuffle"
-    before = [list_marks(Reorder, data.history) for node in given for data in program.tables(node)]
-    sorted_before = all(
-        o.how == Order.ASCENDING and not _sorts_by_more(o) for os in before for o in os
-    )
+    before = (data for node in given for data in program.tables(node))
+    sorted_before = all(_is_sorted_by_time(d) or not list_marks(Reorder, d.history) for d in before)
     if not (same and whole and sorted_before and (value[0] if value else at.node.value) is call):
         return False
     patch.remove(at)
@@ -72,14 +122,6 @@ def unshuffle(patch: Patch, split: Split, evaluation: Evaluation) -> bool:
 
 
 _NEED_ORDER = (TimeKind.LAG, TimeKind.WINDOW, TimeKind.RESAMPLED)
-
-
-def _sorts_by_more(order: Reorder) -> bool:
-    """Sorting by shop and then by date leaves the table as a whole out of order."""
-    call = order.site.node
-    by = argument(call, 0, "by") if isinstance(call, ast.Call) else None
-    listed = isinstance(by, ast.List) and len(by.elts) > 1
-    return listed and (strings(by) or [""])[0] != order.column
 
 
 def sort(patch: Patch, split: Split, given: Sequence[ast.expr], column: str | None) -> None:
@@ -117,13 +159,10 @@ def sort(patch: Patch, split: Split, given: Sequence[ast.expr], column: str | No
 def _sorting(
     patch: Patch, table: ast.Name, data: Data, column: str | None, split: Split
 ) -> str | None:
-    signs = list_marks(Timing, data.history)
-    if data.series or not data.frame or any(map(patch.program.mentions, ("polars", "pyspark"))):
+    if data.series or not data.frame or data.type.library not in ("pandas", ""):
         return None
     stable = f"kind={patch.quoted('stable')}"
-    if any(sign.kind == TimeKind.INDEX for sign in signs) and not patch.program.mentions(
-        "reset_index"
-    ):
+    if _time_index(data):
         return f"{table.id} = {table.id}.sort_index({stable})"
     if not column or not data.exact or column in data.dropped:
         return None

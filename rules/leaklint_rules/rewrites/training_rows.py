@@ -28,14 +28,13 @@ from leaklint.rewrite import (
     column_of,
     constant,
     indexing,
-    keyword,
     last_name,
     literal,
     root_name,
     spreads,
 )
 from leaklint_rules.queries.evaluations import Evaluation
-from leaklint_rules.rewrites import lineage
+from leaklint_rules.rewrites import lineage, seeds
 from leaklint_rules.rewrites.group_statistics import View
 from leaklint_rules.rewrites.narrowing import narrow
 from leaklint_rules.rewrites.stages import facts_at
@@ -76,6 +75,8 @@ def _by_row_numbers(patch: Patch, learn: Learn, splits: Sequence[Split]) -> View
     earlier = next(drawn, None)
     if earlier and (earlier.data.positions or earlier.site.node is call):
         return _by_earlier_split(patch, learn, earlier)
+    if seeds.depends_on_place(program, call):
+        raise Declined(seeds.MOVED)
     anchor, table = _anchor(patch, learn, split)
     changes = lineage.row_changes(program, table)
     for other in splits:
@@ -87,12 +88,12 @@ def _by_row_numbers(patch: Patch, learn: Learn, splits: Sequence[Split]) -> View
     numbered = program.table(table)
     count = f"len({table.id})" if numbered and numbered.frame else f"{table.id}.shape[0]"
     named = all(isinstance(given, ast.Name) for given in call.args)
-    replaced = len(splits) == 1 and (named or not _is_repeatable(patch, call))
+    replaced = len(splits) == 1 and (named or not seeds.is_repeatable(program, call))
     lines = picks(patch, split, train, test) if replaced else []
     comment = "# Split first, so that what follows learns from the training rows only."
     if lines:
         patch.replace_statement(program.statement(call), *lines)
-    elif not _is_repeatable(patch, call):
+    elif not seeds.is_repeatable(program, call):
         raise Declined("the split has no seed, so its rows cannot be told in advance")
     else:
         comment, test = "# The split below has the same seed, so these are its training rows.", "_"
@@ -207,12 +208,6 @@ def picks(patch: Patch, split: Split, train: str, test: str) -> list[str]:
         if long and first in {name.id for name in program.free_names(node)}:
             return []
     return lines
-
-
-def _is_repeatable(patch: Patch, call: ast.Call) -> bool:
-    seed, shuffle = keyword(call, "random_state"), keyword(call, "shuffle")
-    seeded = seed is not None and isinstance(constant(patch.program, seed.value), int)
-    return seeded or (shuffle is not None and literal(shuffle.value) is False)
 
 
 def _setting(
