@@ -3,13 +3,18 @@ VENV ?= .venv
 PYTEST_ARGS ?= -n auto
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-editors lint clean
+.PHONY: demo test test-libraries test-editors lint clean
 
 demo: $(VENV)/.has-product
 	$(BIN)/leaklint check fixtures/examples --fail-on never
 
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest $(PYTEST_ARGS)
+
+# The models against libraries that are too large for every run.
+test-libraries:
+	$(MAKE) VENV=.venv-libraries .venv-libraries/.has-test .venv-libraries/.has-libraries
+	KERAS_BACKEND=torch .venv-libraries/bin/python -m pytest $(PYTEST_ARGS) tests/libraries
 
 # An environment of its own, as a JupyterLab user's would be.
 test-editors:

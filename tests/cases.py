@@ -5,6 +5,9 @@ import re
 from pathlib import Path
 
 import leaklint
+from leaklint.check.tracing import trace_document
+from leaklint.source import read_source
+from leaklint.trace.hints import Hints
 
 FOLDER = Path(__file__).parents[1] / "fixtures"
 FIXTURES = sorted(FOLDER.glob("LL*/*.py"))
@@ -44,3 +47,11 @@ def lint_cells(cells, rule="LL101"):
     starts = [sum(cell.count("\n") for cell in cells[:n]) for n in range(len(cells))]
     found = lint(notebook(cells), rule, "case.ipynb")
     return [(starts[d.cell - 1] + d.line, d.code) for d in found]
+
+
+def traced(code, filename="case.py"):
+    """The trace of a program, which no model may have failed on."""
+    errors = []
+    trace = trace_document(read_source(filename, code.encode()).parse(), Hints(), errors)
+    assert errors == []
+    return trace

@@ -47,10 +47,10 @@ def _rank(tables: list[Data]) -> tuple[object, ...]:
     marks = NO_MARKS.union(*(table.marks | table.history for table in tables))
     facts = [mark for mark in marks if isinstance(mark, _COULD_LEAK)]
     places = (source.site for each in rows for source in each.sources if source.site)
-    splits = (mark.site for mark in marks if isinstance(mark, Split))
+    splits = {mark.site for mark in marks if isinstance(mark, Split)}
     return (
         -len(rows),
-        -len({fact.site.node for fact in facts}),
+        -len({fact.site.node for fact in facts if fact.site not in splits}),
         sum(len(each.sides) - len(each.blocks) for each in rows),
         sorted(site.code for site in (*places, *splits)),
     )

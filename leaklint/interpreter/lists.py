@@ -181,7 +181,7 @@ class Seq(PythonContainer):
                 return self._take(run, self.items[key.value], key)
         if isinstance(key, Slice):
             return self._slice(run, key)
-        if isinstance(key, Selection):
+        if isinstance(key, ElementKey):
             return key
         if is_table(key):
             return self._filter(run, key)
@@ -323,7 +323,7 @@ class OtherNames(Scalar):
         return super().join(other)
 
 
-class Selection(Seq):
+class ElementKey(Seq):
     """A key that holds the very elements that it picks from a list."""
 
 

@@ -42,6 +42,10 @@ def describe(trace: Trace) -> list[tuple[Location | None, str]]:
     ]
     for fact in sorted(facts, key=lambda fact: fact.order):
         lines.append((fact.site.location(), words.fact(fact)))
+        guesses = fact.guesses if isinstance(fact, Learn | Score) else ()
+        lines += [
+            ((g.site or fact.site).location(), f"guess: {g}") for g in sorted(guesses, key=str)
+        ]
     return list(dict.fromkeys(lines))
 
 

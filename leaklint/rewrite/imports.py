@@ -6,15 +6,12 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from leaklint.rewrite import layout
 from leaklint.rewrite.declined import Declined
 from leaklint.rewrite.program import Program, Statement
-
-if TYPE_CHECKING:
-    from leaklint.rewrite.patch import Patch
-    from leaklint.trace.trace import Trace
+from leaklint.trace.trace import Trace
 
 _CUSTOMARY = {"numpy": "np", "pandas": "pd"}
 _BEFORE_MODEL_SELECTION = ("sklearn.cross_validation", "sklearn.grid_search")
@@ -64,6 +61,17 @@ def origin(program: Program, node: ast.expr) -> str:
     }
     imported = all(isinstance(binding.node, ast.alias) for binding in bindings)
     return found.pop() if imported and len(found) == 1 else ""
+
+
+class StatementEdits(Protocol):
+    """What `Imports` needs of the patch that it belongs to."""
+
+    def insert_before(self, at: Statement, *texts: str, above_comments: bool = True) -> None: ...
+    def insert_after(self, at: Statement, *texts: str) -> None: ...
+    def replace_statement(self, at: Statement, *texts: str) -> None: ...
+    def remove(self, at: Statement, *, with_comments: bool = True) -> list[str]: ...
+    def overwrites(self, node: ast.AST) -> bool: ...
+    def writes(self, name: str) -> bool: ...
 
 
 class Imports:
@@ -118,7 +126,7 @@ class Imports:
             at = at.scope.owner
         return at
 
-    def finish(self, patch: Patch) -> None:
+    def finish(self, patch: StatementEdits) -> None:
         """Add the needed imports, and take out those that the patch has left unused."""
         unused = self._unused(patch)
         for statement, alias in self._superseded():
@@ -142,7 +150,9 @@ class Imports:
         for statement, names in added.items():
             self._amend(patch, statement, names, unused.get(statement, []))
 
-    def _place(self, patch: Patch, line: str, earlier: list[Statement], top: Statement) -> None:
+    def _place(
+        self, patch: StatementEdits, line: str, earlier: list[Statement], top: Statement
+    ) -> None:
         module = line.split()[1]
         related = [s for s in earlier if _module(s).split(".")[0] == module.split(".")[0]]
         neighbours = _first_run(related or earlier)
@@ -174,7 +184,7 @@ class Imports:
                 )
                 yield from ((statement, alias) for alias in found)
 
-    def _unused(self, patch: Patch) -> dict[Statement, list[ast.alias]]:
+    def _unused(self, patch: StatementEdits) -> dict[Statement, list[ast.alias]]:
         found: dict[Statement, list[ast.alias]] = {}
         trace = self._program.trace
         for name, statement, alias in trace.remember(_imported_once):
@@ -189,7 +199,9 @@ class Imports:
         return found
 
     @staticmethod
-    def _amend(patch: Patch, statement: Statement, added: list[str], gone: list[ast.alias]) -> None:
+    def _amend(
+        patch: StatementEdits, statement: Statement, added: list[str], gone: list[ast.alias]
+    ) -> None:
         node = statement.node
         assert isinstance(node, ast.ImportFrom)
         names = [

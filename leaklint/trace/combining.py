@@ -25,8 +25,10 @@ def stacked(parts: Sequence[Data]) -> Data:
         # A column that was taken out of some parts is blank on their rows.
         lacking = [table.dropped for table in tables if table.rest is not None] or [frozenset()]
         listed += sorted(frozenset.union(*lacking) - frozenset.intersection(*lacking))
+    # The tables of two branches mostly differ in one column of many.
+    alike = dict(tables[0].columns.items() & tables[-1].columns.items()) if len(parts) < 3 else {}
     columns = {
-        name: NO_MARKS.union(*(_marks_in(table, name) for table in tables))
+        name: alike.get(name) or NO_MARKS.union(*(_marks_in(table, name) for table in tables))
         for name in [*dict.fromkeys(listed)][: 2 * MAX_COLUMNS]
     }
     rests = [table.rest for table in tables if table.rest is not None]
@@ -74,7 +76,7 @@ def either(a: Data, b: Data) -> Data:
         if a.rows.sources != b.rows.sources:
             a = a._replace(certain=False).assuming(Guess(GuessKind.BRANCH, None, "the table"))
         return a._replace(
-            exact=False,
+            exact=a.exact and b.exact and a.columns.keys() == b.columns.keys(),
             history=a.history | {ONE_OF_SEVERAL},
             type=a.type if a.type == b.type else UNKNOWN_TYPE,
             row_order=a.row_order.common(b.row_order),

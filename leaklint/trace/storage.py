@@ -38,11 +38,11 @@ _SHARED = (Node, data.Data, Site, rows.Rows, Cell)
 
 def to_json(trace: Trace) -> str:
     """Equal for equal programs. Raises `TypeError` for a mark or a fact of a plugin's own type."""
-    return run_deep(lambda: _Writer().write(trace))
+    return run_deep(lambda: _JsonWriter().write(trace))
 
 
 def from_json(text: str) -> Trace:
-    trace: Trace = run_deep(lambda: _Reader(json.loads(text)).read(["ref", 0]))
+    trace: Trace = run_deep(lambda: _JsonReader(json.loads(text)).read(["ref", 0]))
     return trace
 
 
@@ -73,7 +73,7 @@ def _sort_key(value: object) -> str:
     return repr(value)
 
 
-class _Writer:
+class _JsonWriter:
     def __init__(self) -> None:
         self._numbers: dict[object, int] = {}
         self._shared: list[object] = []
@@ -122,7 +122,7 @@ class _Writer:
         return [kind.__name__, {name: self._refer(item) for name, item in _fields(value).items()}]
 
 
-class _Reader:
+class _JsonReader:
     def __init__(self, shared: list[Json]) -> None:
         self._shared = shared
         self._syntax = cache(_syntax_nodes)

@@ -29,12 +29,12 @@ class Trace(Node):
     document: Document
     hints: Hints
     sources: Sequence[Source] = ()
-    versions: Sequence[Version] = ()
     imports: Mapping[str, str | None] = field(default_factory=FrozenDict)
     """Every file that an import might have meant, with the SHA-256 of those that exist."""
     undefined: Set[str] = frozenset()
     held: Mapping[ast.Name, Sequence[Data | Description]] = field(default_factory=FrozenDict)
     """What a name held each time that it was read."""
+    versions: Sequence[Version] = ()
     cells: Sequence[Cell] = ()
     """All the code that was followed: the document's cells, and those of what it imports."""
     facts: Sequence[Fact] = field(default_factory=list)

@@ -70,6 +70,7 @@ def check(trace: Trace) -> Iterator[Finding]:
             Severity.ERROR if any(_reads_target(x, evaluation) for x in leak.learns) else None,
             evaluation.confidence if learn.certain else "medium",
             leak,
+            leak.guesses,
         )
 
 

@@ -78,6 +78,7 @@ def check(trace: Trace) -> Iterator[Finding]:
             Severity.WARNING if out_of_fold else None,
             evaluation.confidence if learn.certain else "medium",
             leak,
+            leak.guesses,
         )
 
 

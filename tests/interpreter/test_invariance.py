@@ -97,3 +97,22 @@ def test_adding_unrelated_statements(path):
     for extra in chance.sample(UNRELATED, 4):
         tree.body.insert(chance.randint(0, len(tree.body)), ast.parse(extra))
     assert codes_of(tree.body, path) == wanted
+
+
+@each_program
+def test_swapping_branches(path):
+    tree, wanted, _ = program(path)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.If | ast.IfExp):
+            node.test = ast.UnaryOp(ast.Not(), node.test)
+            node.body, node.orelse = node.orelse or [ast.Pass()], node.body
+    assert codes_of(tree.body, path) == wanted
+
+
+@each_program
+@pytest.mark.parametrize("arm", ["body", "orelse"])
+def test_putting_the_program_in_a_branch(path, arm):
+    tree, wanted, _ = program(path)
+    [branch] = ast.parse("if unknown_option:\n    pass\nelse:\n    pass").body
+    setattr(branch, arm, tree.body)
+    assert codes_of([branch], path) == wanted

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.interpreter.core import Call, Const, Context, Scalar, Table, Value
-from leaklint.interpreter.lists import OtherNames, Selection, Seq, strings
+from leaklint.interpreter.lists import ElementKey, OtherNames, Seq, strings
 from leaklint.interpreter.values import text_of
 from leaklint.libraries.common import first_argument
 from leaklint.trace.data import UNKNOWN_TYPE
@@ -19,7 +19,7 @@ class ColumnLabels(Seq):
         return with_elements(call.to(self)) if call.name == "append" else super().method(call)
 
 
-class ColumnMask(Selection):
+class ColumnMask(ElementKey):
     """`columns == name` or `columns.isin(names)`, as the names for which it holds."""
 
     def __init__(self, columns: Seq, wanted: Value, *, inverse: bool = False) -> None:

@@ -14,6 +14,7 @@ from leaklint.api import (
     Cut,
     CutKind,
     Data,
+    Guess,
     Learn,
     Marks,
     Origin,
@@ -51,6 +52,10 @@ class Evaluation:
     @property
     def confidence(self) -> Confidence:
         return "high" if self.score and self.score.certain else "medium"
+
+    @property
+    def guesses(self) -> frozenset[Guess]:
+        return self.training.guesses | self.held_out.guesses
 
     @cached_property
     def target_names(self) -> frozenset[str]:

@@ -10,6 +10,7 @@ from enum import Enum, auto
 from leaklint.api import (
     CutKind,
     Grouping,
+    Guess,
     Learn,
     LearnKind,
     Marks,
@@ -50,6 +51,10 @@ class Leak:
     @property
     def evaluation(self) -> Evaluation:
         return self.evaluations[0]
+
+    @property
+    def guesses(self) -> frozenset[Guess]:
+        return self.learn.guesses | self.evaluation.guesses
 
     @property
     def related(self) -> tuple[tuple[Site, str], ...]:
