@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from leaklint.check.findings import Found, run_rules
 from leaklint.check.tracing import trace_document
 from leaklint.diagnostic import Edit, Fix
+from leaklint.interpreter.recording import Extent
 from leaklint.ruleset import registry
 from leaklint.ruleset.registry import PLUGIN_FAILURES, explain
 from leaklint.ruleset.suppression import statement_lines
@@ -117,7 +118,7 @@ def _try(
     document = _edited(trace.document, edits)
     if document is None:
         return dict.fromkeys(targets, _UNPARSABLE)
-    edited = trace_document(document, hints, [])
+    edited = trace_document(document, hints, [], Extent.FACTS)
     if names := edited.undefined - trace.undefined:
         return dict.fromkeys(targets, f"it would leave `{min(names)}` undefined")
     if edited.untraced and not trace.untraced:

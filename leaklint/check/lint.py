@@ -13,6 +13,7 @@ from leaklint.check.findings import Found, position, run_rules
 from leaklint.check.fingerprint import fingerprint, local_part
 from leaklint.check.tracing import trace_document
 from leaklint.diagnostic import Diagnostic
+from leaklint.interpreter.recording import Extent
 from leaklint.ruleset import registry
 from leaklint.ruleset.selection import UNUSED_SUPPRESSION
 from leaklint.ruleset.suppression import Suppression, find_suppressions
@@ -56,7 +57,7 @@ def lint_document(
     """
     errors: list[str] = []
     codes = settings.codes_for(Path(document.path))
-    trace = trace_document(document, settings.hints, errors)
+    trace = trace_document(document, settings.hints, errors, Extent.HELD if fixes else Extent.FACTS)
     everything = run_rules(trace, codes, errors)
     suppressions = find_suppressions(document)
     kept, used = _suppress(everything, suppressions)

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from leaklint.interpreter.library import Catalogue
 from leaklint.interpreter.program import interpret
+from leaklint.interpreter.recording import Extent
 from leaklint.libraries import catalogue_for
 from leaklint.ruleset import registry
 from leaklint.ruleset.installed import plugins
@@ -18,7 +19,9 @@ from leaklint.trace.trace import Trace
 MAX_REPORTED = 5
 
 
-def trace_document(document: Document, hints: Hints, errors: list[str]) -> Trace:
+def trace_document(
+    document: Document, hints: Hints, errors: list[str], extent: Extent = Extent.EDGES
+) -> Trace:
     """A model that raises costs the one call that it was asked about, and is named in `errors`."""
     reported: set[object] = set()
 
@@ -32,7 +35,9 @@ def trace_document(document: Document, hints: Hints, errors: list[str]) -> Trace
             f"{_culprit(error)}: {registry.explain(error)}; a call on {where} was skipped"
         )
 
-    return interpret(document, hints, _catalogue(hints), failed)
+    # There is no telling what a plugin's rule reads.
+    extent = Extent.EDGES if registry.rule_index().extended else extent
+    return interpret(document, hints, _catalogue(hints), failed, extent)
 
 
 def _culprit(error: BaseException) -> str:

@@ -81,10 +81,11 @@ class ControlFlow(Run):
         for slot in slots:
             values = [state[slot] for state in ordered if state[slot] is not ABSENT]
             slot[0].join_slot(slot[1], values)
-        for owner, name in contested:
-            joined = owner if isinstance(owner, Value) else owner.slots[name]
-            if isinstance(joined, Tracked):
-                self.recorder.settle(joined, changed_here=False)
+        if self.edges:
+            for owner, name in contested:
+                joined = owner if isinstance(owner, Value) else owner.slots[name]
+                if isinstance(joined, Tracked):
+                    self.edges.settle(joined, changed_here=False)
 
     def loop_over(
         self,

@@ -61,7 +61,7 @@ class Value:
 
     def description(self, describe: Describe) -> dict[str, object]:
         """The fields of its `Description`, besides those that every value has."""
-        return {}
+        return {"data": self.as_data()}
 
     @property
     def marks(self) -> Marks:
@@ -188,7 +188,8 @@ class Const(Scalar):
             self.text = value
 
     def description(self, describe: Describe) -> dict[str, object]:
-        return {**super().description(describe), "value": self.value}
+        strings = None if self.text is None else (self.text,)
+        return {"value": self.value, "text": self.text, "strings": strings}
 
     def truth(self) -> bool | None:
         return bool(self.value)
@@ -224,7 +225,8 @@ class Table(Tracked):
     data: State[Data] = State(lambda _, tables: reduce(either, tables))
 
     def __init__(self, data: Data) -> None:
-        self.data = data
+        # A new object has nothing to undo, and this is the commonest of all.
+        self.__dict__["data"] = data
 
     @property
     def library(self) -> str:
@@ -278,10 +280,8 @@ class Table(Tracked):
             return Table(self.data.plus(other.own if self.data.single else outside_row(other.own)))
         return self if isinstance(other, Scalar | Table) else None
 
-    @property
-    def known(self) -> bool:
-        """Whether this is a table by more than assumption."""
-        return True
+    known = True
+    """Whether this is a table by more than assumption."""
 
 
 def is_table(value: Value | None) -> TypeGuard[Table]:
@@ -322,10 +322,13 @@ class Call:
         known = self.signature.parameters.get(wanted) if self.signature else None
         return known or Parameter(None, (wanted, *keywords))
 
-    def _find(self, wanted: int | str | None, others: tuple[str, ...]) -> Value | None:
-        position, keywords, default = self._parameter(wanted, others)
-        if position is not None and position < len(self.args):
-            return self.args[position]
+    def _find(self, wanted: int | str | None, keywords: tuple[str, ...]) -> Value | None:
+        default = None
+        if isinstance(wanted, str):
+            known = self.signature.parameters.get(wanted) if self.signature else None
+            wanted, keywords, default = known or (None, (wanted, *keywords), None)
+        if wanted is not None and wanted < len(self.args):
+            return self.args[wanted]
         for keyword in keywords:
             if keyword in self.kwargs:
                 return self.kwargs[keyword]
@@ -366,15 +369,32 @@ class Call:
 
     def to(self, receiver: Value | None, name: str | None = None) -> Call:
         """The same call, made on another receiver."""
-        call = self.using(self.signature)
-        call.receiver, call.name, call.is_function = receiver, name or self.name, False
-        return call
+        return Call(
+            self.run,
+            name or self.name,
+            self.args,
+            self.kwargs,
+            receiver,
+            self.node,
+            self.spread,
+            False,
+            self.signature,
+            self.in_stub,
+        )
 
     def using(self, signature: Signature | None) -> Call:
         """The same call, read by another signature."""
         return Call(
-            *(self.run, self.name, self.args, self.kwargs, self.receiver, self.node, self.spread),
-            *(self.is_function, signature, self.in_stub),
+            self.run,
+            self.name,
+            self.args,
+            self.kwargs,
+            self.receiver,
+            self.node,
+            self.spread,
+            self.is_function,
+            signature,
+            self.in_stub,
         )
 
     def with_args(self, /, *args: Value, **kwargs: Value) -> Call:

@@ -84,7 +84,7 @@ class Dict(PythonContainer):
         return list(self.named), self.closed
 
     def description(self, describe: Describe) -> dict[str, object]:
-        return {"strings": tuple(self.named) if self.closed else None}
+        return {"strings": tuple(self.named) if self.closed else None, "data": self.as_data()}
 
     def children(self) -> Iterable[Value]:
         return [*self.contents, *(key for key, _ in self.entries.values())]

@@ -28,7 +28,10 @@ from leaklint.trace.marks import NO_MARKS, Marks, select_marks
 
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
-BUILTIN_NAMES = frozenset([*vars(builtins), "display", "get_ipython", "xrange", "unicode"]) - {"_"}
+BUILTIN_NAMES = frozenset([*vars(builtins), "display", "get_ipython", "xrange", "unicode"]) - {
+    "_",
+    "super",
+}
 
 
 @dataclass
@@ -60,6 +63,8 @@ class Expressions(ControlFlow):
         """Follow a call into the user's code."""
 
     def evaluate(self, node: ast.expr) -> Value:
+        if type(node) is ast.Constant:
+            return Const(node.value)
         try:
             return _EVALUATORS[type(node)](self, node)
         except MODEL_FAILURES as error:
@@ -69,29 +74,29 @@ class Expressions(ControlFlow):
     def _other(self, node: ast.expr) -> Value:
         return Scalar()
 
-    def _Constant(self, node: ast.Constant) -> Value:
-        return Const(node.value)
-
     def _Name(self, node: ast.Name) -> Value:
-        value, self.node = self.scope.get(node.id), node
+        value, self.node = self.scope.names.get(node.id) or self.scope.get(node.id), node
         if value is None:
             return self._unbound(node.id)
         if type(value) is Imported:
-            value = resolved(self, value)
-        elif not self.stub_entered_at:
-            self.recorder.held[node].append(value.snapshot())
-        self.recorder.read(value)
+            value = value.value or resolved(self, value)
+        if type(value) is Reference:
+            return value
+        if self.held is not None and not self.stub_entered_at:
+            self.held[node].append(value.snapshot())
+        if self.edges:
+            self.edges.read(value)
         return value
 
     def _unbound(self, name: str) -> Value:
+        if name in BUILTIN_NAMES:
+            return Reference(f"builtins.{name}")
         module = self.scope.module
         value: Value
         if name == "__leaklint_run__":
             return Native(partial(self.modules.run_magic, module))
         if name == "super":
             return Native(self._super)
-        if name in BUILTIN_NAMES:
-            return Reference(f"builtins.{name}")
         self.undefined.add(name)
         dotted = self.catalogue.guess(name, module.starred)
         value = Reference(dotted) if dotted else self.unknown(f"`{name}` is not defined")
@@ -113,8 +118,8 @@ class Expressions(ControlFlow):
 
     def _stored(self, value: Value) -> Value:
         """Reading a table out of an object or a dict is a read like that of a name."""
-        if value.versions:
-            self.recorder.read(value)
+        if self.edges and value.versions:
+            self.edges.read(value)
         return value
 
     def _Subscript(self, node: ast.Subscript) -> Value:

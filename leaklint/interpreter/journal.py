@@ -120,7 +120,7 @@ class Stateful:
 
     def __new__(cls, *args: object, **kwargs: object) -> Self:
         made, journal = object.__new__(cls), JOURNAL.get()
-        made.__dict__.update(cls._defaults, journal=journal, born=journal.time)
+        made.__dict__ = {**cls._defaults, "journal": journal, "born": journal.time}
         return made
 
     def __copy__(self) -> Self:

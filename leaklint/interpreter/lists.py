@@ -97,16 +97,15 @@ class Seq(PythonContainer):
     sure: State[bool] = State(lambda seq, branches: seq.sure and all(branches), True)
     each_of: State[Data | None] = State(first_set, None)
     """The table for each of whose rows a loop added one element."""
+    is_tuple: bool
+    _source: Source | None = None
     loops = repeats = 0
     """How deep in loops the list was made; only deeper ones blur what is added."""
 
     def __init__(
         self, items: Iterable[Value] = (), more: Value | None = None, *, is_tuple: bool = False
     ) -> None:
-        self.items = list(items)
-        self.more = more
-        self.is_tuple = is_tuple
-        self._source: Source | None = None
+        self.__dict__.update(items=list(items), more=more, is_tuple=is_tuple)
 
     def __copy__(self) -> Seq:
         return self.like(self.items)
@@ -119,8 +118,9 @@ class Seq(PythonContainer):
 
     def description(self, describe: Describe) -> dict[str, object]:
         found, closed = self.strings()
-        parts = tuple(map(describe, self.children()))
-        return {"parts": parts, "strings": tuple(found) if closed else None}
+        parts = tuple([describe(part) for part in self.children() if not isinstance(part, Scalar)])
+        data = self.as_data() if parts or self.holds_rows else None
+        return {"parts": parts, "strings": tuple(found) if closed else None, "data": data}
 
     def strings(self) -> tuple[Sequence[str], bool]:
         found = [i.text for i in self.children() if isinstance(i, Scalar) and i.text is not None]

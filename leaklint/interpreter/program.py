@@ -15,6 +15,7 @@ from leaklint.interpreter.functions import Function
 from leaklint.interpreter.journal import JOURNAL, Journal
 from leaklint.interpreter.library import Catalogue
 from leaklint.interpreter.lookahead import called_names
+from leaklint.interpreter.recording import Extent
 from leaklint.interpreter.run import OnFailure
 from leaklint.interpreter.scope import Scope
 from leaklint.interpreter.statements import Statements
@@ -33,22 +34,27 @@ MAX_STEPS = 200_000
 MIN_VISITS = 2
 
 
-def interpret(document: Document, hints: Hints, catalogue: Catalogue, failed: OnFailure) -> Trace:
+def interpret(
+    document: Document, hints: Hints, catalogue: Catalogue, failed: OnFailure, extent: Extent
+) -> Trace:
     """`failed` is told of each library model that raises."""
     token = JOURNAL.set(Journal())
     try:
         with drafting():
-            interpreter = Interpreter(Trace(document, hints), catalogue, failed)
+            trace = Trace(document, hints)
+            interpreter = Interpreter(trace, catalogue, failed, extent)
             interpreter.run_file()
             interpreter.finish()
     finally:
         JOURNAL.reset(token)
-    return interpreter.trace
+    return trace
 
 
 class Interpreter(Statements):
-    def __init__(self, trace: Trace, catalogue: Catalogue, failed: OnFailure) -> None:
-        super().__init__(trace, catalogue, failed)
+    def __init__(
+        self, trace: Trace, catalogue: Catalogue, failed: OnFailure, extent: Extent
+    ) -> None:
+        super().__init__(trace, catalogue, failed, extent)
         self.frame, self.defined = Frame(), []
         self._stack: list[ast.AST] = []
         self._visits: Counter[ast.AST] = Counter()
@@ -57,9 +63,15 @@ class Interpreter(Statements):
     def finish(self) -> None:
         trace = self.trace
         trace.held = self.recorder.finish(lambda error: self._failed(error, self.site))
-        trace.sources, trace.versions = tuple(self.sources), tuple(self.recorder.versions)
+        trace.sources, trace.versions = (
+            tuple(self.sources),
+            self.edges.finish() if self.edges else (),
+        )
         trace.imports, trace.undefined = FrozenDict(self.modules.digests), frozenset(self.undefined)
         trace.cells = (*trace.document.cells, *self.modules.cells)
+        # Without these cycles, all values are freed at once and the collector has little to do.
+        self.scope.names.clear()
+        vars(self).clear()
 
     def run_file(self) -> None:
         self.scope.names["__name__"] = Const("__main__")
@@ -97,10 +109,12 @@ class Interpreter(Statements):
             if self._visits[node] <= allowed + 1:
                 self.lose(f"`{function.name}` is not followed again: it is recursive, or too busy")
             return self.unknown_call(call.to(None, function.name))
-        for value in call.values:
-            self.recorder.bind(value)
+        if self.edges:
+            for value in call.values:
+                self.edges.bind(value)
         result = self._follow(function, call, entry)
-        self.recorder.read(result)
+        if self.edges:
+            self.edges.read(result)
         return self.catalogue.hooks.returned(call, result)
 
     def _follow(self, function: Function, call: Call, entry: bool) -> Value:

@@ -10,10 +10,11 @@ from contextlib import contextmanager
 
 from leaklint.interpreter.core import Call, Value, key_of
 from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.edges import Edges
 from leaklint.interpreter.journal import JOURNAL
 from leaklint.interpreter.library import Catalogue
 from leaklint.interpreter.modules import Modules
-from leaklint.interpreter.recording import Recorder
+from leaklint.interpreter.recording import Extent, Recorder
 from leaklint.interpreter.scope import Scope
 from leaklint.interpreter.values import Unknown
 from leaklint.source import Cell, Document
@@ -36,10 +37,14 @@ class Run(ABC):
     statement: ast.stmt
     node: ast.expr | ast.stmt
 
-    def __init__(self, trace: Trace, catalogue: Catalogue, failed: OnFailure) -> None:
+    def __init__(
+        self, trace: Trace, catalogue: Catalogue, failed: OnFailure, extent: Extent
+    ) -> None:
         self.trace, self.catalogue, self._failed = trace, catalogue, failed
         self.journal = JOURNAL.get()
-        self.recorder = Recorder(lambda: self.site)
+        self.recorder = Recorder()
+        self.held = self.recorder.held if extent >= Extent.HELD else None
+        self.edges = Edges(self) if extent >= Extent.EDGES else None
         self.modules = Modules(self, catalogue, self.execute_document)
         self.scope = Scope()
         self.caller: Site | None = None

@@ -32,22 +32,21 @@ class Statements(Expressions):
     steps = 0
 
     def execute(self, body: Sequence[ast.stmt]) -> Exit | None:
-        recorder, left = self.recorder, None
-        outer_reads = recorder.reads
+        edges, left = self.edges, None
         for node in body:
             self.statement = self.node = node
             self.steps += 1
-            recorder.reads = []
+            if edges:
+                edges.start_statement()
             try:
                 left = _EXECUTORS[type(node)](self, node)
-                if recorder.reads:
-                    self.statement = self.node = node
-                    recorder.end_statement()
             except MODEL_FAILURES as error:
                 self.fail(error)
+            if edges:
+                self.statement = self.node = node
+                edges.end_statement()
             if left:
                 break
-        recorder.reads = outer_reads
         return left
 
     def _skip(self, node: ast.stmt) -> None:
@@ -89,20 +88,21 @@ class Statements(Expressions):
         if type(target) is ast.Name:
             self.scope.set(target.id, value)
             if not self.stub_entered_at:
-                self.recorder.bind(value, target.id)
+                if self.edges:
+                    self.edges.bind(value, target.id)
                 if not value.label and value is not NONE:
                     value.label = target.id
         elif type(target) is ast.Subscript:
             holder, key = self.evaluate(target.value), self.evaluate(target.slice)
             self.node = self._assignment(target)
-            if not isinstance(holder, Table):
-                self.recorder.bind(value)
+            if self.edges and not isinstance(holder, Table):
+                self.edges.bind(value)
             holder.set_item(self, key, value)
         elif type(target) is ast.Attribute:
             holder = self.evaluate(target.value)
             self.node = self._assignment(target)
-            if not is_table(holder):
-                self.recorder.bind(value, target.attr)
+            if self.edges and not is_table(holder):
+                self.edges.bind(value, target.attr)
             holder.set_attribute(self, target.attr, value)
         elif isinstance(target, ast.Tuple | ast.List):
             self._unpack(target.elts, value)
@@ -133,7 +133,8 @@ class Statements(Expressions):
         value = self.evaluate(node.value) if node.value else NONE
         frame = self.frame
         self.node = node.value or node
-        self.recorder.bind(value)
+        if self.edges:
+            self.edges.bind(value)
         frame.returned.append(self.decided_by(value, self.condition))
         if frame.start and (frame.early_exits or self.branches > frame.branches):
             frame.early_exits.append(self.journal.changes(frame.start))

@@ -131,7 +131,7 @@ class Unknown(Table):
         return {"data": self._data and Data(self._data.rows, EMPTY, NO_MARKS, exact=False)}
 
     @property
-    def known(self) -> bool:
+    def known(self) -> bool:  # type: ignore[override]
         return self._data is not None
 
     @property
@@ -191,7 +191,7 @@ class Either(Value):
         self.options = options
 
     def description(self, describe: Describe) -> dict[str, object]:
-        return {"parts": tuple(map(describe, self.options))}
+        return {"parts": tuple(map(describe, self.options)), "data": self.as_data()}
 
     @property
     def marks(self) -> Marks:

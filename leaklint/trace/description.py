@@ -35,7 +35,7 @@ class Description(Node):
     data: Data | None = None
     """Its rows and columns, if it can be read as a table."""
     parts: tuple[Description, ...] = ()
-    """The elements of a list, the alternatives, or the estimators inside an estimator."""
+    """The objects in a list, the alternatives, or the estimators inside an estimator."""
 
     value: object = None
     """The value of a constant."""

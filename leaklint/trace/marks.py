@@ -91,9 +91,8 @@ def has_mark(kind: type | tuple[type, ...], marks: Marks) -> bool:
 
 
 def select_marks(kind: type | tuple[type, ...], marks: Marks) -> Marks:
-    return (
-        frozenset([m for m in marks if isinstance(m, kind)]) if has_mark(kind, marks) else NO_MARKS
-    )
+    found = [mark for mark in marks if isinstance(mark, kind)] if marks else None
+    return frozenset(found) if found else NO_MARKS
 
 
 def remove_marks(kind: type | tuple[type, ...], marks: Marks) -> Marks:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from leaklint.trace.data import Data
 from leaklint.trace.description import Description
@@ -16,7 +15,8 @@ from leaklint.trace.site import Site
 class Version(Node):
     """A table or an estimator as one statement left it. A change in place makes a new version.
 
-    `site.caller` leads up the call stack. `fits` are those that an estimator holds just then.
+    `site.caller` leads up the call stack. `fits` are those that an estimator holds just then,
+    and `read_at` the statements that read it.
     """
 
     site: Site
@@ -25,14 +25,7 @@ class Version(Node):
     made_from: tuple[Version, ...]
     fits: tuple[Fact, ...] = ()
     in_place: bool = False
-    read_at: Sequence[Site] = field(default_factory=list)
-
-    def note_read(self, site: Site) -> None:
-        if isinstance(self.read_at, list):
-            self.read_at.append(site)
-
-    def seal(self) -> None:
-        self.__dict__.update(read_at=tuple(dict.fromkeys(self.read_at)), _sealed=True)
+    read_at: tuple[Site, ...] = ()
 
     @property
     def row_effects(self) -> frozenset[RowEffect]:
