@@ -8,10 +8,12 @@ from functools import lru_cache
 from leaklint.interpreter.library import Catalogue
 from leaklint.interpreter.program import interpret
 from leaklint.interpreter.recording import Extent
+from leaklint.interpreter.run import Setup
 from leaklint.libraries import catalogue_for
 from leaklint.ruleset import registry
 from leaklint.ruleset.installed import plugins
 from leaklint.source import Document
+from leaklint.source.project import Project
 from leaklint.trace.hints import Hints
 from leaklint.trace.site import Site
 from leaklint.trace.trace import Trace
@@ -20,7 +22,11 @@ MAX_REPORTED = 5
 
 
 def trace_document(
-    document: Document, hints: Hints, errors: list[str], extent: Extent = Extent.EDGES
+    document: Document,
+    hints: Hints,
+    errors: list[str],
+    extent: Extent = Extent.EDGES,
+    project: Project | None = None,
 ) -> Trace:
     """A model that raises costs the one call that it was asked about, and is named in `errors`."""
     reported: set[object] = set()
@@ -37,7 +43,8 @@ def trace_document(
 
     # There is no telling what a plugin's rule reads.
     extent = Extent.EDGES if registry.rule_index().extended else extent
-    return interpret(document, hints, _catalogue(hints), failed, extent)
+    project = project or Project.around(document.path)
+    return interpret(document, hints, Setup(_catalogue(hints), project, extent, failed))
 
 
 def _culprit(error: BaseException) -> str:

@@ -23,7 +23,7 @@ Stamp = tuple[int, int, int] | None
 
 
 @dataclass(frozen=True)
-class Project:
+class Configured:
     """`stamps` covers every file whose change, arrival or removal would alter the rest."""
 
     settings: Settings
@@ -36,7 +36,7 @@ class Project:
         return local_part(diagnostic.fingerprint) in self.accepted
 
 
-def project_for(path: Path) -> Project:
+def project_for(path: Path) -> Configured:
     """A wrong configuration gives way to the defaults, and a wrong baseline accepts nothing."""
     stamps = stamps_of(str(folder / name) for folder in path.parents for name in FILE_NAMES)
     problems = list(registry.load().failures)
@@ -54,7 +54,7 @@ def project_for(path: Path) -> Project:
         except ConfigError as error:
             problems.append(str(error))
     settings = replace(settings, selected=settings.selected - {_UNPARSABLE})
-    return Project(settings, excluded, accepted, tuple(problems), stamps)
+    return Configured(settings, excluded, accepted, tuple(problems), stamps)
 
 
 def stamps_of(files: Iterable[str]) -> dict[str, Stamp]:

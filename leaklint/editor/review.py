@@ -16,7 +16,7 @@ from leaklint.diagnostic import Diagnostic, Fix
 from leaklint.editor import jupyterlab
 from leaklint.editor.buffers import Snapshot
 from leaklint.editor.drafts import Draft, draft_of
-from leaklint.editor.project import Project, Stamp, project_for, stamps_of
+from leaklint.editor.project import Configured, Stamp, project_for, stamps_of
 from leaklint.ruleset.registry import explain
 from leaklint.source import Cell, Document, SourceError, run_deep, split_lines
 from leaklint.source.limits import check_code_size
@@ -32,7 +32,7 @@ class Review:
 
     snapshot: Snapshot
     path: str
-    project: Project | None = None
+    project: Configured | None = None
     drafts: dict[int | None, Draft] = field(default_factory=dict)
     diagnostics: tuple[Diagnostic, ...] = ()
     cells: dict[tuple[str, int | None], Cell] = field(default_factory=dict)
@@ -88,7 +88,7 @@ def review(snapshot: Snapshot, previous: Review | None) -> Review:
     return replace(result, problems=(*result.problems, f"{Path(result.path).name}: {problem}"))
 
 
-def _lint(blank: Review, project: Project, previous: Review | None) -> Review:
+def _lint(blank: Review, project: Configured, previous: Review | None) -> Review:
     snapshot = blank.snapshot
     check_code_size([buffer.text for buffer in snapshot.buffers])
     known = {draft.buffer.uri: draft for draft in previous.drafts.values()} if previous else {}

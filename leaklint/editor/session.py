@@ -12,7 +12,7 @@ from leaklint.check.lint import Outcome, lint_document
 from leaklint.config import Settings
 from leaklint.diagnostic import Diagnostic
 from leaklint.editor.history import CellRun, KernelHistory
-from leaklint.editor.project import Project, project_for
+from leaklint.editor.project import Configured, project_for
 from leaklint.source import Cell, Document, SourceError
 from leaklint.source.parsing.cell_parser import reparse_cell
 
@@ -118,7 +118,7 @@ class KernelSession:
         return run.cell if text == run.cell.text else reparse_cell(run.cell, text)
 
     def _view(
-        self, runs: Sequence[CellRun], cells: Iterable[Cell], project: Project
+        self, runs: Sequence[CellRun], cells: Iterable[Cell], project: Configured
     ) -> RunsAnalysis:
         document = Document(str(self.path), "notebook", tuple(cells))
         prompts = {}
@@ -130,7 +130,7 @@ class KernelSession:
         return RunsAnalysis(document, project.settings, outcome, keys, prompts)
 
 
-def _by_identity(view: RunsAnalysis, project: Project) -> dict[Identity, Live]:
+def _by_identity(view: RunsAnalysis, project: Configured) -> dict[Identity, Live]:
     """Of the findings that several runs of one cell give, the last."""
     findings: dict[Identity, Live] = {}
     accepted = set()

@@ -15,6 +15,7 @@ from typing import NamedTuple, Protocol, TypeGuard
 
 from leaklint.interpreter.journal import State, Stateful, any_items
 from leaklint.interpreter.signature import Parameter, Signature
+from leaklint.source.project import Project
 from leaklint.trace.combining import either
 from leaklint.trace.data import Data, Varies
 from leaklint.trace.description import Description
@@ -163,6 +164,8 @@ class Scalar(Value):
         return twin
 
     def attribute(self, run: Context, name: str) -> Value:
+        if self.text is not None and (handler := run.catalogue.text_attributes.get(name)):
+            return handler(self)
         return Scalar(self.own, hash((self.key, name)))
 
     def method(self, call: Call) -> Value:
@@ -476,6 +479,7 @@ class Knowledge(Protocol):
     table_methods: Mapping[str, Handler]
     table_attributes: Mapping[str, Callable[[Context, Table], Value]]
     scalar_methods: Mapping[str, Handler]
+    text_attributes: Mapping[str, Callable[[Scalar], Value]]
     list_methods: Mapping[str, Handler]
     roles: Mapping[str, Callable[[Call], Value | None]]
     protocols: Mapping[str, Callable[[Call, Value], Value]]
@@ -501,6 +505,8 @@ class Context(Protocol):
     @property
     def catalogue(self) -> Knowledge: ...
     @property
+    def project(self) -> Project: ...
+    @property
     def written(self) -> Value: ...
     @property
     def site(self) -> Site: ...
@@ -509,6 +515,9 @@ class Context(Protocol):
     def variable(self, name: str) -> Value | None: ...
     def stub(self, path: str, name: str) -> Value: ...
     def add_import_folder(self, folder: str) -> None: ...
+    def read_file(self, path: str) -> bytes | None: ...
+    def search(self, words: Iterable[str], suffixes: tuple[str, ...]) -> tuple[str, ...]: ...
+    def import_name(self, dotted: str) -> Value: ...
 
     def call(self, callee: Value, /, *args: Value, **kwargs: Value) -> Value: ...
     def send(self, receiver: Value, name: str, *args: Value, call: Call | None = None) -> Value: ...

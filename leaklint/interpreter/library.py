@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from leaklint.interpreter.core import Call, Context, Handler, Hooks, Table, Value
+from leaklint.interpreter.core import Call, Context, Handler, Hooks, Scalar, Table, Value
 from leaklint.interpreter.signature import Signature
 
 Entry = TypeVar("Entry")
@@ -71,6 +71,7 @@ class Library:
     learns: bool = False
     lends_methods: bool = True
     """Whether a table whose library is not known may have these `table_methods`."""
+    text_attributes: Mapping[str, Callable[[Scalar], Value]] = field(default_factory=dict)
 
 
 class Catalogue:
@@ -93,6 +94,7 @@ class Catalogue:
         self.table_methods = self.methods_of("")
         self.table_attributes = self._merged(lambda library: library.table_attributes)
         self.scalar_methods = self._merged(lambda library: library.scalar_methods)
+        self.text_attributes = self._merged(lambda library: library.text_attributes)
         self.list_methods = self._merged(lambda library: library.list_methods)
         self.roles = self._merged(lambda library: library.roles)
         self.protocols = self._merged(lambda library: library.protocols)

@@ -8,15 +8,20 @@ from collections.abc import Callable, Iterable
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
+from leaklint import paths
 from leaklint.interpreter.core import NONE, Call, Const, Context, Value
 from leaklint.interpreter.functions import Reference
 from leaklint.interpreter.library import Catalogue
 from leaklint.interpreter.scope import Scope
 from leaklint.source import Document, SkippedSource, SourceError, read_source
 from leaklint.source.document import Cell
-from leaklint.source.import_paths import search_roots
+from leaklint.source.project import MAX_SETTINGS_BYTES, WordSearch
 
 MAX_MODULES = 60
+
+
+def module_names(dotted: str, path: str) -> dict[str, Value]:
+    return {"__name__": Const(dotted), "__file__": Const(Path(os.path.abspath(path)).as_posix())}
 
 
 class Module(Value):
@@ -30,7 +35,7 @@ class Module(Value):
     def scope(self) -> Scope:
         if self._scope is None:
             self._scope = Scope()
-            self._scope.names["__name__"] = Const(self.dotted)
+            self._scope.names.update(module_names(self.dotted, str(self.path)))
             if self.path.suffix:
                 self.modules.execute(self.path, self._scope)
         return self._scope
@@ -90,7 +95,9 @@ class Modules:
         self._stubs: dict[str, Scope] = {}
         self.search_path: list[str] = []
         """Folders that the code adds to `sys.path`."""
-        self._home = _folder_of(run.trace.document.path)
+        self.searches: dict[WordSearch, tuple[str, ...]] = {}
+        self._path = run.trace.document.path
+        self._home = _folder_of(self._path)
         self._found: dict[str, Module] = {}
         self._running: list[Path] = []
         self._count = 0
@@ -115,12 +122,45 @@ class Modules:
         return module
 
     def _roots(self) -> Iterable[str]:
-        added = (os.path.join(self._home, folder) for folder in self.search_path)
+        # A relative entry counts from the working folder, which may be any of these.
+        bases = self.run.project.folders_above(self._path) if self.search_path else []
+        entries = (os.path.join(base, entry) for entry in self.search_path for base in bases)
+        added = (self._like_document(os.path.normpath(entry)) for entry in entries)
         return dict.fromkeys([self.folder, *added, *self._project_roots])
 
     @cached_property
     def _project_roots(self) -> list[str]:
-        return search_roots(self._home)
+        return list(map(self._like_document, self.run.project.import_roots(self._path)))
+
+    def _like_document(self, absolute: str) -> str:
+        """Paths are relative if the document's own is, so that one file has one name."""
+        return absolute if os.path.isabs(self._path) else paths.shown(absolute)
+
+    def search(self, words: Iterable[str], suffixes: tuple[str, ...]) -> tuple[str, ...]:
+        search = WordSearch(self.run.project.root, tuple(sorted(words)), suffixes)
+        self.searches[search] = search.answer()
+        return self.searches[search]
+
+    def read_settings(self, path: str) -> bytes | None:
+        project = self.run.project
+        for folder in project.folders_above(self._path) if "\0" not in path else ():
+            found = os.path.normpath(os.path.join(folder, path))
+            if not project.holds(found):
+                continue
+            name = self._like_document(found)
+            self.digests[name] = None
+            if os.path.isfile(found) and os.path.getsize(found) <= MAX_SETTINGS_BYTES:
+                return self._read_bytes(Path(name))
+        return None
+
+    def _read_bytes(self, path: Path) -> bytes | None:
+        try:
+            data = path.read_bytes()
+        except OSError as error:
+            self.run.lose(f"`{path}` could not be read: {error.strerror}")
+            return None
+        self.digests[str(path)] = hashlib.sha256(data).hexdigest()
+        return data
 
     def find(self, folder: str, dotted: str) -> Module | None:
         stem = os.path.normpath(os.path.join(folder, dotted.rpartition(".")[2]))
@@ -174,10 +214,9 @@ class Modules:
             self.run.lose(f"`{path}` is not followed: more than {MAX_MODULES} modules are used")
             return None
         try:
-            data = path.read_bytes()
-            self.digests[str(path)] = hashlib.sha256(data).hexdigest()
-            return _parse(str(path), data)
-        except (OSError, SourceError, SkippedSource) as error:
+            data = self._read_bytes(path)
+            return None if data is None else _parse(str(path), data)
+        except (SourceError, SkippedSource) as error:
             self.run.lose(f"`{path}` could not be read: {error}")
             return None
 

@@ -9,14 +9,13 @@ from contextlib import contextmanager
 
 from leaklint.interpreter.alternatives import best_first
 from leaklint.interpreter.classes import Class, Instance
-from leaklint.interpreter.core import Call, Const, Value
+from leaklint.interpreter.core import Call, Value
 from leaklint.interpreter.expressions import Frame
 from leaklint.interpreter.functions import Function
 from leaklint.interpreter.journal import JOURNAL, Journal
-from leaklint.interpreter.library import Catalogue
 from leaklint.interpreter.lookahead import called_names
-from leaklint.interpreter.recording import Extent
-from leaklint.interpreter.run import OnFailure
+from leaklint.interpreter.modules import module_names
+from leaklint.interpreter.run import Setup
 from leaklint.interpreter.scope import Scope
 from leaklint.interpreter.statements import Statements
 from leaklint.interpreter.values import join
@@ -34,15 +33,12 @@ MAX_STEPS = 200_000
 MIN_VISITS = 2
 
 
-def interpret(
-    document: Document, hints: Hints, catalogue: Catalogue, failed: OnFailure, extent: Extent
-) -> Trace:
-    """`failed` is told of each library model that raises."""
+def interpret(document: Document, hints: Hints, setup: Setup) -> Trace:
     token = JOURNAL.set(Journal())
     try:
         with drafting():
             trace = Trace(document, hints)
-            interpreter = Interpreter(trace, catalogue, failed, extent)
+            interpreter = Interpreter(trace, setup)
             interpreter.run_file()
             interpreter.finish()
     finally:
@@ -51,10 +47,8 @@ def interpret(
 
 
 class Interpreter(Statements):
-    def __init__(
-        self, trace: Trace, catalogue: Catalogue, failed: OnFailure, extent: Extent
-    ) -> None:
-        super().__init__(trace, catalogue, failed, extent)
+    def __init__(self, trace: Trace, setup: Setup) -> None:
+        super().__init__(trace, setup)
         self.frame, self.defined = Frame(), []
         self._stack: list[ast.AST] = []
         self._visits: Counter[ast.AST] = Counter()
@@ -68,13 +62,14 @@ class Interpreter(Statements):
             self.edges.finish() if self.edges else (),
         )
         trace.imports, trace.undefined = FrozenDict(self.modules.digests), frozenset(self.undefined)
+        trace.searches = FrozenDict(self.modules.searches)
         trace.cells = (*trace.document.cells, *self.modules.cells)
         # Without these cycles, all values are freed at once and the collector has little to do.
         self.scope.names.clear()
         vars(self).clear()
 
     def run_file(self) -> None:
-        self.scope.names["__name__"] = Const("__main__")
+        self.scope.names.update(module_names("__main__", self.trace.document.path))
         for cell in self.trace.document.cells:
             self.cell = cell
             for statement in cell.body:

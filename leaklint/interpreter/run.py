@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from leaklint.interpreter.core import Call, Value, key_of
 from leaklint.interpreter.dicts import Dict
@@ -18,6 +19,7 @@ from leaklint.interpreter.recording import Extent, Recorder
 from leaklint.interpreter.scope import Scope
 from leaklint.interpreter.values import Unknown
 from leaklint.source import Cell, Document
+from leaklint.source.project import Project
 from leaklint.trace.data import Data, Varies
 from leaklint.trace.description import Description
 from leaklint.trace.facts import Choose, Learn, Lost, Score, Show
@@ -32,20 +34,28 @@ MAX_WORDS = 48
 OnFailure = Callable[[BaseException, Site], None]
 
 
+class Setup(NamedTuple):
+    """`failed` is told of each library model that raises."""
+
+    catalogue: Catalogue
+    project: Project
+    extent: Extent
+    failed: OnFailure
+
+
 class Run(ABC):
     cell: Cell
     statement: ast.stmt
     node: ast.expr | ast.stmt
 
-    def __init__(
-        self, trace: Trace, catalogue: Catalogue, failed: OnFailure, extent: Extent
-    ) -> None:
-        self.trace, self.catalogue, self._failed = trace, catalogue, failed
+    def __init__(self, trace: Trace, setup: Setup) -> None:
+        self.trace = trace
+        self.catalogue, self.project, extent, self._failed = setup
         self.journal = JOURNAL.get()
         self.recorder = Recorder()
         self.held = self.recorder.held if extent >= Extent.HELD else None
         self.edges = Edges(self) if extent >= Extent.EDGES else None
-        self.modules = Modules(self, catalogue, self.execute_document)
+        self.modules = Modules(self, self.catalogue, self.execute_document)
         self.scope = Scope()
         self.caller: Site | None = None
         self.stub_entered_at: Site | None = None
@@ -102,6 +112,18 @@ class Run(ABC):
 
     def add_import_folder(self, folder: str) -> None:
         self.modules.search_path.append(folder)
+
+    def read_file(self, path: str) -> bytes | None:
+        """A settings file, by a path that is relative to the program or to the project."""
+        return self.modules.read_settings(path)
+
+    def search(self, words: Iterable[str], suffixes: tuple[str, ...]) -> tuple[str, ...]:
+        """The project's files with such a suffix that hold any of the words."""
+        return self.modules.search(words, suffixes)
+
+    def import_name(self, dotted: str) -> Value:
+        """A module, or something in one, as `importlib` would find it."""
+        return self.modules.load(dotted)
 
     def describe(self, value: Value) -> Description:
         return self.recorder.describe(value)

@@ -8,6 +8,7 @@ from leaklint.interpreter.core import Call, Handler, Value, is_table
 from leaklint.interpreter.library import Catalogue, Library, Signed
 from leaklint.libraries import (
     boosting,
+    file_paths,
     huggingface,
     keras,
     numpy,
@@ -58,6 +59,7 @@ BUILT_IN: tuple[Library, ...] = (
     pandas.DASK_FRAMES,
     pandas.MARKET_DATA,
     python.STANDARD,
+    file_paths.LIBRARY,
     plotting.LIBRARY,
     stub_primitives.LIBRARY,
 )

@@ -6,6 +6,7 @@ import ast
 
 from leaklint.interpreter.core import Call, Const, Context, Operator, Scalar, Table, Value, is_table
 from leaklint.interpreter.values import Unknown
+from leaklint.libraries import file_paths
 from leaklint.libraries.roles import choices, scoring, spreads
 from leaklint.libraries.tables import arithmetic, comparisons, statistics
 from leaklint.libraries.tables.labels import ColumnLabels, ColumnMask
@@ -34,6 +35,8 @@ class LibraryHooks:
             if compares:
                 return Table(comparisons.as_mask(run, op, left, right))
             return arithmetic.elementwise(run, op, left, right)
+        if op is ast.Div and any(isinstance(s, Scalar) and s.text for s in (left, right)):
+            return file_paths.joined(left, right)
         if op is ast.Pow and isinstance(right, Const) and right.value == 0.5:
             return spreads.square_root(left.marks | right.marks)
         return spreads.as_inference(run, op, left, right) if op in (ast.Div, ast.Mult) else None

@@ -20,7 +20,7 @@ from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.functions import Function, Native, Partial
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import LIST, Seq, pair
-from leaklint.interpreter.values import copied, join, text_of
+from leaklint.interpreter.values import copied, join
 from leaklint.libraries import numpy, strings
 from leaklint.libraries.common import each, first_argument, nothing, shows, summary
 from leaklint.libraries.roles import choices, spreads
@@ -30,7 +30,7 @@ from leaklint.libraries.tables.types import changing_rows
 from leaklint.trace.data import Varies
 from leaklint.trace.facts import Choose, Learn, Score
 from leaklint.trace.kinds import RowEffect
-from leaklint.trace.marks import ANY, Marks, has_mark, outside_row, remove_marks, select_marks
+from leaklint.trace.marks import Marks, has_mark, outside_row, remove_marks, select_marks
 
 
 def _length(call: Call) -> Value:
@@ -179,12 +179,6 @@ def _number(call: Call) -> Value:
     return cells.function(call)
 
 
-def _extend_search_path(call: Call) -> Value:
-    if call.args and ANY not in (folder := text_of(call.args[-1])):
-        call.run.add_import_folder(folder)
-    return NONE
-
-
 def _get_attribute(call: Call) -> Value:
     name = call.const(1)
     if isinstance(name, str):
@@ -286,8 +280,6 @@ _STANDARD: dict[str, Handler] = {
     "math.sqrt": lambda call: spreads.square_root(call.marks),
     "random.shuffle": takes("x", numpy.shuffle_in_place),
     "random.sample": takes("population as pool, k as size", numpy.choice),
-    **each("path.join Path", strings.path),
-    **each("sys.path.append sys.path.insert", _extend_search_path),
     **each("strptime fromisoformat fromtimestamp parser.parse", _parse_date),
     **each("datetime.datetime datetime.date timedelta", summary),
     **each("pprint display", shows),
@@ -302,9 +294,6 @@ STANDARD = Library(
         *("copy", "functools", "collections", "itertools", "pickle", "json", "statistics", "math"),
         *(
             "random",
-            "os",
-            "pathlib",
-            "sys",
             "datetime",
             "pprint",
             "types",

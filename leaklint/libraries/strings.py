@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 
 from leaklint.interpreter.core import Call, Const, Scalar, Table, Value, is_table, key_of
 from leaklint.interpreter.lists import Seq
 from leaklint.interpreter.values import text_of, text_value
 from leaklint.libraries.common import first_argument
-from leaklint.trace.marks import ANY, NO_MARKS
+from leaklint.trace.marks import ANY
 
 _FIELD = re.compile(r"\{([^{}:!]*)[^{}]*\}")
 
@@ -56,8 +55,3 @@ def join_text(call: Call) -> Value:
         words = value.as_data()
         data = words if words and words.single else None
     return Table(data) if data else Scalar(call.marks)
-
-
-def path(call: Call) -> Value:
-    text = posixpath.join(*map(text_of, call.args)) if call.args else "."
-    return text_value(text, NO_MARKS, hash(call.key))

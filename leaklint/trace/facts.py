@@ -257,6 +257,20 @@ class Seed(Fact):
 
 
 @dataclass(eq=False, repr=False)
+class Write(Fact):
+    """Something was stored in a file, a folder or a database table. `ANY` is a hole in `path`."""
+
+    path: str
+
+
+@dataclass(eq=False, repr=False)
+class Link(Fact):
+    """Another program was followed from here, because it writes or reads the same file."""
+
+    program: str
+
+
+@dataclass(eq=False, repr=False)
 class Lost(Fact):
     """The analysis could not follow the flow here."""
 

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, cast
 from leaklint.source import run_deep
 from leaklint.source.document import Cell, Document
 from leaklint.source.parsing.cell_parser import parse_cell
+from leaklint.source.project import WordSearch
 from leaklint.source.syntax.walking import walk
 from leaklint.trace import data, description, facts, kinds, marks, rows, table_facts, versions
 from leaklint.trace.hints import Hints
@@ -31,7 +32,7 @@ _CLASSES: dict[str, Any] = {
     for module in _MODULES
     for kind in vars(module).values()
     if isinstance(kind, type) and kind.__module__ == module.__name__
-} | {kind.__name__: kind for kind in (Trace, Hints, Document, Site)}
+} | {kind.__name__: kind for kind in (Trace, Hints, Document, Site, WordSearch)}
 _COLLECTIONS = {"tuple": tuple, "frozenset": frozenset}
 _SHARED = (Node, data.Data, Site, rows.Rows, Cell)
 

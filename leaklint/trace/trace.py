@@ -10,12 +10,14 @@ from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from leaklint.source.document import Cell, Document
+from leaklint.source.project import WordSearch
 from leaklint.trace.data import Data
 from leaklint.trace.description import Description
-from leaklint.trace.facts import Lost, Score, Show
+from leaklint.trace.facts import Link, Lost, Score, Show
 from leaklint.trace.hints import Hints
 from leaklint.trace.node import Fact, FrozenDict, Node
 from leaklint.trace.rows import Source
+from leaklint.trace.site import Site
 from leaklint.trace.versions import Version
 
 SomeFact = TypeVar("SomeFact", bound=Fact)
@@ -30,13 +32,15 @@ class Trace(Node):
     hints: Hints
     sources: Sequence[Source] = ()
     imports: Mapping[str, str | None] = field(default_factory=FrozenDict)
-    """Every file that an import might have meant, with the SHA-256 of those that exist."""
+    """Every other file that was read or looked for, with the SHA-256 of those that exist."""
     undefined: Set[str] = frozenset()
     held: Mapping[ast.Name, Sequence[Data | Description]] = field(default_factory=FrozenDict)
     """What a name held each time that it was read."""
     versions: Sequence[Version] = ()
     cells: Sequence[Cell] = ()
     """All the code that was followed: the document's cells, and those of what it imports."""
+    searches: Mapping[WordSearch, tuple[str, ...]] = field(default_factory=FrozenDict)
+    """What was looked for among the project's files, and where it was found."""
     facts: Sequence[Fact] = field(default_factory=list)
 
     def add(self, fact: SomeFact) -> SomeFact:
@@ -59,10 +63,19 @@ class Trace(Node):
         """Where a score is first shown."""
         return self.remember(_first_shows).get(score)
 
+    def is_own(self, site: Site) -> bool:
+        """Whether this program gets to `site`, and not only one that shares a file with it."""
+        links = self.remember(_link_entries)
+        while site.caller is not None:
+            if (site.caller, site.cell.path) in links:
+                return False
+            site = site.caller
+        return True
+
     @property
     def untraced(self) -> bool:
         """Whether something was fitted on rows that could not be followed."""
-        return any(lost.fit for lost in self.all(Lost))
+        return any(lost.fit and self.is_own(lost.site) for lost in self.all(Lost))
 
     def remember(self, query: Callable[[Trace], Answer]) -> Answer:
         """The answer to a query that several rules share, worked out once."""
@@ -80,6 +93,10 @@ class Trace(Node):
         for fact in self.facts:
             found[type(fact)].append(fact)
         return found
+
+
+def _link_entries(trace: Trace) -> set[tuple[Site, str]]:
+    return {(link.site, link.program) for link in trace.all(Link)}
 
 
 def _first_shows(trace: Trace) -> dict[Score, Show]:

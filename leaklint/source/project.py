@@ -1,0 +1,120 @@
+"""The project around a file: where it starts, and which of its files hold a word."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from leaklint.source.errors import SkippedSource, SourceError
+from leaklint.source.reading import read_source
+
+ROOT_MARKERS = (".git", "pyproject.toml", "setup.py", "leaklint.toml")
+CODE = (".py", ".ipynb")
+SETTINGS = (".yaml", ".yml", ".toml", ".json", ".cfg", ".ini")
+MAX_SETTINGS_BYTES = 200_000
+# A folder such as a home directory is no project, and must not be searched for minutes.
+MAX_ENTRIES = 100_000
+_NOT_THE_PROJECTS = frozenset(["node_modules", "site-packages", "__pycache__", "build", "dist"])
+
+
+@dataclass(frozen=True)
+class Project:
+    """`root` is absolute. With `check_tests`, unit tests count as programs."""
+
+    root: str
+    check_tests: bool = False
+
+    @staticmethod
+    def around(path: str, checked: str | None = None, *, check_tests: bool = False) -> Project:
+        """`checked` is the folder that the command was given. It counts where no marker does."""
+        home = os.path.dirname(os.path.abspath(path))
+        marked = (folder for folder in _upwards(home) if _is_marked(folder))
+        return Project(next(marked, None) or _unmarked_root(home, checked), check_tests)
+
+    def folders_above(self, path: str) -> list[str]:
+        """The file's folder and those above it, up to the root."""
+        home = os.path.dirname(os.path.abspath(path))
+        return [folder for folder in _upwards(home) if self.holds(folder)] or [home]
+
+    def import_roots(self, path: str) -> list[str]:
+        """Notebooks are often run from the top, or add it to `sys.path` in unknown ways."""
+        return [*self.folders_above(path), os.path.join(self.root, "src")]
+
+    def holds(self, absolute: str) -> bool:
+        return os.path.join(absolute, "").startswith(os.path.join(self.root, ""))
+
+
+class WordSearch(NamedTuple):
+    """Asks for the files under `root` that end in one of `suffixes` and hold one of `words`."""
+
+    root: str
+    words: tuple[str, ...]
+    suffixes: tuple[str, ...] = CODE
+
+    def answer(self) -> tuple[str, ...]:
+        """Absolute paths, sorted. Call `forget_files` when files may have changed."""
+        return _answer(self)
+
+
+def forget_files() -> None:
+    for cached in (_answer, files_in, text_of_file, _is_marked):
+        cached.cache_clear()
+
+
+@lru_cache(maxsize=4096)
+def _answer(search: WordSearch) -> tuple[str, ...]:
+    words = [word.encode(errors="replace") for word in search.words]
+    listed = (path for path in files_in(search.root) if path.lower().endswith(search.suffixes))
+    return tuple(path for path in listed if any(map(text_of_file(path).__contains__, words)))
+
+
+@lru_cache(maxsize=64)
+def files_in(root: str) -> tuple[str, ...]:
+    """A project's code and settings, without the projects and environments inside it."""
+    found: list[str] = []
+    entries = 0
+    for folder, folders, names in os.walk(root):
+        inner = folder != root and not {*ROOT_MARKERS, "pyvenv.cfg"}.isdisjoint((*folders, *names))
+        entries += len(names) + 1
+        if inner or entries > MAX_ENTRIES:
+            folders.clear()
+            continue
+        folders[:] = sorted(n for n in folders if n[0] != "." and n not in _NOT_THE_PROJECTS)
+        found += (os.path.join(folder, n) for n in names if n.lower().endswith(CODE + SETTINGS))
+    return tuple(sorted(found))
+
+
+@lru_cache(maxsize=20_000)
+def text_of_file(path: str) -> bytes:
+    """A notebook's code without its outputs, or another file's bytes. Empty if it is unreadable."""
+    try:
+        too_large = not path.lower().endswith(CODE) and os.path.getsize(path) > MAX_SETTINGS_BYTES
+        if too_large or not os.path.isfile(path):
+            return b""
+        with open(path, "rb") as stream:
+            data = stream.read()
+        if not path.lower().endswith(".ipynb"):
+            return data
+        cells = read_source(path, data).cells
+        return "\n".join(cell.text for cell in cells).encode(errors="replace")
+    except (OSError, SourceError, SkippedSource):
+        return b""
+
+
+def _unmarked_root(home: str, checked: str | None) -> str:
+    given = Project(os.path.abspath(checked or "."))
+    return given.root if given.holds(home) else home
+
+
+@lru_cache(maxsize=4096)
+def _is_marked(folder: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, marker)) for marker in ROOT_MARKERS)
+
+
+def _upwards(folder: str) -> Iterator[str]:
+    yield folder
+    while folder != (folder := os.path.dirname(folder)):
+        yield folder
