@@ -264,7 +264,7 @@ class Write(Fact):
 
 
 @dataclass(eq=False, repr=False)
-class Link(Fact):
+class FileLink(Fact):
     """Another program was followed from here, because it writes or reads the same file."""
 
     program: str

@@ -13,7 +13,7 @@ from leaklint.source.document import Cell, Document
 from leaklint.source.project import WordSearch
 from leaklint.trace.data import Data
 from leaklint.trace.description import Description
-from leaklint.trace.facts import Link, Lost, Score, Show
+from leaklint.trace.facts import FileLink, Lost, Score, Show
 from leaklint.trace.hints import Hints
 from leaklint.trace.node import Fact, FrozenDict, Node
 from leaklint.trace.rows import Source
@@ -96,7 +96,7 @@ class Trace(Node):
 
 
 def _link_entries(trace: Trace) -> set[tuple[Site, str]]:
-    return {(link.site, link.program) for link in trace.all(Link)}
+    return {(link.site, link.program) for link in trace.all(FileLink)}
 
 
 def _first_shows(trace: Trace) -> dict[Score, Show]:
