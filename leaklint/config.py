@@ -12,6 +12,7 @@ from pathlib import Path
 from leaklint import paths
 from leaklint.diagnostic import Severity
 from leaklint.ruleset.selection import RuleIndex, Selection, suggestion
+from leaklint.source.project import Project
 from leaklint.trace.hints import Hints
 
 FAIL_ON = (*(severity.value for severity in Severity), "never")
@@ -21,6 +22,7 @@ _HINT_KEYS = {hint.name.replace("_", "-"): hint.name for hint in fields(Hints)}
 _DOTTED_KEYS = ("learned-steps", "stateless-steps", "splitters")
 _KEYS = (
     *("select", "extend-select", "ignore", "exclude", "per-file-ignores", "fail-on", "baseline"),
+    "check-tests",
     *_HINT_KEYS,
 )
 
@@ -43,6 +45,7 @@ class Settings:
     fail_on: str = "warning"
     baseline: Path | None = None
     hints: Hints = field(default_factory=Hints)
+    check_tests: bool = False
 
     @cached_property
     def repository(self) -> Path:
@@ -60,6 +63,9 @@ class Settings:
                 codes -= ignored
         return codes
 
+    def project_of(self, path: str, checked: str | None = None) -> Project:
+        return Project.around(path, checked, check_tests=self.check_tests)
+
     def fails_on(self, severity: Severity) -> bool:
         return FAIL_ON.index(severity) >= FAIL_ON.index(self.fail_on)
 
@@ -72,6 +78,7 @@ class Overrides:
     selection: Selection = field(default_factory=Selection)
     fail_on: str | None = None
     baseline: Path | None = None
+    check_tests: bool = False
 
 
 class SettingsCache:
@@ -142,6 +149,7 @@ class SettingsCache:
                 fail_on=overrides.fail_on or fail_on,
                 baseline=paths.absolute(overrides.baseline) if overrides.baseline else baseline,
                 hints=_hints(table),
+                check_tests=_flag(table, "check-tests") or overrides.check_tests,
             )
 
 
@@ -201,6 +209,13 @@ def _strings(table: Table, key: str) -> tuple[str, ...]:
         return tuple(value)
     example = f', such as ["{value}"]' if isinstance(value, str) and value else ""
     raise ValueError(f"`{key}` must be a list of strings that are not empty{example}")
+
+
+def _flag(table: Table, key: str) -> bool:
+    value = table.get(key, False)
+    if isinstance(value, bool):
+        return value
+    raise ValueError(f"`{key}` must be true or false")
 
 
 def _fail_on(table: Table) -> str:

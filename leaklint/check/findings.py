@@ -41,6 +41,9 @@ def run_rules(trace: Trace, codes: frozenset[str], errors: list[str]) -> list[Fo
             continue
         try:
             for finding in rule.check(trace):
+                # The rest lies wholly in a program that shares a file with this one.
+                if not any(map(trace.is_own, (finding.site, *(s for s, _ in finding.related)))):
+                    continue
                 item = _place(rule, finding, trace.document.path)
                 key = position(item.diagnostic)
                 if key not in found or _weight(item) > _weight(found[key]):

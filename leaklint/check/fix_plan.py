@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from leaklint.check.lint import Outcome
     from leaklint.config import Settings
     from leaklint.source import Document
+    from leaklint.source.project import Project
 
 # Each fix removes a finding and adds none to the default rules, so only rewrites of other rules
 # that undo each other can use up the spare rounds.
@@ -23,6 +24,7 @@ def plan_fixes(
     original: Document,
     outcome: Outcome,
     settings: Settings,
+    project: Project,
     accepted: frozenset[str],
     errors: list[str],
 ) -> Plan | None:
@@ -37,7 +39,9 @@ def plan_fixes(
     # A report gives up after some findings, and the first that can be fixed may come later.
     offered = any(d.fix and d.fix.applicable for d in outcome.diagnostics)
     if not offered and len(outcome.diagnostics) > MAX_TRIALS:
-        outcome = lint_document(document, settings, accepted=accepted, one_fix=True)
+        outcome = lint_document(
+            document, settings, project=project, accepted=accepted, one_fix=True
+        )
     rounds = len(outcome.diagnostics) + _SPARE_ROUNDS
     while ready := [(d, d.fix) for d in outcome.diagnostics if d.fix and d.fix.applicable]:
         fix = ready[0][1]
@@ -47,7 +51,9 @@ def plan_fixes(
         fixes.append(fix)
         removed.append(tuple(d for d, own in ready if own.edits == fix.edits))
         document = edit_document(document, fix.edits)
-        outcome = lint_document(document, settings, accepted=accepted, one_fix=True)
+        outcome = lint_document(
+            document, settings, project=project, accepted=accepted, one_fix=True
+        )
         errors += outcome.errors
     return Plan(tuple(fixes), tuple(removed), document_diff(original, document)) if fixes else None
 

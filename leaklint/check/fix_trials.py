@@ -20,7 +20,7 @@ from leaklint.source.patchwork import patchwork
 
 if TYPE_CHECKING:
     from leaklint.source.document import Document
-    from leaklint.trace.hints import Hints
+    from leaklint.source.project import Project
     from leaklint.trace.trace import Trace
 
 # A report looks for the rewrites of a file's first findings only, since each reads all of the file.
@@ -36,7 +36,7 @@ _UNTRIED = "this file has too many rewrites to try for a report; `--fix` will tr
 
 def checked_fixes(
     trace: Trace,
-    hints: Hints,
+    project: Project,
     wanted: Sequence[Found],
     errors: list[str],
     *,
@@ -73,7 +73,7 @@ def checked_fixes(
                 parses = _edited(trace.document, edits)
                 reasons = {} if parses else dict.fromkeys(targets, _UNPARSABLE)
             elif one or next(trials) <= allowed:
-                reasons = _try(trace, hints, codes, before, edits, targets)
+                reasons = _try(trace, project, codes, before, edits, targets)
             else:
                 reasons = dict.fromkeys(targets, _UNTRIED)
         except PLUGIN_FAILURES as error:
@@ -108,7 +108,7 @@ def _rewrite(trace: Trace, found: Found, errors: list[str]) -> Fix | None:
 
 def _try(
     trace: Trace,
-    hints: Hints,
+    project: Project,
     codes: frozenset[str],
     before: Sequence[Found],
     edits: tuple[Edit, ...],
@@ -118,7 +118,7 @@ def _try(
     document = _edited(trace.document, edits)
     if document is None:
         return dict.fromkeys(targets, _UNPARSABLE)
-    edited = trace_document(document, hints, [], Extent.FACTS)
+    edited = trace_document(document, trace.hints, [], Extent.FACTS, project)
     if names := edited.undefined - trace.undefined:
         return dict.fromkeys(targets, f"it would leave `{min(names)}` undefined")
     if edited.untraced and not trace.untraced:

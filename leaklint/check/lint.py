@@ -18,10 +18,12 @@ from leaklint.ruleset import registry
 from leaklint.ruleset.selection import UNUSED_SUPPRESSION
 from leaklint.ruleset.suppression import Suppression, find_suppressions
 from leaklint.ruleset.unused_suppression import report_unused
+from leaklint.source.unit_tests import holds_only_tests
 
 if TYPE_CHECKING:
     from leaklint.config import Settings
     from leaklint.source.document import Cell, Document
+    from leaklint.source.project import Project, WordSearch
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,14 @@ class Outcome:
     errors: tuple[str, ...]
     imports: dict[str, str | None]
     cells: dict[tuple[str, int | None], Cell]
+    searches: dict[WordSearch, tuple[str, ...]]
 
 
 def lint_document(
     document: Document,
     settings: Settings,
     *,
+    project: Project | None = None,
     fixes: bool = True,
     accepted: frozenset[str] = frozenset(),
     one_fix: bool = False,
@@ -57,7 +61,11 @@ def lint_document(
     """
     errors: list[str] = []
     codes = settings.codes_for(Path(document.path))
-    trace = trace_document(document, settings.hints, errors, Extent.HELD if fixes else Extent.FACTS)
+    project = project or settings.project_of(document.path)
+    if not project.check_tests and _holds_only_tests(document):
+        document = replace(document, cells=())
+    extent = Extent.HELD if fixes else Extent.FACTS
+    trace = trace_document(document, settings.hints, errors, extent, project)
     everything = run_rules(trace, codes, errors)
     suppressions = find_suppressions(document)
     kept, used = _suppress(everything, suppressions)
@@ -81,7 +89,7 @@ def lint_document(
 
         known = {code: [f for f in everything if f.rule.code == code] for code in codes}
         offered = checked_fixes(
-            trace, settings.hints, wanted, errors, one=one_fix, preview=preview, known=known
+            trace, project, wanted, errors, one=one_fix, preview=preview, known=known
         )
         marked = [(replace(d, fix=offered.get(f)) if f else d, f) for d, f in marked]
 
@@ -91,7 +99,13 @@ def lint_document(
         errors=tuple(dict.fromkeys(errors)),
         imports=dict(trace.imports),
         cells={(cell.path, cell.number): cell for cell in (*_cells(kept), *document.cells)},
+        searches=dict(trace.searches),
     )
+
+
+def _holds_only_tests(document: Document) -> bool:
+    scripts = (cell.text for cell in document.cells if document.kind == "script")
+    return any(holds_only_tests(document.path, text.encode(errors="replace")) for text in scripts)
 
 
 def _suppress(

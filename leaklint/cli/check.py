@@ -6,6 +6,7 @@ import os
 import sys
 from contextlib import closing, redirect_stdout
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from leaklint import paths
@@ -103,7 +104,9 @@ def _load_rule_index() -> RuleIndex:
 
 def _finder(options: Options, rule_index: RuleIndex) -> Finder:
     selection = Selection(options.select, options.extend_select or (), options.ignore or ())
-    overrides = Overrides(options.config, selection, options.fail_on, options.baseline)
+    overrides = Overrides(
+        options.config, selection, options.fail_on, options.baseline, options.check_tests
+    )
     try:
         exclude = valid_patterns(tuple(map(_pattern, options.exclude or ())), "--exclude")
     except ValueError as error:
@@ -146,7 +149,20 @@ def _task(
     # The quick look for ML knows only the built-in libraries.
     hints = settings.hints
     extended = rule_index.extended or hints.learned_steps or hints.splitters
-    return Task(path, settings, options.detail, options.parse_all or bool(extended), accepted, data)
+    project = settings.project_of(path, _folder_given_for(path, options.paths))
+    parse_all = options.parse_all or bool(extended)
+    return Task(path, settings, project, options.detail, parse_all, accepted, data)
+
+
+def _folder_given_for(path: str, given: tuple[str, ...]) -> str | None:
+    """The outermost of the folders on the command line that hold a file."""
+    holding = (folder for folder in _folders_among(given) if paths.below(path, folder))
+    return min(holding, key=len, default=None)
+
+
+@lru_cache(maxsize=1)
+def _folders_among(given: tuple[str, ...]) -> list[str]:
+    return [os.path.abspath(name) for name in given if os.path.isdir(name)]
 
 
 def _unaccepted(result: FileResult, task: Task) -> FileResult:

@@ -20,6 +20,7 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 _CONFIG = click.option("--config", type=_FILE, help="Use this configuration, not the nearest one.")
+_CHECK_TESTS = click.option("--check-tests", is_flag=True, help="Analyse unit tests too.")
 _STDIN_FILENAME = click.option(
     "--stdin-filename", metavar="PATH", help="The name of the file given on standard input."
 )
@@ -107,6 +108,7 @@ def leaklint() -> None:
 @click.option("--no-respect-gitignore", is_flag=True, help="Check files that git ignores.")
 @_STDIN_FILENAME
 @click.option("--parse-all", is_flag=True, help="Parse even the files that hold no ML.")
+@_CHECK_TESTS
 @_CONFIG
 @click.option(
     "-n",
@@ -161,11 +163,12 @@ def rule(rule: str | None) -> int:
 @click.argument("file")
 @_CONFIG
 @_STDIN_FILENAME
-def trace(file: str, config: Path | None, stdin_filename: str | None) -> int:
+@_CHECK_TESTS
+def trace(file: str, config: Path | None, stdin_filename: str | None, check_tests: bool) -> int:
     """Show what was understood of a file, and where the flow was lost."""
     from leaklint.cli.trace import run_trace
 
-    return run_trace(file, config, stdin_filename)
+    return run_trace(file, config, stdin_filename, check_tests)
 
 
 @leaklint.command()

@@ -40,6 +40,7 @@ class Options:
     no_respect_gitignore: bool
     stdin_filename: str | None
     parse_all: bool
+    check_tests: bool
     config: Path | None
     no_cache: bool
     cache_dir: Path | None

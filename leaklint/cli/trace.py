@@ -20,14 +20,18 @@ from leaklint.ruleset import registry
 from leaklint.source import SkippedSource, SourceError, read_source, run_deep
 
 
-def run_trace(file: str, config: Path | None, stdin_filename: str | None) -> int:
+def run_trace(file: str, config: Path | None, stdin_filename: str | None, check_tests: bool) -> int:
     path, data = read_stdin(stdin_filename) if file == "-" else (paths.shown(file), None)
     try:
         with redirect_stdout(sys.stderr):
-            hints = settings_for(Path(path), SettingsCache(overrides=Overrides(config))).hints
+            overrides = Overrides(config, check_tests=check_tests)
+            settings = settings_for(Path(path), SettingsCache(overrides=overrides))
+            hints, project = settings.hints, settings.project_of(path)
             errors = list(registry.load().failures)
             source = read_source(path, read_bytes(path) if data is None else data)
-            rows = run_deep(lambda: describe(trace_document(source.parse(), hints, errors)))
+            rows = run_deep(
+                lambda: describe(trace_document(source.parse(), hints, errors, project=project))
+            )
     except SkippedSource as skipped:
         console.tell("note", f"{path}: {skipped}")
         return 0

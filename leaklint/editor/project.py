@@ -14,6 +14,7 @@ from leaklint.diagnostic import Diagnostic
 from leaklint.project.baseline import Baseline, read_baseline
 from leaklint.project.discovery import Finder
 from leaklint.ruleset import registry
+from leaklint.source.project import forget_files
 
 # The editor or the kernel reports syntax errors, and does so better.
 _UNPARSABLE = "LL001"
@@ -38,6 +39,7 @@ class Configured:
 
 def project_for(path: Path) -> Configured:
     """A wrong configuration gives way to the defaults, and a wrong baseline accepts nothing."""
+    forget_files()
     stamps = stamps_of(str(folder / name) for folder in path.parents for name in FILE_NAMES)
     problems = list(registry.load().failures)
     cache = SettingsCache()

@@ -22,6 +22,7 @@ from leaklint.project.task import Detail, Task
 from leaklint.report.results import Entry, Excerpt, FileResult
 from leaklint.ruleset import installed
 from leaklint.ruleset.selection import RuleIndex, RuleInfo
+from leaklint.source.project import WordSearch
 
 FOLDER = ".leaklint_cache"
 _RULE_INDEX = "rules"
@@ -61,13 +62,17 @@ class Cache:
             return None
         if data.pop("folders") != _folders(data["imports"]):
             return None
+        searches = {_search(*asked): tuple(answer) for asked, answer in data["searches"]}
+        if any(search.answer() != answer for search, answer in searches.items()):
+            return None
         entries = tuple(map(_entry, data["entries"]))
-        return FileResult(**{**data, "entries": entries, "errors": ()})
+        return FileResult(**{**data, "entries": entries, "errors": (), "searches": searches})
 
     def store(self, task: Task, result: FileResult) -> None:
         """A file that was not parsed is not stored: looking at it again costs no more."""
         if _cacheable(task) and result.digest and not result.errors:
             data = {**vars(result), "folders": _folders(result.imports)}
+            data["searches"] = list(result.searches.items())
             self._write(_name(task), self._key(task, result.digest), data)
 
     def forget_digests(self) -> None:
@@ -78,7 +83,14 @@ class Cache:
         settings = task.settings
         codes = settings.codes_for(Path(task.path))
         sets = (codes, task.accepted, *vars(settings.hints).values())
-        parts = (self._context, task.path, digest, task.parse_all, str(settings.repository))
+        parts = (
+            self._context,
+            task.path,
+            digest,
+            task.parse_all,
+            str(settings.repository),
+            task.project,
+        )
         return ascii([*parts, *map(sorted, sets)])
 
     def _digest(self, path: str) -> str | None:
@@ -129,6 +141,10 @@ def _seal(key: str, body: bytes) -> bytes:
 def _opened(stored: bytes, key: str) -> Any:
     seal, _, body = stored.partition(b"\n")
     return json.loads(body) if seal == _seal(key, body) else None
+
+
+def _search(root: str, words: list[str], suffixes: list[str]) -> WordSearch:
+    return WordSearch(root, tuple(words), tuple(suffixes))
 
 
 def _entry(data: dict[str, Any]) -> Entry:

@@ -18,6 +18,7 @@ from leaklint.report.results import Entry, Excerpt, FileResult
 from leaklint.ruleset.selection import UNUSED_SUPPRESSION
 from leaklint.source import SkippedSource, SourceError, SourceFile, read_source, run_deep
 from leaklint.source.limits import check_file_size
+from leaklint.source.unit_tests import holds_only_tests
 
 if TYPE_CHECKING:
     from leaklint.check.lint import Outcome
@@ -70,6 +71,8 @@ def read_bytes(path: str) -> bytes:
 
 
 def _worth_parsing(task: Task, source: SourceFile) -> bool:
+    if not task.project.check_tests and holds_only_tests(task.path, source.data):
+        return False
     if task.parse_all:
         return True
     if UNUSED_SUPPRESSION in task.settings.selected and b"leaklint" in source.data:
@@ -85,6 +88,7 @@ def _analyse(task: Task, source: SourceFile) -> FileResult:
     outcome = lint_document(
         document,
         task.settings,
+        project=task.project,
         fixes=task.detail.has_rewrites,
         accepted=task.accepted,
         preview=task.detail is Detail.PREVIEWS,
@@ -107,7 +111,7 @@ def _analyse(task: Task, source: SourceFile) -> FileResult:
     if task.detail is Detail.PLAN:
         from leaklint.check.fix_plan import plan_fixes
 
-        plan = plan_fixes(document, outcome, task.settings, task.accepted, errors)
+        plan = plan_fixes(document, outcome, task.settings, task.project, task.accepted, errors)
     return FileResult(
         task.path,
         tuple(entries),
@@ -116,6 +120,7 @@ def _analyse(task: Task, source: SourceFile) -> FileResult:
         digest=hashlib.sha256(source.data).hexdigest(),
         imports=outcome.imports,
         plan=plan,
+        searches=outcome.searches,
     )
 
 

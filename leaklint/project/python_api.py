@@ -11,9 +11,11 @@ from leaklint.diagnostic import Diagnostic
 from leaklint.project.file_check import read_bytes
 from leaklint.ruleset import registry
 from leaklint.source import SkippedSource, read_source, run_deep, source_from_text
+from leaklint.source.project import forget_files
 
 
 def diagnose(path: str, text: str | None) -> list[Diagnostic]:
+    forget_files()
     settings = settings_for(Path(path))
     try:
         source = (

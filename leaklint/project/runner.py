@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from leaklint.project.cache import Cache
 from leaklint.project.task import Detail, Task
 from leaklint.report.results import FileResult, Plan
+from leaklint.source.project import forget_files
 
 # Starting a worker takes about as long as checking this many files.
 _FILES_PER_WORKER = 3
@@ -68,6 +69,7 @@ class Runner:
                     plans[task.path] = result.plan
                 except SourceError as error:
                     refused[task.path] = str(error)
+        forget_files()
         if self.cache:
             self.cache.forget_digests()
         written = set(map(os.path.realpath, plans))

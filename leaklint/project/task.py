@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from leaklint.config import Settings
+from leaklint.source.project import Project
 
 
 class Detail(StrEnum):
@@ -28,6 +29,7 @@ class Task:
 
     path: str
     settings: Settings
+    project: Project
     detail: Detail
     parse_all: bool = False
     accepted: frozenset[str] = frozenset()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from leaklint.diagnostic import Diagnostic, Fix, Location
 from leaklint.ruleset.selection import RuleInfo
+from leaklint.source.project import WordSearch
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class FileResult:
     digest: str | None = None
     imports: dict[str, str | None] = field(default_factory=dict)
     plan: Plan | None = None
+    searches: dict[WordSearch, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
