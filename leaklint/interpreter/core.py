@@ -442,6 +442,13 @@ class Call:
 Handler = Callable[[Call], Value]
 
 
+class Survey(NamedTuple):
+    """The paths that a program reads and writes."""
+
+    reads: frozenset[str] = frozenset()
+    writes: frozenset[str] = frozenset()
+
+
 class Hooks(Protocol):
     """What the interpreter asks the libraries where Python alone does not say what code means."""
 
@@ -470,6 +477,9 @@ class Hooks(Protocol):
 
     def unknown_call(self, call: Call, marks: Marks, name: str) -> Value: ...
 
+    def ended(self, run: Context) -> None:
+        """The program that is being checked has come to its end."""
+
 
 class Knowledge(Protocol):
     """The tables of all libraries together. See `Library`."""
@@ -493,6 +503,7 @@ class Context(Protocol):
     """What a value or a library model may ask of the running analysis. `Run` has the details."""
 
     trace: Trace
+    program: str
     loops: list[Varies]
     repeats: int
     second_pass: bool
@@ -507,6 +518,8 @@ class Context(Protocol):
     @property
     def project(self) -> Project: ...
     @property
+    def follows_links(self) -> bool: ...
+    @property
     def written(self) -> Value: ...
     @property
     def site(self) -> Site: ...
@@ -518,6 +531,9 @@ class Context(Protocol):
     def read_file(self, path: str) -> bytes | None: ...
     def search(self, words: Iterable[str], suffixes: tuple[str, ...]) -> tuple[str, ...]: ...
     def import_name(self, dotted: str) -> Value: ...
+    def back_at(self, site: Site) -> AbstractContextManager[None]: ...
+    def survey(self, program: str) -> Survey: ...
+    def follow_program(self, program: str) -> Value: ...
 
     def call(self, callee: Value, /, *args: Value, **kwargs: Value) -> Value: ...
     def send(self, receiver: Value, name: str, *args: Value, call: Call | None = None) -> Value: ...

@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import ast
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
 from leaklint.interpreter.alternatives import best_first
 from leaklint.interpreter.classes import Class, Instance
-from leaklint.interpreter.core import Call, Value
+from leaklint.interpreter.core import Call, Survey, Value
 from leaklint.interpreter.expressions import Frame
 from leaklint.interpreter.functions import Function
 from leaklint.interpreter.journal import JOURNAL, Journal
 from leaklint.interpreter.lookahead import called_names
-from leaklint.interpreter.modules import module_names
+from leaklint.interpreter.project_files import ProjectFiles
+from leaklint.interpreter.recording import Extent
 from leaklint.interpreter.run import Setup
 from leaklint.interpreter.scope import Scope
 from leaklint.interpreter.statements import Statements
 from leaklint.interpreter.values import join
 from leaklint.source import Cell, Document
+from leaklint.source.errors import SkippedSource, SourceError
+from leaklint.source.project import until_files_change
+from leaklint.source.unit_tests import is_unit_test
+from leaklint.trace.facts import FileLink, Read, Write
 from leaklint.trace.hints import Hints
 from leaklint.trace.node import FrozenDict, drafting
 from leaklint.trace.trace import Trace
@@ -32,6 +37,13 @@ MAX_VISITS = 64
 MAX_STEPS = 200_000
 MIN_VISITS = 2
 
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+@until_files_change
+def _surveys() -> dict[Hashable, tuple[Survey, ProjectFiles]]:
+    return {}
+
 
 def interpret(document: Document, hints: Hints, setup: Setup) -> Trace:
     token = JOURNAL.set(Journal())
@@ -39,7 +51,8 @@ def interpret(document: Document, hints: Hints, setup: Setup) -> Trace:
         with drafting():
             trace = Trace(document, hints)
             interpreter = Interpreter(trace, setup)
-            interpreter.run_file()
+            interpreter.run_program(document)
+            setup.catalogue.hooks.ended(interpreter)
             interpreter.finish()
     finally:
         JOURNAL.reset(token)
@@ -47,35 +60,69 @@ def interpret(document: Document, hints: Hints, setup: Setup) -> Trace:
 
 
 class Interpreter(Statements):
-    def __init__(self, trace: Trace, setup: Setup) -> None:
-        super().__init__(trace, setup)
-        self.frame, self.defined = Frame(), []
+    def start_program(self, path: str) -> None:
+        super().start_program(path)
+        self.frame, self.defined, self.branches, self._unrolled = Frame(), [], 0, 1
         self._stack: list[ast.AST] = []
         self._visits: Counter[ast.AST] = Counter()
         self._called: set[ast.AST] = set()
 
     def finish(self) -> None:
-        trace = self.trace
-        trace.held = self.recorder.finish(lambda error: self._failed(error, self.site))
-        trace.sources, trace.versions = (
-            tuple(self.sources),
-            self.edges.finish() if self.edges else (),
-        )
-        trace.imports, trace.undefined = FrozenDict(self.modules.digests), frozenset(self.undefined)
-        trace.searches = FrozenDict(self.modules.searches)
-        trace.cells = (*trace.document.cells, *self.modules.cells)
+        trace, files = self.trace, self.project_files
+        trace.held = self.recorder.finish(lambda error: self.setup.failed(error, self.site))
+        trace.sources = tuple(self.sources)
+        trace.versions = self.edges.finish() if self.edges else ()
+        trace.imports, trace.searches = FrozenDict(files.digests), FrozenDict(files.searches)
+        trace.undefined = frozenset(self.undefined)
+        trace.cells = tuple(dict.fromkeys([*trace.document.cells, *files.cells]))
         # Without these cycles, all values are freed at once and the collector has little to do.
         self.scope.names.clear()
         vars(self).clear()
 
-    def run_file(self) -> None:
-        self.scope.names.update(module_names("__main__", self.trace.document.path))
-        for cell in self.trace.document.cells:
+    def run_program(self, document: Document) -> None:
+        self.start_program(document.path)
+        for cell in document.cells:
             self.cell = cell
             for statement in cell.body:
                 self._visits.clear()
                 self.execute([statement])
-        self._run_entry_points()
+        self._run_entry_points(document.path)
+
+    def survey(self, program: str) -> Survey:
+        """Found by a trace of its own, so that a program that shares no file leaves no facts."""
+        key = (program, self.trace.hints, self.project, self.project_files.name(program))
+        if key not in _surveys():
+            _surveys()[key] = self._trace_alone(program)
+        found, needs = _surveys()[key]
+        self.project_files.digests.update(needs.digests)
+        self.project_files.searches.update(needs.searches)
+        return found
+
+    def _trace_alone(self, program: str) -> tuple[Survey, ProjectFiles]:
+        needs = ProjectFiles(self.project, self.trace.document)
+        try:
+            document = needs.code(needs.name(program))
+        except (OSError, SourceError, SkippedSource):
+            return Survey(), needs
+        alone = self.setup._replace(extent=Extent.FACTS, failed=lambda *_: None, links=False)
+        trace = interpret(document, self.trace.hints, alone)
+        needs.digests.update(trace.imports)
+        needs.searches.update(trace.searches)
+        needs.cells.clear()
+        reads = frozenset(read.path for read in trace.all(Read))
+        return Survey(reads, frozenset(write.path for write in trace.all(Write))), needs
+
+    def follow_program(self, program: str) -> Value:
+        """Run another program as if it started here, once, and give what it has written."""
+        if program not in self.outputs:
+            document = self.project_files.code(self.project_files.name(program))
+            link = self.trace.add(FileLink(self.site, document.path))
+            outer, self.caller = dict(vars(self)), link.site
+            try:
+                self.run_program(document)
+            finally:
+                vars(self).update(outer, caller=outer.get("caller"), steps=self.steps)
+        return self.outputs[program]
 
     def execute_document(self, document: Document, scope: Scope) -> None:
         for cell in document.cells:
@@ -87,7 +134,7 @@ class Interpreter(Statements):
         place = self.cell, self.statement, self.node, self.caller, self.stub_entered_at
         outer = self.scope, self.frame
         self.caller = self.site
-        self.stub_entered_at = self.caller if cell in self.modules.stub_cells else None
+        self.stub_entered_at = self.caller if cell in self.stub_cells else None
         self.cell, self.scope, self.frame = cell, scope, frame
         try:
             yield
@@ -131,11 +178,11 @@ class Interpreter(Statements):
             self.journal.close(start)
         return frame.yielded or join(best_first(frame.returned, lambda value: value))
 
-    def _run_entry_points(self) -> None:
+    def _run_entry_points(self, path: str) -> None:
         """A function that nothing calls may be called from elsewhere, with anything."""
-        path = self.trace.document.path
         functions = [f for f in self.defined if f.cell.path == path]
-        waiting = [f for f in functions if f.node not in self._called]
+        tests = set() if self.project.check_tests else self._unit_tests(path)
+        waiting = [f for f in functions if f.node not in self._called and f.node not in tests]
         mentioned = {name for f in waiting for name in called_names(f.node) if name != f.name}
         instances: dict[Class, Value] = {}
         for function in sorted(waiting, key=lambda f: f.name in mentioned):
@@ -148,6 +195,17 @@ class Interpreter(Statements):
             args = self._receiver(function, instances)
             if function.node not in self._called:
                 self.invoke(function, Call(self, function.name, args), entry=True)
+
+    def _unit_tests(self, path: str) -> set[ast.AST]:
+        """The test functions, and the methods of test classes."""
+        top = (
+            node
+            for cell in {f.cell for f in self.defined}
+            if cell.path == path
+            for node in cell.body
+        )
+        tests = (n for n in top if isinstance(n, _DEFINITIONS) and is_unit_test(n, path))
+        return {inner for test in tests for inner in (test, *test.body)}
 
     def _receiver(self, function: Function, instances: dict[Class, Value]) -> list[Value]:
         owner = function.owner

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import ast
+import os
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
-from leaklint.interpreter.core import Call, Value, key_of
+from leaklint.interpreter.core import Call, Survey, Value, key_of
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.edges import Edges
 from leaklint.interpreter.journal import JOURNAL
 from leaklint.interpreter.library import Catalogue
-from leaklint.interpreter.modules import Modules
+from leaklint.interpreter.modules import Modules, module_names
+from leaklint.interpreter.project_files import ProjectFiles
 from leaklint.interpreter.recording import Extent, Recorder
 from leaklint.interpreter.scope import Scope
 from leaklint.interpreter.values import Unknown
 from leaklint.source import Cell, Document
 from leaklint.source.project import Project
+from leaklint.source.reading import read_source
 from leaklint.trace.data import Data, Varies
 from leaklint.trace.description import Description
 from leaklint.trace.facts import Choose, Learn, Lost, Score, Show
@@ -35,29 +40,52 @@ OnFailure = Callable[[BaseException, Site], None]
 
 
 class Setup(NamedTuple):
-    """`failed` is told of each library model that raises."""
+    """`failed` is told of each library model that raises.
+
+    Without `links`, no other program is followed for the files that it writes or reads.
+    """
 
     catalogue: Catalogue
     project: Project
     extent: Extent
     failed: OnFailure
+    links: bool = True
 
 
 class Run(ABC):
     cell: Cell
     statement: ast.stmt
     node: ast.expr | ast.stmt
+    caller: Site | None = None
 
     def __init__(self, trace: Trace, setup: Setup) -> None:
         self.trace = trace
-        self.catalogue, self.project, extent, self._failed = setup
+        self.setup, self.catalogue, self.project = setup, setup.catalogue, setup.project
+        self.project_files = ProjectFiles(setup.project, trace.document)
         self.journal = JOURNAL.get()
         self.recorder = Recorder()
-        self.held = self.recorder.held if extent >= Extent.HELD else None
-        self.edges = Edges(self) if extent >= Extent.EDGES else None
-        self.modules = Modules(self, self.catalogue, self.execute_document)
+        self.held = self.recorder.held if setup.extent >= Extent.HELD else None
+        self.edges = Edges(self) if setup.extent >= Extent.EDGES else None
+        self.files: dict[Hashable, Value] = {}
+        """What the code has read from each path, or from each data set that a library ships."""
+        self.outputs: dict[str, Value] = {}
+        """The `written` of each program that has been started, by its absolute path."""
+        self.stub_cells: set[Cell] = set()
+        self._stubs: dict[str, Scope] = {}
+        self.looked_back: dict[Cut, Data] = {}
+        """For a cut at `n - k`, the rows from `n` on."""
+        self.sources: list[Source] = []
+        self._cuts: dict[Hashable, Cut] = {}
+        self._numbers: dict[Hashable, int] = {}
+        self._keyed_at: list[Site] = []
+        self._keys_at: Counter[Site] = Counter()
+
+    def start_program(self, path: str) -> None:
+        """Set up all that a Python process has to itself."""
+        self.program = os.path.abspath(path)
+        self.modules = Modules(self, self.catalogue, self.project_files, self.execute_document)
         self.scope = Scope()
-        self.caller: Site | None = None
+        self.scope.names.update(module_names("__main__", path))
         self.stub_entered_at: Site | None = None
         """While a stub runs, the user's call that led into it. All that happens is placed there."""
         self.condition: Marks = NO_MARKS
@@ -69,20 +97,17 @@ class Run(ABC):
         """How many of the running loops do one pass for all their unknown elements together."""
         self.second_pass = False
         """Whether a loop is doing that pass again, to see what the first one left behind."""
-        self.files: dict[Hashable, Value] = {}
-        """What the code has read from each path, or from each data set that a library ships."""
-        self.written: Value = Dict()
+        self.written = self.outputs[self.program] = Dict()
         """What the code has written to each path. Unlike reads, writes belong to their branch."""
         self.settings: dict[str, Value] = {}
         """The global settings of libraries that the code has changed."""
-        self.looked_back: dict[Cut, Data] = {}
-        """For a cut at `n - k`, the rows from `n` on."""
-        self.sources: list[Source] = []
         self.undefined: set[str] = set()
-        self._cuts: dict[Hashable, Cut] = {}
-        self._numbers: dict[Hashable, int] = {}
-        self._keyed_at: list[Site] = []
-        self._keys_at: Counter[Site] = Counter()
+
+    @abstractmethod
+    def survey(self, program: str) -> Survey: ...
+
+    @abstractmethod
+    def follow_program(self, program: str) -> Value: ...
 
     @abstractmethod
     def execute_document(self, document: Document, scope: Scope) -> None:
@@ -104,22 +129,48 @@ class Run(ABC):
         finally:
             self.node = current
 
+    @contextmanager
+    def back_at(self, site: Site) -> Iterator[None]:
+        """Place what happens inside at a site that the program has passed."""
+        here = self.site
+        self.cell, self.node, self.statement, self.caller = site
+        try:
+            yield
+        finally:
+            self.cell, self.node, self.statement, self.caller = here
+
+    @property
+    def follows_links(self) -> bool:
+        return self.setup.links
+
     def variable(self, name: str) -> Value | None:
         return self.scope.get(name)
 
     def stub(self, path: str, name: str) -> Value:
-        return self.modules.stub(path, name)
+        return self._stub_scope(path).names[name]
+
+    def _stub_scope(self, path: str) -> Scope:
+        if path not in self._stubs:
+            document = _parse_stub(path)
+            self.stub_cells.update(document.cells)
+            self._stubs[path] = Scope()
+            self.execute_document(document, self._stubs[path])
+        return self._stubs[path]
 
     def add_import_folder(self, folder: str) -> None:
-        self.modules.search_path.append(folder)
+        self.modules.add_folder(folder)
 
     def read_file(self, path: str) -> bytes | None:
         """A settings file, by a path that is relative to the program or to the project."""
-        return self.modules.read_settings(path)
+        try:
+            return self.project_files.settings(path, self.program)
+        except OSError as error:
+            self.lose(f"`{path}` could not be read: {error.strerror}")
+            return None
 
     def search(self, words: Iterable[str], suffixes: tuple[str, ...]) -> tuple[str, ...]:
         """The project's files with such a suffix that hold any of the words."""
-        return self.modules.search(words, suffixes)
+        return self.project_files.search(words, suffixes)
 
     def import_name(self, dotted: str) -> Value:
         """A module, or something in one, as `importlib` would find it."""
@@ -152,7 +203,7 @@ class Run(ABC):
         """A model that raises costs the one operation that it was asked about."""
         if isinstance(error, MemoryError):
             raise error
-        self._failed(error, self.site)
+        self.setup.failed(error, self.site)
         self.lose("the model of this call failed")
         return self.unknown("the result of a call whose model failed")
 
@@ -236,3 +287,8 @@ class Run(ABC):
 
     def unknown_call(self, call: Call, marks: Marks = NO_MARKS, name: str = "") -> Value:
         return self.catalogue.hooks.unknown_call(call, marks, name)
+
+
+@cache
+def _parse_stub(path: str) -> Document:
+    return read_source(path, Path(path).read_bytes()).parse()

@@ -28,6 +28,7 @@ from leaklint.libraries import (
 from leaklint.libraries.hooks import LibraryHooks
 from leaklint.libraries.learning import splitting, validation
 from leaklint.libraries.learning.steps import StepKind
+from leaklint.libraries.storage import links, other_files
 from leaklint.libraries.tables import cells, protocol, statistics
 from leaklint.trace.hints import Hints
 
@@ -60,6 +61,7 @@ BUILT_IN: tuple[Library, ...] = (
     pandas.MARKET_DATA,
     python.STANDARD,
     file_paths.LIBRARY,
+    other_files.LIBRARY,
     plotting.LIBRARY,
     stub_primitives.LIBRARY,
 )
@@ -110,3 +112,11 @@ def signs_of_learning() -> set[str]:
             if isinstance(handler, splitting.SplitterKind) or handler in _SPLIT_OR_TRAIN:
                 found.add(f".{name}(" if name in library.table_methods else name)
     return {word for word in found if not any(other in word for other in found - {word})}
+
+
+def signs_of_reading() -> tuple[str, ...]:
+    return links.READING
+
+
+def signs_of_writing() -> tuple[str, ...]:
+    return links.WRITING

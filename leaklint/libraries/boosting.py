@@ -11,6 +11,7 @@ from leaklint.libraries.learning.estimator import Fit
 from leaklint.libraries.learning.samples import features_and_target, samples
 from leaklint.libraries.learning.splitting import Splitter, SplitterKind
 from leaklint.libraries.roles import choices
+from leaklint.libraries.tables import files
 from leaklint.trace.facts import Score
 from leaklint.trace.kinds import Curve, ScoreKind
 from leaklint.trace.marks import list_marks
@@ -51,6 +52,13 @@ def _cross_validate(call: Call, kind: type[Booster], package: str) -> Value:
     return Scalar(marks)
 
 
+def _stored_booster(call: Call) -> Value:
+    model = Booster(call)
+    model.composable = False
+    model.restore(files.stored(call.run, call.get("path")))
+    return model
+
+
 def _library(package: str, alias: str, kind: type[Booster], classes: str, train: str) -> Library:
     """`train` is the signature of the function of that name. `cv` starts the same."""
     cv = ", ".join(train.split(", ")[:2])
@@ -60,6 +68,7 @@ def _library(package: str, alias: str, kind: type[Booster], classes: str, train:
         learns=True,
         calls={
             **each(classes, kind),
+            "Booster": takes("*, model_file as path", _stored_booster),
             **each("DMatrix QuantileDMatrix Dataset Pool", takes("data as X, label as y", samples)),
             **each("early_stopping EarlyStopping early_stop", Stopper),
             **each("log_evaluation plot_importance plot_tree plot_metric", nothing),

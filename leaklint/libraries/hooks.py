@@ -8,6 +8,7 @@ from leaklint.interpreter.core import Call, Const, Context, Operator, Scalar, Ta
 from leaklint.interpreter.values import Unknown
 from leaklint.libraries import file_paths
 from leaklint.libraries.roles import choices, scoring, spreads
+from leaklint.libraries.storage import links
 from leaklint.libraries.tables import arithmetic, comparisons, statistics
 from leaklint.libraries.tables.labels import ColumnLabels, ColumnMask
 from leaklint.trace.data import Data
@@ -76,6 +77,9 @@ class LibraryHooks:
         for part in (value, *value.children()):
             for choose in list_marks(Choose, part.choices()):
                 choose.handed_over = True
+
+    def ended(self, run: Context) -> None:
+        links.follow_readers(run)
 
     def unknown_call(self, call: Call, marks: Marks, name: str) -> Value:
         """Rows are taken to pass through a call that is not understood."""

@@ -23,7 +23,6 @@ from leaklint.trace.kinds import TimeKind
 from leaklint.trace.marks import select_marks, shift_origins
 from leaklint.trace.table_facts import Timing
 
-_FILE = Signature("filepath as path")
 _FLOWS = {
     "flow": Signature("x as X, y"),
     "flow_from_dataframe": Signature("dataframe as X"),
@@ -50,17 +49,14 @@ class KerasNetwork(Booster):
         if call.name in ("add", "compile"):
             self.configure({f"layer {len(self.params)}": first_argument(call)}, call.marks)
             return NONE
-        if call.name == "load_weights":
-            self.restore(call)
-            return NONE
-        if call.name == "save":
-            return files.remember(call, call.using(_FILE).get("path"), self)
         result = super().method(call)
         return History(self) if call.name in ("fit", "fit_generator") else result
 
-    def restore(self, call: Call) -> None:
-        if self.checkpointed:
-            self.stop(call.run, "the checkpoint")
+    def restore(self, saved: Value | None) -> None:
+        super().restore(saved)
+        trained = saved if isinstance(saved, KerasNetwork) else self
+        if trained.checkpointed:
+            trained.stop(self.run, "the checkpoint")
 
     def call(self, call: Call) -> Value:
         data = call.data(0) if self.train else None
@@ -85,7 +81,7 @@ def _layer(call: Call) -> Value:
 def _load_model(call: Call) -> Value:
     model = files.recall(call, call.get("path"), frame=None)
     if isinstance(model, KerasNetwork):
-        model.restore(call)
+        model.restore(model)
     return model
 
 
@@ -114,12 +110,12 @@ class ImageFlow(Value):
             return Scalar()
         call = call.using(_FLOWS[call.name])
         if call.name == "flow_from_directory":
-            return _from_folder(call, self.share)
+            return from_folder(call, self.share)
         given = samples(call)
         return _subset(call, given.changed(lambda data: data.blurred()), self.share)
 
 
-def _from_folder(call: Call, share: Value | None = None) -> Value:
+def from_folder(call: Call, share: Value | None = None) -> Value:
     data = call.run.rows_in(files.recall(call, call.get("directory"), frame=False))
     flow = Samples(data.drop(["label"]).blurred(), data.column("label"))
     return _subset(call, flow, share or call.get("validation_split"))
@@ -174,7 +170,7 @@ LIBRARY = Library(
         ),
         **each(
             "image_dataset_from_directory text_dataset_from_directory",
-            takes("directory", _from_folder),
+            takes("directory", from_folder),
         ),
         "ImageDataGenerator": ImageFlow,
         **each("Tokenizer TextVectorization", sklearn.VOCABULARY),

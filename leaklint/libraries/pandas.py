@@ -65,7 +65,7 @@ def _data_frame(call: Call) -> Value:
 
 
 _REDUCTIONS = "mean median mode std var mad sem min max sum prod skew kurt kurtosis"
-_READ = "filepath_or_buffer|path|io|path_or_buf|sql|query as path"
+_READ = "filepath_or_buffer|path|io|path_or_buf as path"
 _MERGE = "right, how, on, left_on, right_on, *, suffixes"
 _PIVOT = "values, index, columns, aggfunc='mean'"
 _RANKED = in_place(shapes.ranked)
@@ -152,6 +152,7 @@ METHODS: dict[str, Handler] = {
     "to_dict": lambda call: Scalar(outside_row(call.table.marks)),
     "transpose": methods.transpose,
     "pipe": takes("func", methods.pipe),
+    "to_sql": takes("name as path", files.in_database(files.write_table)),
     **each(
         "to_csv to_pickle to_parquet to_feather to_excel to_json to_hdf",
         takes("path_or_buf|path|excel_writer as path", files.write_table),
@@ -178,9 +179,12 @@ def _functions(frames: TableType) -> dict[str, Handler]:
     on_first = methods.on_first_argument
     return {
         **each(
-            "read_csv read_table read_json read_pickle read_fwf read_sas read_sql read_sql_query "
-            "read_gbq from_csv",
+            "read_csv read_table read_json read_pickle read_fwf read_sas from_csv",
             takes(_READ, read),
+        ),
+        **each(
+            "read_sql read_sql_query read_sql_table read_gbq",
+            takes("sql|table_name|query as path", files.in_database(read)),
         ),
         **each(
             "read_parquet read_feather read_stata read_spss",

@@ -48,8 +48,12 @@ METHODS: dict[str, Handler] = {
     **each("std var", takes("ddof", statistics.statistic)),
     **each("len n_unique", nothing),
     **each("clone collect lazy", methods.same),
+    "write_database": takes("table_name as path", files.in_database(files.write_table)),
     "to_pandas": giving(PANDAS, lambda call: Table(call.table.data._replace(frame=True))),
-    **each("write_csv write_parquet", takes("file as path", files.write_table)),
+    **each(
+        "write_csv write_parquet write_ipc sink_csv sink_parquet",
+        takes("file|path as path", files.write_table),
+    ),
 }
 
 LIBRARY = Library(
@@ -59,7 +63,8 @@ LIBRARY = Library(
     table_attributes={"height": lambda run, table: methods.size(table.data)},
     calls={
         **each("read_csv read_parquet", takes("source as path, *, columns as usecols", _READ)),
-        **each("read_json scan_csv scan_parquet", takes("source as path", _READ)),
+        **each("read_json read_ipc scan_csv scan_parquet scan_ipc", takes("source as path", _READ)),
+        "read_database": takes("query as path", files.in_database(_READ)),
         "read_excel": takes("source as path, *, sheet_name as part", _READ),
         **each(
             "DataFrame LazyFrame from_pandas", takes("data", giving(POLARS, building.data_frame))

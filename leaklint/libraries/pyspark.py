@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from leaklint.interpreter.core import NONE, Call, Context, Handler, Table, Value
 from leaklint.interpreter.library import Library, takes
 from leaklint.libraries import sklearn
@@ -26,7 +28,8 @@ from leaklint.libraries.tables.cells import in_place
 from leaklint.libraries.tables.types import PANDAS, SPARK, giving
 from leaklint.trace.data import Data
 
-_READ = takes("path|tableName|sqlQuery", giving(SPARK, files.read_table))
+_READ = takes("path", giving(SPARK, files.read_table))
+_QUERY = takes("tableName|sqlQuery as path", files.in_database(_READ.handler))
 _BUILD = takes("data", giving(SPARK, building.data_frame))
 
 
@@ -37,9 +40,25 @@ class SparkSession(Value):
         return self
 
     def method(self, call: Call) -> Value:
-        if call.name in ("csv", "parquet", "json", "load", "table", "sql", "orc"):
+        if call.name in ("table", "sql"):
+            return _QUERY(call)
+        if call.name in ("csv", "parquet", "json", "load", "orc"):
             return _READ(call)
         return _BUILD(call) if call.name == "createDataFrame" else self
+
+
+@dataclass(eq=False)
+class SparkWriter(Value):
+    """`df.write`: a chain of options that ends in a path."""
+
+    table: Table
+
+    def method(self, call: Call) -> Value:
+        if call.name == "saveAsTable":
+            return takes("name as path", files.in_database(files.write_table))(call.to(self.table))
+        if call.name in ("csv", "parquet", "json", "save", "orc"):
+            return takes("path", files.write_table)(call.to(self.table))
+        return self
 
 
 class SparkModel(Model):
@@ -110,7 +129,10 @@ LIBRARY = Library(
     packages=("pyspark",),
     fallback=_spark_fallback,
     table_methods=METHODS,
-    table_attributes={"na": lambda run, table: Table(table.data)},
+    table_attributes={
+        "na": lambda run, table: Table(table.data),
+        "write": lambda run, table: SparkWriter(table),
+    },
     list_methods={"collect": labels.same_elements},
     learns=True,
     calls={

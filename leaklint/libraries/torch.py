@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+
 from leaklint.interpreter.core import NONE, Call, Handler, Scalar, Table, Value
 from leaklint.interpreter.functions import Native
 from leaklint.interpreter.library import Library, takes
@@ -9,7 +11,7 @@ from leaklint.interpreter.lists import pair
 from leaklint.interpreter.signature import Signature
 from leaklint.libraries import numpy
 from leaklint.libraries.common import each, first_argument
-from leaklint.libraries.keras import Layer
+from leaklint.libraries.keras import Layer, from_folder
 from leaklint.libraries.learning import splitting
 from leaklint.libraries.learning.estimator import Fit
 from leaklint.libraries.learning.models import Model
@@ -38,8 +40,11 @@ class TorchNetwork(Model):
         if call.name == "forward":
             return self.call(call)
         if call.name == "load_state_dict":
-            return self.marked(call.marks)
-        if call.name in ("state_dict", "parameters", "zero_grad", "__init__"):
+            self.restore(first_argument(call))
+            return self
+        if call.name == "state_dict":
+            return copy.copy(self)
+        if call.name in ("parameters", "zero_grad", "__init__"):
             return Scalar()
         return self
 
@@ -111,6 +116,8 @@ def _fallback(dotted: str) -> Handler | None:
         return lambda call: Native(_LOSS)
     if name.endswith(("_loss", "cross_entropy", "_with_logits")):
         return _LOSS
+    if name == "ImageFolder":
+        return takes("root as directory", from_folder)
     if ".datasets." in dotted:
         return _downloaded
     if ".models." in dotted:

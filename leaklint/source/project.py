@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cache
+from typing import NamedTuple, ParamSpec, TypeVar, cast
 
 from leaklint.source.errors import SkippedSource, SourceError
 from leaklint.source.reading import read_source
@@ -18,6 +18,11 @@ MAX_SETTINGS_BYTES = 200_000
 # A folder such as a home directory is no project, and must not be searched for minutes.
 MAX_ENTRIES = 100_000
 _NOT_THE_PROJECTS = frozenset(["node_modules", "site-packages", "__pycache__", "build", "dist"])
+
+
+Arguments = ParamSpec("Arguments")
+Answer = TypeVar("Answer")
+_clearers: list[Callable[[], None]] = []
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class Project:
 
 
 class WordSearch(NamedTuple):
-    """Asks for the files under `root` that end in one of `suffixes` and hold one of `words`."""
+    """The files under `root` that end in one of `suffixes` and hold one of `words`, if any."""
 
     root: str
     words: tuple[str, ...]
@@ -59,19 +64,28 @@ class WordSearch(NamedTuple):
         return _answer(self)
 
 
+def until_files_change(function: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
+    """Keeps a function's answers until `forget_files` is called."""
+    cached = cache(function)
+    _clearers.append(cached.cache_clear)
+    return cast("Callable[Arguments, Answer]", cached)
+
+
 def forget_files() -> None:
-    for cached in (_answer, files_in, text_of_file, _is_marked):
-        cached.cache_clear()
+    for clear in _clearers:
+        clear()
 
 
-@lru_cache(maxsize=4096)
+@until_files_change
 def _answer(search: WordSearch) -> tuple[str, ...]:
     words = [word.encode(errors="replace") for word in search.words]
-    listed = (path for path in files_in(search.root) if path.lower().endswith(search.suffixes))
+    listed = tuple(path for path in files_in(search.root) if path.endswith(search.suffixes))
+    if not words:
+        return listed
     return tuple(path for path in listed if any(map(text_of_file(path).__contains__, words)))
 
 
-@lru_cache(maxsize=64)
+@until_files_change
 def files_in(root: str) -> tuple[str, ...]:
     """A project's code and settings, without the projects and environments inside it."""
     found: list[str] = []
@@ -87,7 +101,7 @@ def files_in(root: str) -> tuple[str, ...]:
     return tuple(sorted(found))
 
 
-@lru_cache(maxsize=20_000)
+@until_files_change
 def text_of_file(path: str) -> bytes:
     """A notebook's code without its outputs, or another file's bytes. Empty if it is unreadable."""
     try:
@@ -106,10 +120,11 @@ def text_of_file(path: str) -> bytes:
 
 def _unmarked_root(home: str, checked: str | None) -> str:
     given = Project(os.path.abspath(checked or "."))
-    return given.root if given.holds(home) else home
+    too_wide = not checked and given.holds(os.path.expanduser("~"))
+    return given.root if given.holds(home) and not too_wide else home
 
 
-@lru_cache(maxsize=4096)
+@until_files_change
 def _is_marked(folder: str) -> bool:
     return any(os.path.exists(os.path.join(folder, marker)) for marker in ROOT_MARKERS)
 

@@ -257,6 +257,13 @@ class Seed(Fact):
 
 
 @dataclass(eq=False, repr=False)
+class Read(Fact):
+    """The program reads `path`, and has not written it itself."""
+
+    path: str
+
+
+@dataclass(eq=False, repr=False)
 class Write(Fact):
     """Something was stored in a file, a folder or a database table. `ANY` is a hole in `path`."""
 

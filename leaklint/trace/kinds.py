@@ -129,6 +129,7 @@ class GuessKind(StrEnum):
     SAME_ROWS = "keeps the rows"
     LEARNS = "learns from the rows that it is fitted on"
     BRANCH = "comes from one of several branches, and only one is followed"
+    SAME_FILE = "is the file of that name that another program writes"
     SEAM = "ends where the first of two stacked files does"
 
 

@@ -18,6 +18,9 @@ from leaklint.trace.site import Site
 MAX_BLOCKS = 32
 MAX_SIDES = 24
 
+UNKNOWN_SEED = "unknown seed"
+"""The `bound` of a draw whose seed may equal any other, as one from a settings file may."""
+
 
 class Overlap(Enum):
     YES = "yes"
@@ -214,6 +217,8 @@ def _blocks_overlap(a: Block, b: Block) -> Overlap:
 
 
 def _independent(a: Cut, b: Cut) -> bool:
+    if a.drawn and b.drawn and None not in (a.axis, b.axis) and UNKNOWN_SEED in (a.bound, b.bound):
+        return False
     return (a.drawn or b.drawn) and (a.axis is None or a.axis != b.axis)
 
 

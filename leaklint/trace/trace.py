@@ -65,7 +65,7 @@ class Trace(Node):
 
     def is_own(self, site: Site) -> bool:
         """Whether this program gets to `site`, and not only one that shares a file with it."""
-        links = self.remember(_link_entries)
+        links = {(link.site, link.program) for link in self._by_kind[FileLink]}
         while site.caller is not None:
             if (site.caller, site.cell.path) in links:
                 return False
@@ -93,10 +93,6 @@ class Trace(Node):
         for fact in self.facts:
             found[type(fact)].append(fact)
         return found
-
-
-def _link_entries(trace: Trace) -> set[tuple[Site, str]]:
-    return {(link.site, link.program) for link in trace.all(FileLink)}
 
 
 def _first_shows(trace: Trace) -> dict[Score, Show]:

@@ -16,6 +16,7 @@ from leaklint.interpreter.signature import Signature
 from leaklint.interpreter.values import join_members
 from leaklint.libraries.learning.samples import features_and_target
 from leaklint.libraries.roles import scoring
+from leaklint.libraries.tables import files
 from leaklint.trace.data import UNKNOWN_TYPE, Data, TableType, Varies
 from leaklint.trace.description import positional
 from leaklint.trace.facts import Choose, Learn, Prediction, Train
@@ -40,7 +41,10 @@ PREDICTS = (
 SomeFit = TypeVar("SomeFit", Learn, Train)
 
 RESAMPLES = ("fit_resample", "fit_sample")
+SAVES = ("save", "save_model", "save_weights")
+LOADS = ("load_model", "load_weights")
 
+_FILE = Signature("filepath|fname|filename as path")
 FIT = Signature("X|x|data|raw_documents|X_train|train_data|dataset|texts, y|Y|label|y_train")
 """That of `fit`, `predict` and their like, in all the libraries that follow scikit-learn."""
 
@@ -159,6 +163,13 @@ class Estimator(Tracked):
         twin.fits = ()
         return twin
 
+    def restore(self, saved: Value | None) -> None:
+        """Take over stored weights, and with them what they were fitted on and chosen by."""
+        if isinstance(saved, Estimator) and saved.fits:
+            self.fits = saved.fits
+        if saved:
+            self.own |= select_marks(Choose, saved.own)
+
     def fit(self, fit: Fit) -> None:
         """Learns nothing by default."""
 
@@ -217,6 +228,11 @@ class Estimator(Tracked):
             return self._fit_method(call)
         if name in (*TRANSFORMS, *PREDICTS, "score", "evaluate", "evaluate_generator"):
             return self._apply_method(call)
+        if name in SAVES:
+            return files.remember(call, call.using(_FILE).get("path"), self)
+        if name in LOADS:
+            self.restore(files.stored(call.run, call.using(_FILE).get("path")))
+            return self
         if name == "inverse_transform":
             return self.undone(call.get("X") or call.get("y") or Scalar())
         if name == "set_params":

@@ -27,7 +27,7 @@ from leaklint.trace.facts import Split
 from leaklint.trace.kinds import CutKind, Order
 from leaklint.trace.marks import NO_MARKS, list_marks
 from leaklint.trace.node import EMPTY
-from leaklint.trace.rows import Side, same_rows
+from leaklint.trace.rows import UNKNOWN_SEED, Side, same_rows
 from leaklint.trace.site import Site
 from leaklint.trace.table_facts import Reorder
 
@@ -159,6 +159,7 @@ def hold_out(
         cut = run.cut(CutKind.POSITION, key, ("position", data.rows.sides))
     else:
         cut = run.cut(CutKind.RANDOM, key, ("seed", key_of(seed)) if seed else None)
+        cut.bound = UNKNOWN_SEED if seed and not isinstance(seed, Const) else None
     split = Split(
         run.site,
         cut,

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import posixpath
-from collections.abc import Hashable
+import re
 
 from leaklint.interpreter.core import (
     NONE,
@@ -15,15 +14,24 @@ from leaklint.interpreter.core import (
     Scalar,
     Table,
     Value,
+    is_table,
     key_of,
 )
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.lists import strings
 from leaklint.interpreter.values import copied, text_of
+from leaklint.libraries import file_paths
+from leaklint.libraries.storage import links, places
 from leaklint.libraries.tables import shapes, time
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Choose, Read, Write
 from leaklint.trace.kinds import TimeKind
-from leaklint.trace.marks import ANY
+from leaklint.trace.marks import ANY, select_marks
 from leaklint.trace.table_facts import Timing
+
+_WHOLE_TABLE = re.compile(
+    r"""(?is)\s*(?:select\s+\*\s+from\s+)?(?:\w+\.)*["`]?(\w+)["`]?(?:\s+order\s+by\s.*)?[\s;]*"""
+)
 
 
 class Chunks(Table):
@@ -33,41 +41,61 @@ class Chunks(Table):
         return Elements([Table(self.data)])
 
 
-def path_key(value: Value | None) -> Hashable:
-    if isinstance(value, Const) and value.text:
-        return ("file", posixpath.normpath(value.text))
-    return ("file", key_of(value))
+def _path(value: Value | None) -> Scalar:
+    """A path in one spelling. Two that have holes are equal only if they were made alike."""
+    text = places.normalised(text_of(value or Scalar()))
+    path = Scalar(key=("file", key_of(value) if ANY in text else text))
+    path.text = text
+    return path
+
+
+def stored(run: Context, path: Value | None) -> Value | None:
+    """What this program or another one has written to a path."""
+    assert isinstance(run.written, Dict)
+    key = _path(path)
+    if entry := path and run.written.entries.get(key.key):
+        return entry[1]
+    place = links.place_of(run, text_of(key))
+    if not place.name:
+        return None
+    if found := links.stored_in(run, run.written, run.program, place):
+        return found
+    run.trace.add(Read(run.site, place.path))
+    return links.stored_elsewhere(run, place)
 
 
 def recall(call: Call, path: Value | None, *, frame: bool | None) -> Value:
     run = call.run
     # A sheet or a key picks one of the tables in a file.
     part = call.get("part") or call.get("skiprows")
-    if path and not part and (written := _written_to(run, path)):
-        return copied(written) if frame is not None else written
-    key = (path_key(path), key_of(part))
+    if not part and (written := stored(run, path)):
+        if frame is None or not is_table(written):
+            return copied(written)
+        return Table(written.data._replace(frame=frame, single=False).indexed_by(None))
+    place = links.place_of(run, text_of(_path(path)))
+    key = (place.meanings[0] if place.is_sure else key_of(path), key_of(part))
     if key not in run.files or path is None:
-        name = text_of(path).replace(ANY, "...") if path else "..."
+        name = (
+            text_of(path).replace(ANY, "...").removeprefix(run.project.root + "/")
+            if path
+            else "..."
+        )
         described = f"read from {name}" if name != "..." else "read from a file"
         run.files[key] = (
             Table(run.source(described, frame)) if frame is not None else run.unknown(described)
         )
-    stored = run.files[key]
-    return copied(stored) if frame is not None else stored
-
-
-def _written_to(run: Context, path: Value) -> Value | None:
-    assert isinstance(run.written, Dict)
-    entry = run.written.entries.get(path_key(path))
-    return entry[1] if entry else None
+    return copied(run.files[key]) if frame is not None else run.files[key]
 
 
 def note_written(run: Context, path: Value | None, value: Value) -> None:
-    run.written.set_item(run, Scalar(key=path_key(path)), value)
+    key = _path(path)
+    run.trace.add(Write(run.site, text_of(key)))
+    run.written.set_item(run, key, value)
 
 
 def remember(call: Call, path: Value | None, value: Value) -> Value:
-    note_written(call.run, path, copied(value))
+    # What is saved only if it beats the best so far is the winner.
+    note_written(call.run, path, copied(value).marked(select_marks(Choose, call.run.condition)))
     call.run.show(value.marks)
     return NONE
 
@@ -109,6 +137,42 @@ def write_table(call: Call) -> Value:
 
 def save(call: Call) -> Value:
     return remember(call, call.get("path"), call.get("value") or NONE)
+
+
+def save_arrays(call: Call) -> Value:
+    """NumPy adds the suffix where it is missing."""
+    path, suffix = call.get("path") or NONE, ".npy" if call.name == "save" else ".npz"
+    if isinstance(path, Const) and not text_of(path).endswith(suffix):
+        path = Const(text_of(path) + suffix)
+    if call.name == "save":
+        return remember(call, path, call.get("value") or NONE)
+    arrays = {**{f"arr_{n}": value for n, value in enumerate(call.args[1:])}, **call.kwargs}
+    return remember(call, path, Dict((Const(k), copied(v)) for k, v in arrays.items()))
+
+
+def copy_file(call: Call) -> Value:
+    """A file that a loop copies is one row of the list of names that the loop goes through."""
+    source, target = call.get("source") or NONE, call.get("path") or NONE
+    row = source if is_table(source) else next((t.row for t in call.run.loops[::-1] if t.row), None)
+    value = stored(call.run, source) or (Table(row) if isinstance(row, Data) else row)
+    if value:
+        into_folder = is_table(value) and value.data.single and ANY not in text_of(target)
+        note_written(
+            call.run, file_paths.joined(target, Scalar()) if into_folder else target, value
+        )
+    return NONE
+
+
+def in_database(handler: Handler) -> Handler:
+    """A table of a database is a file of that name. A query reads it, if it takes all of it."""
+
+    def handle(call: Call) -> Value:
+        given = call.get("path") or Scalar()
+        match = _WHOLE_TABLE.fullmatch(text_of(given))
+        path = Const(places.DATABASE + match[1]) if match else given
+        return handler(call.with_args(**{**call.kwargs, "path": path}))
+
+    return handle
 
 
 def prices(call: Call) -> Value:

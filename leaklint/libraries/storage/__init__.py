@@ -1,0 +1,1 @@
+"""Files, folders and database tables: what one program stores, another starts from."""

@@ -1,0 +1,125 @@
+"""Finds the programs that write what this one reads, and those that read what it writes."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import re
+from collections.abc import Sequence
+
+from leaklint.interpreter.core import Context, Table, Tracked, Value, is_table
+from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.values import text_of
+from leaklint.libraries.storage.places import Place
+from leaklint.source.project import CODE, SETTINGS, text_of_file
+from leaklint.source.unit_tests import holds_only_tests
+from leaklint.trace.combining import stacked
+from leaklint.trace.facts import Choose, Write
+from leaklint.trace.kinds import GuessKind
+from leaklint.trace.marks import list_marks
+from leaklint.trace.node import Fact
+from leaklint.trace.table_facts import Guess
+
+# Each candidate costs a trace, so only the likeliest are looked into.
+MAX_CANDIDATES = 10
+
+WRITING = (
+    *(".to_csv", ".to_parquet", ".to_feather", ".to_pickle", ".to_excel", ".to_json", ".to_hdf"),
+    *(
+        ".to_sql",
+        ".write_",
+        ".sink_",
+        ".write.",
+        ".save",
+        "dump(",
+        "Checkpoint",
+        "shutil.",
+        "imwrite",
+    ),
+)
+READING = (".read_", ".scan_", ".read.", "load", "_from_directory", "ImageFolder", "Booster(")
+_PLAIN_READ = re.compile(rb"\b(read_|scan_|load)\w*\(")
+
+
+def place_of(run: Context, path: str, program: str = "") -> Place:
+    return Place(path, program or run.program, run.project.root)
+
+
+def stored_elsewhere(run: Context, wanted: Place) -> Value | None:
+    """What another program leaves in a file or a folder. Of several, what holds for them all."""
+    found = []
+    for program in _candidates(run, wanted, WRITING):
+        written = (place_of(run, path, program) for path in run.survey(program).writes)
+        if any(place.is_same(wanted) or place.is_inside(wanted) for place in written):
+            found.append(stored_in(run, run.follow_program(program), program, wanted))
+    values = [value for value in found if value]
+    histories = list(map(_history, values))
+    shared = (
+        v for v, own in zip(values, histories, strict=True) if all(own <= h for h in histories)
+    )
+    value = next(shared, None)
+    if values and value is None:
+        run.lose(f"several programs write `{wanted.name}`, each in its own way")
+    return value
+
+
+def stored_in(run: Context, written: Value, program: str, wanted: Place) -> Value | None:
+    assert isinstance(written, Dict)
+    entries = [(place_of(run, text_of(k), program), v) for k, v in written.entries.values()]
+    for place, value in reversed(entries):
+        if place.is_same(wanted):
+            if not is_table(value) or (place.is_sure and wanted.is_sure):
+                return value
+            guess = Guess(GuessKind.SAME_FILE, run.site, f"`{wanted.name}`")
+            return Table(value.data.assuming(guess))
+    inside = [value.data for place, value in entries if is_table(value) and place.is_inside(wanted)]
+    return Table(stacked(inside)._replace(single=False)) if inside else None
+
+
+def follow_readers(run: Context) -> None:
+    """A winner that is stored may be tested by another program, on rows that had no say in it."""
+    choices = [choose for choose in run.trace.all(Choose) if run.trace.is_own(choose.site)]
+    first = min((choose.scores[0].train.order for choose in choices), default=None)
+    writes = [w for w in run.trace.all(Write) if first is not None and w.order > first]
+    for write in {w.path: w for w in writes if run.trace.is_own(w.site)}.values():
+        place = place_of(run, write.path)
+        for program in _candidates(run, place, READING):
+            if any(place_of(run, p, program).is_same(place) for p in run.survey(program).reads):
+                with run.back_at(write.site):
+                    run.follow_program(program)
+
+
+def _history(value: Value) -> frozenset[str]:
+    """The code of all that happened to a value, which is the same in a notebook and its export."""
+    marks = value.marks | (value.data.history if is_table(value) else frozenset())
+    fits = value.fitted_facts() if isinstance(value, Tracked) else ()
+    facts = {fact.site.code for fact in (*list_marks(Fact, marks), *fits)}
+    sources = value.data.rows.sources if is_table(value) else ()
+    return frozenset(facts).union(source.description for source in sources)
+
+
+def _candidates(run: Context, place: Place, signs: Sequence[str]) -> list[str]:
+    """The programs that name the file, and then those that may get its name from elsewhere."""
+    if not (place.name and run.follows_links):
+        return []
+    named = run.search([place.name], CODE + SETTINGS)
+    if signs is WRITING:
+        named = tuple(path for path in named if not _only_reads(path, place.name))
+    able = set(run.search(signs, CODE))
+    stem = place.name.rsplit(".", 1)[0]
+    # A name in a settings file or a module of constants can be used by any program.
+    shared = not able.issuperset(named) or any(path.endswith(".py") for path in named)
+    others = able if shared else able.intersection(run.search([f'"{stem}"', f"'{stem}'"], CODE))
+    ranked = sorted(
+        {*others, *(path for path in named if path.endswith(CODE))} - {run.program},
+        key=lambda path: (path not in named, -len(os.path.commonpath([path, run.program])), path),
+    )
+    programs = (
+        p for p in ranked if run.project.check_tests or not holds_only_tests(p, text_of_file(p))
+    )
+    return list(itertools.islice(programs, MAX_CANDIDATES))
+
+
+def _only_reads(path: str, name: str) -> bool:
+    word = name.encode(errors="replace")
+    return all(_PLAIN_READ.search(line) for line in text_of_file(path).split(b"\n") if word in line)
