@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from leaklint.interpreter.core import Context, Table, Tracked, Value, is_table
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.values import text_of
-from leaklint.libraries.storage.places import Place
+from leaklint.libraries.storage.places import DataPath
 from leaklint.source.project import CODE, SETTINGS, text_of_file
 from leaklint.source.unit_tests import holds_only_tests
 from leaklint.trace.combining import stacked
@@ -41,11 +41,11 @@ READING = (".read_", ".scan_", ".read.", "load", "_from_directory", "ImageFolder
 _PLAIN_READ = re.compile(rb"\b(read_|scan_|load)\w*\(")
 
 
-def place_of(run: Context, path: str, program: str = "") -> Place:
-    return Place(path, program or run.program, run.project.root)
+def place_of(run: Context, path: str, program: str = "") -> DataPath:
+    return DataPath(path, program or run.program, run.project.root)
 
 
-def stored_elsewhere(run: Context, wanted: Place) -> Value | None:
+def stored_elsewhere(run: Context, wanted: DataPath) -> Value | None:
     """What another program leaves in a file or a folder. Of several, what holds for them all."""
     found = []
     for program in _candidates(run, wanted, WRITING):
@@ -63,7 +63,7 @@ def stored_elsewhere(run: Context, wanted: Place) -> Value | None:
     return value
 
 
-def stored_in(run: Context, written: Value, program: str, wanted: Place) -> Value | None:
+def stored_in(run: Context, written: Value, program: str, wanted: DataPath) -> Value | None:
     assert isinstance(written, Dict)
     entries = [(place_of(run, text_of(k), program), v) for k, v in written.entries.values()]
     for place, value in reversed(entries):
@@ -98,7 +98,7 @@ def _history(value: Value) -> frozenset[str]:
     return frozenset(facts).union(source.description for source in sources)
 
 
-def _candidates(run: Context, place: Place, signs: Sequence[str]) -> list[str]:
+def _candidates(run: Context, place: DataPath, signs: Sequence[str]) -> list[str]:
     """The programs that name the file, and then those that may get its name from elsewhere."""
     if not (place.name and run.follows_links):
         return []

@@ -16,7 +16,7 @@ DATABASE = "table:"
 _ANCHORED = re.compile(r"/|~|\w+:")
 
 
-class Place(NamedTuple):
+class DataPath(NamedTuple):
     """A `path` as the `program` spells it, in the project at `root`."""
 
     path: str
@@ -46,7 +46,7 @@ class Place(NamedTuple):
             folders.insert(0, self.root)
         return [normalised(f"{PurePath(folder).as_posix()}/{self.path}") for folder in folders]
 
-    def is_same(self, other: Place) -> bool:
+    def is_same(self, other: DataPath) -> bool:
         """A hole in a folder's name may be anything, but the files' own names have to agree."""
         mine, theirs = self.path.split("/")[::-1], other.path.split("/")[::-1]
         if not (self.name and mine[0] == theirs[0]):
@@ -58,7 +58,7 @@ class Place(NamedTuple):
                 break
         return not set(self.meanings).isdisjoint(other.meanings)
 
-    def is_inside(self, folder: Place) -> bool:
+    def is_inside(self, folder: DataPath) -> bool:
         above = (self.path.rsplit("/", depth)[0] for depth in range(1, self.path.count("/") + 1))
         return any(self._replace(path=path).is_same(folder) for path in above)
 
