@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from leaklint.interpreter.core import Call, Context, Elements, Scalar, Value
+from leaklint.interpreter.core import Call, Context, Elements, Handler, Scalar, Value
 from leaklint.interpreter.functions import Function, Partial, Reference
 from leaklint.interpreter.journal import State, Stateful
-from leaklint.interpreter.values import deep_marks, join_members, join_values
+from leaklint.interpreter.values import Likely, deep_marks, is_fixed, join_members, join_values
 from leaklint.trace.marks import Marks
 from leaklint.trace.node import EMPTY
 
@@ -21,8 +21,10 @@ class Class(Stateful, Value):
         inherited = (cls for parent in parents for cls in parent.lineage)
         self.lineage: list[Class] = list(dict.fromkeys([self, *inherited]))
         self.foreign: list[Reference] = [base for base in bases if isinstance(base, Reference)]
-        self.fields: list[str] = []
-        """Annotated names, which a dataclass takes as arguments."""
+        self.fields: dict[str, Value | None] = {
+            name: kind for parent in reversed(parents) for name, kind in parent.fields.items()
+        }
+        """Annotated names, which a dataclass takes as arguments, and what each annotation names."""
         for member in members.values():
             if isinstance(member, Function):
                 member.owner = self
@@ -41,7 +43,15 @@ class Class(Stateful, Value):
         self.members = {**self.members, name: value}
 
     def method(self, call: Call) -> Value:
+        inherited = None if self.find(call.name) else self.library_method(call.run, call.name)
+        if inherited:
+            return inherited(call.to(self))
         return self.attribute(call.run, call.name).call(call)
+
+    def library_method(self, run: Context, name: str) -> Handler | None:
+        """A method that a library lists for one of the bases, as `BaseModel.model_dump`."""
+        bases = (base.dotted for cls in self.lineage for base in cls.foreign)
+        return next(filter(None, (run.catalogue.inherited(base, name) for base in bases)), None)
 
     def call(self, call: Call) -> Value:
         instance = Instance(self)
@@ -51,8 +61,22 @@ class Class(Stateful, Value):
         if self.find("__init__"):
             instance.method(call.to(instance, "__init__"))
         else:
-            instance.fields = dict(zip(self.fields, call.args, strict=False), **call.kwargs)
+            instance.fields = self._field_values(call)
+            if finish := self.library_method(call.run, "__init__"):
+                finish(call.to(instance))
+            if self.find("__post_init__"):
+                call.run.send(instance, "__post_init__")
         return instance
+
+    def _field_values(self, call: Call) -> dict[str, Value]:
+        values = dict(zip(self.fields, call.args, strict=False), **call.kwargs)
+        for name in self.fields if call.spread else ():
+            default = self.find(name)
+            if name not in values and is_fixed(default):
+                # What is passed with `**` may override it.
+                unset = default.value is None
+                values[name] = call.run.unknown(f"`{name}`") if unset else Likely(default.value)
+        return values
 
 
 class Instance(Stateful, Value):
@@ -101,6 +125,8 @@ class Instance(Stateful, Value):
         if member := self.member(call.run, call.name):
             protocol = call.run.catalogue.protocols.get(call.name)
             return protocol(call.to(self), member) if protocol else member.call(call)
+        if inherited := self.cls.library_method(call.run, call.name):
+            return inherited(call.to(self))
         if self.base:
             result = self.base.method(call.to(self.base))
             return self if result is self.base else result

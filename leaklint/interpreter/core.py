@@ -121,6 +121,9 @@ class Value:
         """Lets a deferred expression take over an operator; `apply` does it to a real operand."""
         return None
 
+    def hand_over(self, run: Context) -> None:
+        """Code that is not in sight gets this value. A framework's plan of work then runs."""
+
     def join(self, other: Value) -> Value | None:
         """One value that stands for both, if there is a natural one."""
         return None
@@ -167,6 +170,10 @@ class Scalar(Value):
         if self.text is not None and (handler := run.catalogue.text_attributes.get(name)):
             return handler(self)
         return Scalar(self.own, hash((self.key, name)))
+
+    def item(self, run: Context, key: Value) -> Value:
+        by_name = isinstance(key, Const) and key.text is not None
+        return Scalar(self.own | key.marks, hash((self.key, key.key)) if by_name else None)
 
     def method(self, call: Call) -> Value:
         handler = call.run.catalogue.scalar_methods.get(call.name)
@@ -495,6 +502,8 @@ class Knowledge(Protocol):
     protocols: Mapping[str, Callable[[Call, Value], Value]]
 
     def handler(self, dotted: str) -> Handler | None: ...
+
+    def inherited(self, base: str, name: str) -> Handler | None: ...
 
     def methods_of(self, library: str) -> Mapping[str, Handler]: ...
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 
-from leaklint.interpreter.core import Call, Const, Context, Value
+from leaklint.interpreter.core import Call, Const, Context, Scalar, Value
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.lists import Seq
 from leaklint.interpreter.scope import Scope
@@ -48,6 +48,10 @@ class Reference(Value):
             return handler(Call(run, self.name, [key]))
         return self._as_unknown(run).item(run, key)
 
+    def set_item(self, run: Context, key: Value, value: Value) -> None:
+        run.show(value.marks)
+        super().set_item(run, key, value)
+
     def call(self, call: Call) -> Value:
         result = _library_call(self.dotted, call.to(None, self.name))
         return result.marked(self.own) if self.own else result
@@ -81,6 +85,13 @@ class Function(Value):
         decorators = () if isinstance(node, ast.Lambda) else node.decorator_list
         self.decorators = {d.id for d in decorators if isinstance(d, ast.Name)}
         self.owner: Value | None = None
+        self.launch: Callable[[], object] | None = None
+        """How a framework calls it, if the code itself never does."""
+
+    @property
+    def parameters(self) -> list[ast.arg]:
+        spec = self.node.args
+        return [*spec.posonlyargs, *spec.args, *spec.kwonlyargs]
 
     def call(self, call: Call) -> Value:
         return self._invoke(self, call)
@@ -131,3 +142,23 @@ class Native(Value):
 
     def call(self, call: Call) -> Value:
         return self.handler(call)
+
+
+class Decorator(Value):
+    """A library's decorator, as an entry of its `calls`. It may be used bare or with arguments.
+
+    `apply` gets the call that gave the arguments and the function, and returns what the name holds.
+    """
+
+    def __init__(self, apply: Callable[[Call, Function], Value], given: Call | None = None) -> None:
+        self.apply, self.given = apply, given
+
+    def __call__(self, call: Call) -> Value:
+        return self.call(call)
+
+    def call(self, call: Call) -> Value:
+        first = call.args[0] if call.args else None
+        if isinstance(first, Function):
+            return self.apply(self.given or call.with_args(**call.kwargs), first)
+        is_options = self.given is None and (first is None or isinstance(first, Scalar | Seq))
+        return first if first and not is_options else Decorator(self.apply, call)

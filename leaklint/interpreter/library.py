@@ -132,6 +132,12 @@ class Catalogue:
             self._handlers[dotted] = self._find(dotted)
         return self._handlers[dotted]
 
+    def inherited(self, base: str, name: str) -> Handler | None:
+        """The entry `Class.name` of a library, for the user's classes that derive from it."""
+        key = f"{base.rpartition('.')[2]}.{name}"
+        libraries = self._by_package.get(base.partition(".")[0], ())
+        return next((each.calls[key] for each in libraries if key in each.calls), None)
+
     def _find(self, dotted: str) -> Handler | None:
         parts = dotted.split(".")
         libraries = self._by_package.get(parts[0], ())

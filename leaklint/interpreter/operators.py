@@ -20,7 +20,7 @@ from leaklint.interpreter.core import (
 )
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.lists import Seq
-from leaklint.interpreter.values import Negation, Unknown, text_of, text_value
+from leaklint.interpreter.values import Negation, Unknown, is_fixed, made_from, text_of, text_value
 from leaklint.trace.facts import Learn, Score
 from leaklint.trace.marks import (
     NO_MARKS,
@@ -59,14 +59,14 @@ def binary(run: Context, op: Operator, left: Value, right: Value) -> Value:
     if deferred:
         return deferred
     if isinstance(left, Scalar) and left.text is not None and op in (ast.Add, ast.Mod):
-        return _build_text(op, left, right)
+        return made_from(_build_text(op, left, right), left, right)
     if (
         isinstance(right, Scalar)
         and right.text is not None
         and op is ast.Add
         and not is_table(left)
     ):
-        return _build_text(op, left, right)
+        return made_from(_build_text(op, left, right), left, right)
     if isinstance(left, Seq | Dict) and (built := _build_container(run, op, left, right)):
         return built
     if isinstance(right, Seq) and op is ast.Add and not is_table(left):
@@ -115,7 +115,7 @@ def _arithmetic(op: Operator, left: Value, right: Value) -> Value:
     ):
         folded = Const(_FOLD[op](a, b), marks)
         folded.difference = (left, right) if op is ast.Sub else None
-        return folded
+        return made_from(folded, left, right)
     result = Scalar(marks, hash((op, key_of(left), key_of(right))))
     if op in (ast.Add, ast.Sub):
         _carry_position(result, op, left, right)
@@ -150,7 +150,7 @@ def unary(run: Context, op: Operator, operand: Value) -> Value:
             else Const(not truth, operand.own)
         )
     if isinstance(operand, Const) and isinstance(operand.value, int | float) and op is ast.USub:
-        return Const(-operand.value, operand.own)
+        return made_from(Const(-operand.value, operand.own), operand)
     if modelled := run.catalogue.hooks.unary(run, op, operand):
         return modelled
     result = Scalar(operand.marks, hash((op, key_of(operand))))
@@ -168,7 +168,7 @@ def compare(run: Context, op: Operator, left: Value, right: Value) -> Value:
         found = _contains(right, left)
         marks = outside_row(left.marks | right.marks) if is_table(right) else left.marks | right.own
         return Scalar(marks) if found is None else Const(found == (op is ast.In), marks)
-    if isinstance(left, Const) and isinstance(right, Const):
+    if is_fixed(left) and is_fixed(right):
         try:
             return Const(_COMPARE[op](left.value, right.value), left.own | right.own)
         except TypeError:
@@ -193,14 +193,14 @@ def _surely_something(value: Value) -> bool:
 
 
 def _contains(container: Value, item: Value) -> bool | None:
-    if not isinstance(item, Const):
+    if not is_fixed(item):
         return None
-    if isinstance(container, Const) and container.text is not None and item.text is not None:
+    if is_fixed(container) and container.text is not None and item.text is not None:
         return item.text in container.text
     if isinstance(container, Seq):
-        if container.sure and any(key_of(other) == item.key for other in container.items):
+        if container.sure and any(is_fixed(i) and i.key == item.key for i in container.items):
             return True
-        known = container.more is None and all(isinstance(i, Const) for i in container.items)
+        known = container.more is None and all(map(is_fixed, container.items))
         return False if known and item.key not in map(key_of, container.items) else None
     if is_table(container) and container.data.exact and item.text in container.data.columns:
         return True

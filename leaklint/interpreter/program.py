@@ -192,6 +192,8 @@ class Interpreter(Statements):
             self._visits.clear()
             self.cell = function.cell
             self.statement = self.node = function.node
+            if function.launch:
+                function.launch()
             args = self._receiver(function, instances)
             if function.node not in self._called:
                 self.invoke(function, Call(self, function.name, args), entry=True)

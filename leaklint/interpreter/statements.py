@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import os
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -13,16 +15,19 @@ from leaklint.interpreter.control_flow import Branch, Exit, two_branches
 from leaklint.interpreter.core import NONE, Const, Scalar, Table, Value, is_table
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.expressions import Expressions
-from leaklint.interpreter.functions import Function, Reference
+from leaklint.interpreter.functions import Decorator, Function, Partial, Reference
 from leaklint.interpreter.library import Stub
 from leaklint.interpreter.lists import Seq
 from leaklint.interpreter.lookahead import rebound_names
 from leaklint.interpreter.modules import Imported, Module
 from leaklint.interpreter.recording import MODEL_FAILURES
 from leaklint.interpreter.scope import Scope
+from leaklint.interpreter.values import is_fixed
 from leaklint.trace.data import Varies
 from leaklint.trace.facts import Choose, Score
 from leaklint.trace.marks import select_marks
+
+_REGISTERS = re.compile(rb"^(@[\w.]*regist|[\w.]*regist\w*\()", re.MULTILINE | re.IGNORECASE)
 
 
 class Statements(Expressions):
@@ -30,6 +35,7 @@ class Statements(Expressions):
 
     defined: list[Function]
     steps = 0
+    _class_body: Scope | None = None
 
     def execute(self, body: Sequence[ast.stmt]) -> Exit | None:
         edges, left = self.edges, None
@@ -79,7 +85,7 @@ class Statements(Expressions):
             old.data = new.data
         else:
             self.assign(
-                node.target, Scalar(new.marks) if self.repeats and type(new) is Const else new
+                node.target, Scalar(new.marks) if self.repeats and isinstance(new, Const) else new
             )
 
     def assign(self, target: ast.expr, value: Value) -> None:
@@ -163,11 +169,23 @@ class Statements(Expressions):
         for alias in node.names:
             dotted = alias.name if alias.asname else alias.name.partition(".")[0]
             self.scope.set(alias.asname or dotted, self.modules.load(dotted))
+            if isinstance(self.scope.get(alias.asname or dotted), Module):
+                self._register(self.modules.load(alias.name))
+
+    def _register(self, module: Value) -> None:
+        """A module is followed once it is used, but one that fills a registry may never be."""
+        if isinstance(module, Module) and module.path.suffix:
+            text = self.read_file(os.path.abspath(module.path)) or b""
+            if _REGISTERS.search(text):
+                _ = module.scope
 
     def _ImportFrom(self, node: ast.ImportFrom) -> None:
         module = self.modules.load(node.module or "", node.level)
+        self._register(module)
         for alias in node.names:
             if alias.name != "*":
+                if isinstance(module, Module) and not node.module:
+                    self._register(module.attribute(self, alias.name))
                 self.scope.set(alias.asname or alias.name, Imported(module, alias.name))
             elif isinstance(module, Module):
                 for name, value in list(module.scope.names.items()):
@@ -180,21 +198,49 @@ class Statements(Expressions):
         function = self.define(node)
         self.scope.set(node.name, function)
         self.defined.append(function)
+        if node.decorator_list and self.scope is not self._class_body:
+            self.scope.set(node.name, self._decorated(function, node))
 
     _AsyncFunctionDef = _FunctionDef
 
     def _ClassDef(self, node: ast.ClassDef) -> None:
         bases = [self._base(self.evaluate(base)) for base in node.bases]
         outer, self.scope = self.scope, Scope(self.scope)
+        enclosing, self._class_body = self._class_body, self.scope
         self.execute(node.body)
-        members, self.scope = dict(self.scope.names), outer
+        members, self.scope, self._class_body = dict(self.scope.names), outer, enclosing
         for member in members.values():
             if isinstance(member, Function) and member.scope.parent is outer:
                 member.scope = outer
         cls = Class(node.name, members, bases)
-        annotated = (line.target for line in node.body if isinstance(line, ast.AnnAssign))
-        cls.fields = [target.id for target in annotated if isinstance(target, ast.Name)]
+        for line in node.body:
+            if isinstance(line, ast.AnnAssign) and isinstance(line.target, ast.Name):
+                kind = line.annotation
+                cls.fields[line.target.id] = outer.get(kind.id) if type(kind) is ast.Name else None
         self.scope.set(node.name, cls)
+        if node.decorator_list:
+            self.scope.set(node.name, self._decorated(cls, node))
+
+    def _decorated(
+        self, value: Value, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+    ) -> Value:
+        """Only a library's `Decorator` may replace what is defined, so that none is ever lost.
+
+        One of the project's own is followed for what else it does, such as filling a registry.
+        """
+        defined = len(self.defined)
+        for expression in reversed(node.decorator_list):
+            self.statement = node
+            decorator: object = self.evaluate(expression)
+            self.node = expression
+            if isinstance(decorator, Reference):
+                decorator = self.catalogue.handler(decorator.dotted)
+            if isinstance(decorator, Decorator):
+                value = self.call(decorator, value)
+            elif isinstance(decorator, Function | Partial):
+                self.call(decorator, value)
+        del self.defined[defined:]
+        return value
 
     def _base(self, base: Value) -> Value:
         """A library's class that has a stub is inherited from as the user's own would be."""
@@ -232,7 +278,7 @@ class Statements(Expressions):
         for case in node.cases:
             pattern = case.pattern
             literal = self.evaluate(pattern.value) if isinstance(pattern, ast.MatchValue) else None
-            if isinstance(subject, Const) and isinstance(literal, Const) and not case.guard:
+            if is_fixed(subject) and is_fixed(literal) and not case.guard:
                 if subject.value != literal.value:
                     continue
                 matches = True

@@ -6,7 +6,7 @@ import ast
 import copy
 from collections.abc import Hashable, Iterable, Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, TypeGuard
 
 from leaklint.interpreter.core import (
     NONE,
@@ -60,6 +60,33 @@ def join_members(owner: object, values: list[dict[Any, Value]]) -> dict[Any, Val
     """For a `State` that holds values by name."""
     names = dict.fromkeys(name for members in values for name in members)
     return {name: join(members[name] for members in values if name in members) for name in names}
+
+
+class Likely(Const):
+    """A default that a run may override. It names paths and columns, but decides no condition."""
+
+    def __init__(self, value: object, marks: Marks = NO_MARKS) -> None:
+        super().__init__(value, marks)
+        if isinstance(value, bool):
+            # Two switches with the same default are not the same test.
+            self.key = Scalar().key
+
+    def truth(self) -> bool | None:
+        return None
+
+
+def is_fixed(value: Value | None) -> TypeGuard[Const]:
+    """Whether this is the same constant in every run."""
+    return type(value) is Const
+
+
+def made_from(result: Value, *sources: Value) -> Value:
+    """A constant that was worked out from a likely one is only likely too."""
+    if type(result) is not Const or Likely not in map(type, sources):
+        return result
+    twin = Likely(result.value, result.own)
+    twin.difference = result.difference
+    return twin
 
 
 class Negation(Scalar):
@@ -165,6 +192,12 @@ class Unknown(Table):
             super().set_attribute(run, name, value)
         else:
             self._assigned = {**self._assigned, name: value}
+
+    def set_item(self, run: Context, key: Value, value: Value) -> None:
+        # A score that is put into an unknown object, such as a tracker, is there to be seen.
+        if self._parent and isinstance(value, Scalar):
+            run.show(value.marks)
+        super().set_item(run, key, value)
 
     def call(self, call: Call) -> Value:
         if self.role:

@@ -29,6 +29,8 @@ from leaklint.libraries.hooks import LibraryHooks
 from leaklint.libraries.learning import splitting, validation
 from leaklint.libraries.learning.steps import StepKind
 from leaklint.libraries.storage import links, other_files
+from leaklint.libraries.pipelines import dagster, kedro
+from leaklint.libraries.settings import by_name, command_line, formats, hydra, records
 from leaklint.libraries.tables import cells, protocol, statistics
 from leaklint.trace.hints import Hints
 
@@ -60,6 +62,13 @@ BUILT_IN: tuple[Library, ...] = (
     pandas.DASK_FRAMES,
     pandas.MARKET_DATA,
     python.STANDARD,
+    *formats.LIBRARIES,
+    *command_line.LIBRARIES,
+    *hydra.LIBRARIES,
+    records.LIBRARY,
+    by_name.LIBRARY,
+    kedro.LIBRARY,
+    dagster.LIBRARY,
     file_paths.LIBRARY,
     other_files.LIBRARY,
     plotting.LIBRARY,

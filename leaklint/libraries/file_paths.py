@@ -8,14 +8,14 @@ from collections.abc import Callable
 from leaklint.interpreter.core import NONE, Call, Const, Context, Handler, Scalar, Value, key_of
 from leaklint.interpreter.library import Library
 from leaklint.interpreter.lists import pair
-from leaklint.interpreter.values import text_of, text_value
+from leaklint.interpreter.values import made_from, text_of, text_value
 from leaklint.libraries.common import each, first_argument
 from leaklint.trace.marks import ANY, NO_MARKS
 
 
-def joined(*parts: Value) -> Scalar:
+def joined(*parts: Value) -> Value:
     text = posixpath.join(*map(text_of, parts)) if parts else "."
-    return text_value(text, NO_MARKS, hash(tuple(map(key_of, parts))))
+    return made_from(text_value(text, NO_MARKS, hash(tuple(map(key_of, parts)))), *parts)
 
 
 def _changed(path: Value, change: Callable[[str], str]) -> Value:

@@ -75,6 +75,7 @@ class LibraryHooks:
     def handed_over(self, run: Context, value: Value) -> None:
         run.show(value.marks)
         for part in (value, *value.children()):
+            part.hand_over(run)
             for choose in list_marks(Choose, part.choices()):
                 choose.handed_over = True
 

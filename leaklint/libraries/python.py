@@ -20,10 +20,11 @@ from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.functions import Function, Native, Partial
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import LIST, Seq, pair
-from leaklint.interpreter.values import copied, join
+from leaklint.interpreter.values import copied, join, made_from
 from leaklint.libraries import numpy, strings
 from leaklint.libraries.common import each, first_argument, nothing, shows, summary
 from leaklint.libraries.roles import choices, spreads
+from leaklint.libraries.settings import by_name, records
 from leaklint.libraries.tables import cells, files, labels, methods, statistics, time
 from leaklint.libraries.tables.positions import Range
 from leaklint.libraries.tables.types import changing_rows
@@ -173,17 +174,10 @@ def _number(call: Call) -> Value:
         and call.name == "int"
         and abs(value.value) < 1e15
     ):
-        return Const(int(value.value), value.own)
+        return made_from(Const(int(value.value), value.own), value)
     if isinstance(value, Scalar) and (value.size or value.slides) and call.name == "int":
         return value
     return cells.function(call)
-
-
-def _get_attribute(call: Call) -> Value:
-    name = call.const(1)
-    if isinstance(name, str):
-        return call.args[0].attribute(call.run, name)
-    return call.run.unknown("an attribute whose name is not known")
 
 
 def _deep_copy(call: Call) -> Value:
@@ -245,7 +239,10 @@ BUILTINS = Library(
         **each("str repr", strings.as_text),
         **each("any all format", summary),
         **each("isinstance hasattr type callable id input get_ipython", nothing),
-        "getattr": _get_attribute,
+        "getattr": by_name.get_attribute,
+        "vars": records.as_mapping,
+        "globals": by_name.global_names,
+        "eval": by_name.evaluate_name,
         "setattr": _set_attribute,
     },
     list_methods={"union": labels.with_elements, "difference": labels.without_elements},
@@ -263,13 +260,13 @@ BUILTINS = Library(
 _STANDARD: dict[str, Handler] = {
     **each("copy.copy deepcopy", _deep_copy),
     "partial": lambda call: Partial(first_argument(call), call.args[1:], call.kwargs),
-    **each("OrderedDict SimpleNamespace Namespace", _dict),
+    **each("OrderedDict SimpleNamespace", _dict),
     "defaultdict": _default_dict,
     **each("Counter FreqDist", _counter),
     **each("combinations permutations", _combinations),
     "product": _product,
     **each(
-        "pickle.load json.load joblib.load dill.load",
+        "pickle.load joblib.load dill.load",
         takes("file|fp|filename as path", files.reader(frame=None)),
     ),
     **each(
@@ -297,7 +294,6 @@ STANDARD = Library(
             "datetime",
             "pprint",
             "types",
-            "argparse",
             "re",
             "time",
         ),

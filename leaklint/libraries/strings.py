@@ -6,7 +6,7 @@ import re
 
 from leaklint.interpreter.core import Call, Const, Scalar, Table, Value, is_table, key_of
 from leaklint.interpreter.lists import Seq
-from leaklint.interpreter.values import text_of, text_value
+from leaklint.interpreter.values import made_from, text_of, text_value
 from leaklint.libraries.common import first_argument
 from leaklint.trace.marks import ANY
 
@@ -17,7 +17,7 @@ def as_text(call: Call) -> Value:
     value = first_argument(call)
     if is_table(value):
         return value
-    return text_value(text_of(value), value.marks, hash(("str", key_of(value))))
+    return made_from(text_value(text_of(value), value.marks, hash(("str", key_of(value)))), value)
 
 
 def format_text(call: Call) -> Value:
@@ -42,8 +42,8 @@ def text_method(call: Call) -> Value:
         except (TypeError, ValueError):
             return Scalar()
         if isinstance(result, list):
-            return Seq(map(Const, result[:200]))
-        return Const(result, value.own) if len(str(result)) < 1000 else Scalar()
+            return Seq(made_from(Const(part), value) for part in result[:200])
+        return made_from(Const(result, value.own), value) if len(str(result)) < 1000 else Scalar()
     return Scalar(value.marks | call.marks)
 
 

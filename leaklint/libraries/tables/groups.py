@@ -21,7 +21,7 @@ from leaklint.interpreter.lists import Seq, pair, strings
 from leaklint.interpreter.signature import Signature
 from leaklint.libraries.tables import selecting, statistics
 from leaklint.trace.data import Data
-from leaklint.trace.facts import Learn, Score
+from leaklint.trace.facts import Choose, Learn, Score
 from leaklint.trace.kinds import RowEffect, Statistic, TimeKind
 from leaklint.trace.marks import (
     ANY,
@@ -69,7 +69,9 @@ def group_by(call: Call) -> Value:
     by = Seq(call.args) if len(call.args) > 1 else call.get("by") or Scalar()
     keys = data.as_table().select(())
     for key in by.children() if isinstance(by, Seq) else [by]:
-        if is_table(key):
+        if selecting.is_unknown_name(key, data) and not isinstance(key, Scalar):
+            keys = keys.assign(name := selecting.symbol(key), data.as_table().column(name).marks)
+        elif is_table(key):
             keys = keys.assign(
                 key.data.name or min(source_columns(key.marks), default=ANY), key.marks
             )
@@ -95,6 +97,8 @@ class Grouped(Value):
         return Table(self.data._replace(by=self.by))
 
     def item(self, run: Context, key: Value) -> Value:
+        if selecting.is_unknown_name(key, self.data) and not has_mark((Learn, Choose), key.marks):
+            return replace(self, data=self.data.column(selecting.symbol(key)))
         columns = Seq(key.items) if isinstance(key, Seq) and key.is_tuple else key
         return replace(self, data=selecting.pick_columns(run, self.data, columns))
 

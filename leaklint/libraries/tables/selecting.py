@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Hashable
 
 from leaklint.interpreter.core import Const, Context, Scalar, Table, Value, is_table, key_of
 from leaklint.interpreter.lists import OtherNames, Seq, strings
@@ -213,7 +214,26 @@ def _may_be_seam(run: Context, data: Data, bound: Value, *, starts: bool) -> boo
 
 def symbol(key: Value) -> str:
     """A name for a column whose real name is not known."""
-    return UnknownColumn(f"{ANY}#{key_of(key)}")
+    entry = _entry_of_unknown(key)
+    return UnknownColumn(f"{ANY}#{hash(entry) if entry else key_of(key)}")
+
+
+def _entry_of_unknown(key: Value) -> Hashable:
+    """`cfg["target"]` reads as a column when `cfg` is not known. This is equal for equal ones."""
+    if not is_table(key) or not key.data.series or key.data.frame is not None or key.data.test:
+        return None
+    source, name = key.data.rows.source, key.data.name
+    plain = name and not key.data.rows.sides and key.marks == {Origin(source, name)}
+    return (source, name) if plain else None
+
+
+def is_unknown_name(key: Value, data: Data) -> bool:
+    """Whether a setting such as `args.target` stands for a name, or for a list of them."""
+    if is_table(key):
+        return bool(_entry_of_unknown(key)) and key.data.rows.source not in data.rows.sources
+    return (isinstance(key, Unknown) and not key.known) or (
+        type(key) is Scalar and not names_one_column(key)
+    )
 
 
 def names_one_column(key: Value) -> bool:
@@ -244,7 +264,10 @@ def pick_columns(run: Context, data: Data, key: Value) -> Data:
     if isinstance(key, Seq) and len(key.items) == 1 and not key.more:
         return pick_columns(run, data, key.items[0]).as_table()
     data.rows.source.note_columns(listed)
-    if isinstance(key, Unknown) and not key.known:
+    if is_unknown_name(key, data):
+        # What was aggregated or dropped under this name is a column, as a target is.
+        if symbol(key) in data.columns or symbol(key) in data.rows.source.seen:
+            return data.column(symbol(key)).plus(chosen_by)
         # Whatever columns these are, they are the same wherever this value picks them.
         chosen_by |= {Origin(data.rows.source, symbol(key))}
     return data.blurred().plus(chosen_by)
@@ -305,7 +328,8 @@ def subscript(run: Context, data: Data, key: Value, *, rows_first: bool) -> Valu
         columns = [k for k in others if not (isinstance(k, Const) and k.value in (None, Ellipsis))]
         return Table(pick_columns(run, data, columns[-1]) if columns else data)
     if data.series and not data.single and isinstance(key, Const):
-        return Scalar(outside_row(data.marks) | key.marks)
+        entry = _entry_of_unknown(Table(data)) if key.text else None
+        return Scalar(outside_row(data.marks) | key.marks, entry and hash((entry, key.key)))
     if rows_first or _picks_rows(data, key):
         picked = pick_rows(run, data, key)
         return Table(picked.plus(select_marks((Choose, Score), key.marks)))

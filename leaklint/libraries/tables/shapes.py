@@ -97,7 +97,9 @@ def without_columns(run: Context, data: Data, columns: Value) -> Data:
         and (not columns.sure or isinstance(columns, ColumnLabels))
     ):
         names = []
-    data = data.drop(names)
+    listed = columns.items if isinstance(columns, Seq) and columns.sure else [columns]
+    unknown = [selecting.symbol(key) for key in listed if selecting.is_unknown_name(key, data)]
+    data = data.drop([*names, *unknown])
     if not closed:
         data = data.blurred()
     return data.plus(run.applied(chosen_by))._replace(chosen_at=run.site)

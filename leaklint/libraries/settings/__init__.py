@@ -1,0 +1,1 @@
+"""Settings: options, configuration files, and classes that are picked by name."""

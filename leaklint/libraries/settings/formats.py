@@ -1,0 +1,137 @@
+"""YAML, JSON, TOML and INI files that the code loads, and dicts that are read by attribute."""
+
+from __future__ import annotations
+
+from leaklint.interpreter.core import NONE, Call, Const, Context, Handler, Scalar, Value
+from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.library import Library, takes
+from leaklint.interpreter.values import Unknown, is_fixed, text_of
+from leaklint.libraries.common import each, first_argument
+from leaklint.libraries.settings import parsing
+from leaklint.libraries.settings.mapping import (
+    SettingsMap,
+    as_value,
+    from_file,
+    likely,
+    unknown_setting,
+    wrapped,
+)
+from leaklint.libraries.tables import files
+
+# Settings list names by the hundred, but not records or numbers.
+MAX_RECORDS = 32
+MAX_KEYS = 200
+
+
+def _holds_data(plain: parsing.Plain) -> bool:
+    for value in (value for level in parsing.levels(plain) for value in level):
+        if isinstance(value, list) and len(value) > MAX_RECORDS:
+            if len(value) > MAX_KEYS or not all(isinstance(item, str) for item in value):
+                return True
+        elif isinstance(value, dict) and len(value) > MAX_KEYS:
+            return True
+    return False
+
+
+def loader(syntax: str) -> Handler:
+    """A file holds settings unless a program writes it, or it has the shape of data."""
+
+    def load(call: Call) -> Value:
+        run, path = call.run, call.get("path")
+        if call.name == "loads" and not (isinstance(path, Scalar) and path.text):
+            return run.unknown_call(call, name=f"{syntax}.loads")
+        stored = files.recall(call, path, frame=None)
+        if path is None or not isinstance(stored, Unknown) or stored.known or stored.marks:
+            return stored
+        plain = parsing.read(run, text_of(path), syntax)
+        if plain is None or _holds_data(plain):
+            return stored
+        return as_value(run, plain, overridable=not is_fixed(path))
+
+    return takes("fp|stream|f|s|filename as path", load)
+
+
+_SAVE = takes("data|obj as value, stream|fp as path", files.save)
+
+
+def _dump(call: Call) -> Value:
+    return _SAVE(call) if call.get(1, "stream") else Scalar(call.marks)
+
+
+class YamlReader(Value):
+    """`ruamel.yaml.YAML()`."""
+
+    def method(self, call: Call) -> Value:
+        return loader("yaml")(call) if call.name == "load" else _dump(call)
+
+
+class IniParser(SettingsMap):
+    """All its values are only likely, since it may read several files."""
+
+    def method(self, call: Call) -> Value:
+        run, first = call.run, first_argument(call)
+        if call.name in ("read", "read_file"):
+            for path in first.children() or [first]:
+                self.merge(likely(from_file(run, path, "ini") or NONE))
+            return Scalar()
+        if call.name.startswith("get") and len(call.args) > 1:
+            option = Const(text_of(call.args[1]).lower())
+            return self.item(run, first).method(
+                call.with_args(option, **call.kwargs).to(self, call.name)
+            )
+        return super().method(call)
+
+
+def attribute_dict(call: Call) -> Value:
+    first = call.get(0) or Dict()
+    if not isinstance(first, Dict):
+        return first
+    mapping = wrapped(first, overridable=call.spread is not None)
+    mapping.update(Dict((Const(name), value) for name, value in call.kwargs.items()))
+    return mapping
+
+
+def _environment(run: Context, name: Value) -> Value:
+    return run.files.setdefault(("environment", name.key), unknown_setting(run))
+
+
+def _get_environment(call: Call) -> Value:
+    default = call.get(1, "default")
+    return likely(default) if default else _environment(call.run, first_argument(call))
+
+
+LIBRARIES = (
+    Library(("json",), each("load loads", loader("json"))),
+    Library(
+        ("yaml", "ruamel"),
+        {
+            **each("load safe_load full_load unsafe_load", loader("yaml")),
+            **each("dump safe_dump", _dump),
+            "YAML": lambda call: YamlReader(),
+        },
+    ),
+    Library(("tomllib", "tomli", "toml", "tomlkit"), each("load loads parse", loader("toml"))),
+    Library(
+        ("configparser",),
+        each("ConfigParser RawConfigParser", lambda call: IniParser(overridable=True)),
+    ),
+    Library(
+        ("easydict", "box", "munch", "addict", "dotmap", "yacs", "ml_collections", "argparse"),
+        {
+            **each(
+                "EasyDict box.Box ConfigBox Munch munchify Munch.fromDict addict.Dict DotMap "
+                "CfgNode ConfigDict Namespace",
+                attribute_dict,
+            ),
+            "from_yaml": loader("yaml"),
+        },
+        local=True,
+    ),
+    Library(
+        ("os",),
+        {
+            **each("os.getenv environ.get", _get_environment),
+            "environ.__getitem__": lambda call: _environment(call.run, first_argument(call)),
+        },
+    ),
+)

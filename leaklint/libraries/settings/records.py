@@ -1,0 +1,95 @@
+"""Dataclasses, attrs and pydantic. The interpreter itself fills a class's annotated fields."""
+
+from __future__ import annotations
+
+import copy
+
+from leaklint.interpreter.classes import Class, Instance
+from leaklint.interpreter.core import NONE, Call, Const, Context, Handler, Value
+from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.library import Library
+from leaklint.interpreter.modules import resolved
+from leaklint.libraries.common import each, first_argument
+from leaklint.libraries.settings.mapping import likely, unknown_setting
+
+
+def _field(call: Call) -> Value:
+    if factory := call.get(None, "default_factory", "factory"):
+        return call.run.call(factory)
+    default = call.args[0] if call.args else call.kwargs.get("default")
+    required = default is None or (isinstance(default, Const) and default.value is ...)
+    return default if default and not required else unknown_setting(call.run)
+
+
+def fields_of(run: Context, record: Instance) -> Dict:
+    names = dict.fromkeys([*record.cls.fields, *record.fields])
+    return Dict((Const(name), record.attribute(run, name)) for name in names)
+
+
+def as_mapping(call: Call) -> Value:
+    """`vars` and `asdict`."""
+    value = call.receiver or first_argument(call)
+    return fields_of(call.run, value) if isinstance(value, Instance) else value
+
+
+def _replace(call: Call) -> Value:
+    record = call.receiver or first_argument(call)
+    if not isinstance(record, Instance):
+        return call.run.unknown_call(call)
+    twin, update = copy.copy(record), call.get("update")
+    twin.fields = {**twin.fields, **(update.named if isinstance(update, Dict) else call.kwargs)}
+    return twin
+
+
+def built(run: Context, cls: Value, values: Value) -> Value:
+    known = values.named if isinstance(values, Dict) else {}
+    closed = isinstance(values, Dict) and values.closed
+    return cls.call(Call(run, "", (), known, spread=None if closed else values))
+
+
+def _validate(call: Call) -> Value:
+    return built(call.run, call.receiver or NONE, first_argument(call))
+
+
+def _convert_sections(call: Call) -> Value:
+    """pydantic turns a mapping into the model that the field is annotated with."""
+    run, record = call.run, call.receiver
+    assert isinstance(record, Instance)
+    for name, annotation in record.cls.fields.items():
+        value = record.fields.get(name)
+        if annotation and isinstance(value, Dict):
+            cls = resolved(run, annotation)
+            if isinstance(cls, Class):
+                record.set_attribute(run, name, built(run, cls, value))
+    return NONE
+
+
+def _from_environment(call: Call) -> Value:
+    run, record = call.run, call.receiver
+    assert isinstance(record, Instance)
+    for name in [name for name in record.cls.fields if name not in record.fields]:
+        record.set_attribute(run, name, likely(record.attribute(run, name)))
+    return _convert_sections(call)
+
+
+_MODEL_METHODS: dict[str, Handler] = {
+    "__init__": _convert_sections,
+    **each("model_dump dict", as_mapping),
+    **each("model_validate parse_obj", _validate),
+    **each("model_copy copy", _replace),
+}
+
+LIBRARY = Library(
+    packages=("dataclasses", "attr", "attrs", "pydantic", "pydantic_settings"),
+    calls={
+        **each("field Field ib", _field),
+        "asdict": as_mapping,
+        **each("replace evolve", _replace),
+        **{
+            f"{base}.{name}": handler
+            for base in ("BaseModel", "BaseSettings")
+            for name, handler in _MODEL_METHODS.items()
+        },
+        "BaseSettings.__init__": _from_environment,
+    },
+)
