@@ -250,9 +250,11 @@ def _expose(call: Call) -> Value:
 def _argument(call: Call) -> Value:
     run, words = call.run, stages.arguments(call.run)
     if words is None:
-        return run.files.setdefault(("argument", key_of(call.args[0])), unknown_setting(run))
+        return run.files.setdefault(
+            ("argument", key_of(first_argument(call))), unknown_setting(run)
+        )
     given = [as_value(run, word, overridable=True) for word in words]
-    return Seq([Scalar(), *given]).item(run, call.args[0])
+    return Seq([Scalar(), *given]).item(run, first_argument(call))
 
 
 FLAGS = "absl.flags.FLAGS"

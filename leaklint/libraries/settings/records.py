@@ -54,7 +54,8 @@ def _validate(call: Call) -> Value:
 def _convert_sections(call: Call) -> Value:
     """pydantic turns a mapping into the model that the field is annotated with."""
     run, record = call.run, call.receiver
-    assert isinstance(record, Instance)
+    if not isinstance(record, Instance):
+        return NONE
     for name, annotation in record.cls.fields.items():
         value = record.fields.get(name)
         if annotation and isinstance(value, Dict):
@@ -66,7 +67,8 @@ def _convert_sections(call: Call) -> Value:
 
 def _from_environment(call: Call) -> Value:
     run, record = call.run, call.receiver
-    assert isinstance(record, Instance)
+    if not isinstance(record, Instance):
+        return NONE
     for name in [name for name in record.cls.fields if name not in record.fields]:
         record.set_attribute(run, name, likely(record.attribute(run, name)))
     return _convert_sections(call)
