@@ -28,9 +28,9 @@ from leaklint.libraries import (
 from leaklint.libraries.hooks import LibraryHooks
 from leaklint.libraries.learning import splitting, validation
 from leaklint.libraries.learning.steps import StepKind
-from leaklint.libraries.storage import links, other_files
 from leaklint.libraries.pipelines import dagster, kedro
 from leaklint.libraries.settings import by_name, command_line, formats, hydra, records
+from leaklint.libraries.storage import links, other_files
 from leaklint.libraries.tables import cells, protocol, statistics
 from leaklint.trace.hints import Hints
 
