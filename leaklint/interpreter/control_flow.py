@@ -22,7 +22,7 @@ from leaklint.trace.marks import Marks, select_marks
 from leaklint.trace.table_facts import ModelOutput
 
 # A loop runs once for each known element while the loops around it multiply to no more than this.
-MAX_UNROLLED = 256
+MAX_UNROLLED, FEW_UNROLLED = 256, 4
 # A loop over candidates does the same to each, so it is left once it has fitted this many models.
 MAX_FITS_IN_LOOP = 16
 # In a file with many more, a loop is left as soon as it has candidates enough to choose between.
@@ -100,7 +100,7 @@ class ControlFlow(Run):
         if over_names and loop_node:
             # A statement loop over all columns changes them alike, so once is enough.
             known = ()
-        if len(known) * self._unrolled > MAX_UNROLLED:
+        if len(known) * self._unrolled > (FEW_UNROLLED if self.budget.is_low else MAX_UNROLLED):
             known, more = (), join([*known, *([more] if more else ())])
         constants = tuple(value.value for value in known if isinstance(value, Const))
         loop = Varies(
@@ -115,7 +115,9 @@ class ControlFlow(Run):
             for done, element in enumerate(known):
                 fitted = self.trace.count(Train)
                 allowed = MAX_FITS_IN_LOOP if fitted < MANY_FITS else 1
-                if done >= FEW_PASSES and fitted - fitted_before >= allowed:
+                if done >= FEW_PASSES and (
+                    fitted - fitted_before >= allowed or self.budget.is_spent
+                ):
                     self.node = node
                     self.lose(f"only the first {done} passes of this loop are followed")
                     return
@@ -147,7 +149,8 @@ class ControlFlow(Run):
         self.repeats += 1
         start = self.journal.open()
         try:
-            if one_pass() and loop and not second_pass and self._carries_over(start, loop):
+            again = one_pass() and not (second_pass or self.budget.is_spent)
+            if again and loop and self._carries_over(start, loop):
                 self.second_pass = True
                 self.reuse_keys(keys)
                 one_pass()

@@ -484,6 +484,9 @@ class Hooks(Protocol):
 
     def unknown_call(self, call: Call, marks: Marks, name: str) -> Value: ...
 
+    def may_learn(self, name: str) -> bool:
+        """Whether a function or a method of this name may fit, split or store something."""
+
     def ended(self, run: Context) -> None:
         """The program that is being checked has come to its end."""
 

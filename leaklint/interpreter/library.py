@@ -127,6 +127,10 @@ class Catalogue:
         libraries = self._by_package.get(package, ())
         return package in sys.stdlib_module_names or any(not lib.local for lib in libraries)
 
+    def is_modelled(self, package: str) -> bool:
+        """Whether a package is a known library for ML, even where its own source is checked."""
+        return any(lib.learns and not lib.local for lib in self._by_package.get(package, ()))
+
     def handler(self, dotted: str) -> Handler | None:
         if dotted not in self._handlers:
             self._handlers[dotted] = self._find(dotted)

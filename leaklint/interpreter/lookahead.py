@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from leaklint.source.syntax.walking import walk
@@ -34,10 +35,11 @@ def rebound_names(body: Sequence[ast.stmt]) -> dict[str, Stride | None]:
     return found
 
 
-def called_names(node: ast.AST) -> Iterator[str]:
-    for child in walk(node):
-        if isinstance(child, ast.Call) and isinstance(child.func, ast.Name | ast.Attribute):
-            yield child.func.id if isinstance(child.func, ast.Name) else child.func.attr
+@lru_cache(maxsize=4096)
+def names_in(node: ast.AST) -> frozenset[str]:
+    """The variables and attributes that some code uses."""
+    named = (child for child in walk(node) if type(child) in (ast.Name, ast.Attribute))
+    return frozenset(getattr(child, "id", None) or getattr(child, "attr", "") for child in named)
 
 
 def adds_to_entry(statement: ast.stmt) -> bool:
@@ -59,6 +61,7 @@ class NameUse(NamedTuple):
     collecting: frozenset[str]
 
 
+@lru_cache(maxsize=1024)
 def name_use(loop: ast.For | ast.AsyncFor | ast.While) -> NameUse:
     """Which names can take something from one pass of a loop to the next."""
     header = loop.test if isinstance(loop, ast.While) else loop.target

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
+from itertools import takewhile
 from pathlib import Path
 
 from leaklint.interpreter.core import NONE, Call, Const, Context, Value
@@ -109,6 +110,9 @@ class Modules:
         tops: Iterable[Module | None]
         if level:
             base = Path(self.folder, *[".."] * (level - 1))
+            packages = self._packages_around(base / "__init__.py")
+            if packages and self._catalogue.is_modelled(packages[0].name):
+                return Reference(".".join([*(package.name for package in packages), *names]))
             package = self._probe(str(base / "__init__.py"), "")
             tops = [package or Module(self, "", base, is_file=False)]
         elif self._catalogue.is_library(names[0]):
@@ -163,13 +167,26 @@ class Modules:
         return NONE
 
     def execute(self, path: Path, scope: Scope) -> None:
-        if path in self._running or not (document := self._read(path)):
+        if path in self._running or self._is_in_library(path) or not (document := self._read(path)):
             return
         self._running.append(path)
         try:
             self._execute(document, scope)
         finally:
             self._running.pop()
+
+    def _is_in_library(self, path: Path) -> bool:
+        """Inside a library, only the modules beside the program are followed."""
+        if os.path.dirname(os.path.abspath(path)) == os.path.dirname(self._program):
+            return False
+        return any(self._files.is_library(str(top)) for top in self._packages_around(path)[:1])
+
+    def _packages_around(self, path: Path) -> list[Path]:
+        """From the outermost in."""
+        above = map(Path, self._files.project.folders_above(str(path)))
+        return [
+            *takewhile(lambda f: self._files.exists(self._files.name(f"{f}/__init__.py")), above)
+        ][::-1]
 
     def _read(self, path: Path) -> Document | None:
         self._count += 1

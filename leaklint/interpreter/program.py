@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import ast
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 
 from leaklint.interpreter.alternatives import best_first
+from leaklint.interpreter.budget import FREE_STEPS, likeness
 from leaklint.interpreter.classes import Class, Instance
-from leaklint.interpreter.core import Call, Survey, Value
+from leaklint.interpreter.core import Call, Survey, Value, is_table
 from leaklint.interpreter.expressions import Frame
-from leaklint.interpreter.functions import Function
+from leaklint.interpreter.functions import Function, Reference
 from leaklint.interpreter.journal import JOURNAL, Journal
-from leaklint.interpreter.lookahead import called_names
+from leaklint.interpreter.lookahead import names_in
+from leaklint.interpreter.modules import Imported, Module
 from leaklint.interpreter.project_files import ProjectFiles
 from leaklint.interpreter.recording import Extent
 from leaklint.interpreter.run import Setup
 from leaklint.interpreter.scope import Scope
 from leaklint.interpreter.statements import Statements
-from leaklint.interpreter.values import join
+from leaklint.interpreter.values import copied, join
 from leaklint.source import Cell, Document
 from leaklint.source.errors import SkippedSource, SourceError
 from leaklint.source.project import until_files_change
@@ -33,9 +35,6 @@ MAX_DEPTH = 64
 # How often one function is followed for one top-level statement. Counting by function means that
 # helpers which multiply their calls use up their own allowance, and not the rest of the file's.
 MAX_VISITS = 64
-# After this many statements in a file, each function is followed only a few times per statement.
-MAX_STEPS = 200_000
-MIN_VISITS = 2
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
@@ -66,6 +65,8 @@ class Interpreter(Statements):
         self._stack: list[ast.AST] = []
         self._visits: Counter[ast.AST] = Counter()
         self._called: set[ast.AST] = set()
+        self._refused: set[tuple[ast.AST, str]] = set()
+        self._results: dict[Hashable, Value] = {}
 
     def finish(self) -> None:
         trace, files = self.trace, self.project_files
@@ -86,7 +87,8 @@ class Interpreter(Statements):
             for statement in cell.body:
                 self._visits.clear()
                 self.execute([statement])
-        self._run_entry_points(document.path)
+        with self.budget.guessing():
+            self._run_entry_points(document.path)
 
     def survey(self, program: str) -> Survey:
         """Found by a trace of its own, so that a program that shares no file leaves no facts."""
@@ -121,7 +123,7 @@ class Interpreter(Statements):
             try:
                 self.run_program(document)
             finally:
-                vars(self).update(outer, caller=outer.get("caller"), steps=self.steps)
+                vars(self).update(outer, caller=outer.get("caller"))
         return self.outputs[program]
 
     def execute_document(self, document: Document, scope: Scope) -> None:
@@ -144,12 +146,17 @@ class Interpreter(Statements):
 
     def invoke(self, function: Function, call: Call, *, entry: bool = False) -> Value:
         node = function.node
+        is_new = node not in self._called
         self._called.add(node)
         self._visits[node] += 1
-        allowed = MAX_VISITS if self.steps < MAX_STEPS else MIN_VISITS
-        if node in self._stack or len(self._stack) >= MAX_DEPTH or self._visits[node] > allowed:
-            if self._visits[node] <= allowed + 1:
-                self.lose(f"`{function.name}` is not followed again: it is recursive, or too busy")
+        key = (node, likeness(call)) if self.budget.steps > FREE_STEPS else None
+        if key in self._results and self.budget.is_low:
+            result = self._results[key]
+            return copied(result) if is_table(result) else result
+        if reason := self._why_not_follow(function, is_new):
+            if (node, reason) not in self._refused:
+                self._refused.add((node, reason))
+                self.lose(f"`{function.name}` is not followed here: {reason}")
             return self.unknown_call(call.to(None, function.name))
         if self.edges:
             for value in call.values:
@@ -157,7 +164,22 @@ class Interpreter(Statements):
         result = self._follow(function, call, entry)
         if self.edges:
             self.edges.read(result)
-        return self.catalogue.hooks.returned(call, result)
+        result = self.catalogue.hooks.returned(call, result)
+        if key:
+            self._results[key] = copied(result) if is_table(result) else result
+        return result
+
+    def _why_not_follow(self, function: Function, is_new: bool) -> str | None:
+        if function.node in self._stack or len(self._stack) >= MAX_DEPTH:
+            return "it is recursive, or too deep in calls"
+        if self._visits[function.node] > MAX_VISITS:
+            return "it is called too often"
+        # New code brings steps of its own, so one busy helper does not hide the rest of the file.
+        return (
+            "the file's budget of steps has run out"
+            if self.budget.is_spent and not is_new
+            else None
+        )
 
     def _follow(self, function: Function, call: Call, entry: bool) -> Value:
         node, start = function.node, self.journal.open()
@@ -181,9 +203,13 @@ class Interpreter(Statements):
     def _run_entry_points(self, path: str) -> None:
         """A function that nothing calls may be called from elsewhere, with anything."""
         functions = [f for f in self.defined if f.cell.path == path]
+        if path != self.trace.document.path or not self.setup.links:
+            # A class that is only defined stores nothing for others.
+            functions = [f for f in functions if f.owner is None]
         tests = set() if self.project.check_tests else self._unit_tests(path)
         waiting = [f for f in functions if f.node not in self._called and f.node not in tests]
-        mentioned = {name for f in waiting for name in called_names(f.node) if name != f.name}
+        waiting = _worth_running(waiting, functions, self._may_learn)
+        mentioned = {name for f in waiting for name in names_in(f.node) if name != f.name}
         instances: dict[Class, Value] = {}
         for function in sorted(waiting, key=lambda f: f.name in mentioned):
             if function.node in self._called:
@@ -197,6 +223,17 @@ class Interpreter(Statements):
             args = self._receiver(function, instances)
             if function.node not in self._called:
                 self.invoke(function, Call(self, function.name, args), entry=True)
+
+    def _may_learn(self, function: Function, name: str) -> bool:
+        """Whether a name stands for a fit, a split or a write, or for code in another file."""
+        value = function.scope.get(name)
+        if isinstance(value, Imported) and isinstance(value.module, Reference):
+            name = value.name
+        elif isinstance(value, Imported | Module) or (
+            isinstance(value, Function) and value.cell.path != function.cell.path
+        ):
+            return True
+        return self.catalogue.hooks.may_learn(name)
 
     def _unit_tests(self, path: str) -> set[ast.AST]:
         """The test functions, and the methods of test classes."""
@@ -218,3 +255,18 @@ class Interpreter(Statements):
         if owner not in instances:
             instances[owner] = self.call(owner) if owner.find("__init__") else Instance(owner)
         return [instances[owner]]
+
+
+def _worth_running(
+    waiting: list[Function], functions: list[Function], may_learn: Callable[[Function, str], bool]
+) -> list[Function]:
+    """Those that can come to a fit or a split, by themselves or through the other functions."""
+    leading: set[str] = set()
+    worth: set[Function] = set()
+    found = [f for f in functions if any(may_learn(f, name) for name in names_in(f.node))]
+    while found:
+        worth.update(found)
+        leading.update(f.name for f in found)
+        leading.update(f.owner.name for f in found if isinstance(f.owner, Class))
+        found = [f for f in functions if f not in worth and leading & names_in(f.node)]
+    return [function for function in waiting if function in worth]

@@ -11,11 +11,20 @@ from pathlib import Path
 from leaklint import paths
 from leaklint.source import Document, read_source
 from leaklint.source.document import Cell
-from leaklint.source.project import MAX_SETTINGS_BYTES, Project, WordSearch
+from leaklint.source.project import (
+    MAX_SETTINGS_BYTES,
+    Project,
+    WordSearch,
+    files_in,
+    text_of_file,
+    until_files_change,
+)
 from leaklint.source.reading import SourceFile
+from leaklint.source.unit_tests import is_test_path
 
 # A syntax tree takes some thirty times the memory of its text.
 MAX_KEPT_BYTES = 3_000_000
+LIBRARY_BYTES = 1_000_000
 
 _parsed: OrderedDict[tuple[str, str], Document] = OrderedDict()
 _kept_bytes = 0
@@ -49,6 +58,10 @@ class ProjectFiles:
         name = os.sep + dotted.replace(".", os.sep)
         ends = (f"{name}.py", os.path.join(name, "__init__.py"))
         return bool(self.search((), ends))
+
+    def is_library(self, package: str) -> bool:
+        """Whether a package of the project is so large that it is used as a library is."""
+        return _code_bytes(os.path.abspath(package), self.project.root) > LIBRARY_BYTES
 
     def settings(self, path: str, program: str) -> bytes | None:
         """Raises `OSError`."""
@@ -85,3 +98,9 @@ def parse_once(name: str, digest: str, source: Callable[[], SourceFile]) -> Docu
 
 def _size(document: Document) -> int:
     return sum(len(cell.text) for cell in document.cells)
+
+
+@until_files_change
+def _code_bytes(package: str, root: str) -> int:
+    inside = (path for path in files_in(root) if path.startswith(os.path.join(package, "")))
+    return sum(len(text_of_file(p)) for p in inside if p.endswith(".py") and not is_test_path(p))

@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from leaklint.interpreter.budget import Budget
 from leaklint.interpreter.core import Call, Survey, Value, key_of
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.edges import Edges
@@ -63,6 +64,7 @@ class Run(ABC):
         self.setup, self.catalogue, self.project = setup, setup.catalogue, setup.project
         self.project_files = ProjectFiles(setup.project, trace.document)
         self.journal = JOURNAL.get()
+        self.budget = Budget()
         self.recorder = Recorder()
         self.held = self.recorder.held if setup.extent >= Extent.HELD else None
         self.edges = Edges(self) if setup.extent >= Extent.EDGES else None

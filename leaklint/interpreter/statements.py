@@ -34,14 +34,14 @@ class Statements(Expressions):
     """One method for each kind of node, named after it. Each says how it left its block."""
 
     defined: list[Function]
-    steps = 0
     _class_body: Scope | None = None
 
     def execute(self, body: Sequence[ast.stmt]) -> Exit | None:
-        edges, left = self.edges, None
+        edges, budget, left = self.edges, self.budget, None
         for node in body:
             self.statement = self.node = node
-            self.steps += 1
+            budget.steps += 1
+            budget.seen.add(node)
             if edges:
                 edges.start_statement()
             try:

@@ -27,6 +27,7 @@ from leaklint.libraries import (
 )
 from leaklint.libraries.hooks import LibraryHooks
 from leaklint.libraries.learning import splitting, validation
+from leaklint.libraries.learning.estimator import FITS, PREDICTS
 from leaklint.libraries.learning.steps import StepKind
 from leaklint.libraries.pipelines import dagster, kedro
 from leaklint.libraries.settings import by_name, command_line, formats, hydra, records
@@ -100,7 +101,18 @@ def from_hints(hints: Hints) -> Library:
 
 
 def catalogue_for(hints: Hints, plugins: Sequence[Library] = ()) -> Catalogue:
-    return Catalogue([from_hints(hints), *plugins], BUILT_IN, LibraryHooks())
+    own = [from_hints(hints), *plugins]
+    signs = [
+        *_splitting_or_training(),
+        *FITS,
+        *links.WRITING,
+        *PREDICTS,
+        "split",
+        "score",
+        "evaluate",
+    ]
+    signs += [name.rpartition(".")[2] for library in own for name in library.calls]
+    return Catalogue(own, BUILT_IN, LibraryHooks(signs))
 
 
 _SPLIT_OR_TRAIN = (
@@ -109,17 +121,24 @@ _SPLIT_OR_TRAIN = (
 )
 
 
-def signs_of_learning() -> set[str]:
-    """Names, one of which a file must hold to split rows or to train other than by `fit`."""
-    found: set[str] = set()
+def _splitting_or_training() -> set[str]:
+    """The functions, classes and `.methods(` that split rows, or train other than by `fit`."""
+    found = set()
     for library in BUILT_IN:
-        if library.learns:
-            # A short alias, such as `tf`, is part of too many other words.
-            found.update(library.packages, (alias for alias in library.aliases if len(alias) > 2))
         for name, entry in (*library.calls.items(), *library.table_methods.items()):
             handler = entry.handler if isinstance(entry, Signed) else entry
             if isinstance(handler, splitting.SplitterKind) or handler in _SPLIT_OR_TRAIN:
                 found.add(f".{name}(" if name in library.table_methods else name)
+    return found
+
+
+def signs_of_learning() -> set[str]:
+    """Names, one of which a file must hold to split rows or to train other than by `fit`."""
+    found = _splitting_or_training()
+    for library in BUILT_IN:
+        if library.learns:
+            # A short alias, such as `tf`, is part of too many other words.
+            found.update(library.packages, (alias for alias in library.aliases if len(alias) > 2))
     return {word for word in found if not any(other in word for other in found - {word})}
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import re
+from collections.abc import Iterable
 
 from leaklint.interpreter.core import Call, Const, Context, Operator, Scalar, Table, Value, is_table
 from leaklint.interpreter.values import Unknown
@@ -26,7 +28,14 @@ from leaklint.trace.table_facts import Guess
 
 
 class LibraryHooks:
-    """See `Hooks` for the questions."""
+    """See `Hooks` for the questions. `signs` are the words of code that learns or stores."""
+
+    def __init__(self, signs: Iterable[str]) -> None:
+        words = "|".join(re.escape(sign.strip("._(")) for sign in signs)
+        self._signs = re.compile(f"(?:{words})(?![a-z])")
+
+    def may_learn(self, name: str) -> bool:
+        return self._signs.search(name) is not None
 
     def operator(self, run: Context, op: Operator, left: Value, right: Value) -> Value | None:
         compares = issubclass(op, ast.cmpop)

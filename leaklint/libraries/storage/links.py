@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from leaklint.interpreter.core import Context, Table, Tracked, Value, is_table
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.values import text_of
+from leaklint.libraries.common import each
 from leaklint.libraries.storage.places import DataPath
 from leaklint.source.project import CODE, SETTINGS, text_of_file
 from leaklint.source.unit_tests import holds_only_tests
@@ -23,21 +24,20 @@ from leaklint.trace.table_facts import Guess
 # Each candidate costs a trace, so only the likeliest are looked into.
 MAX_CANDIDATES = 10
 
+_ANY_FILE = (".write.", "dump(", "shutil.")
+_WRITING_BY_SUFFIX = {
+    **each(".csv .tsv", (".to_csv", ".write_csv", ".sink_csv", ".savetxt")),
+    **each(".parquet .pq", (".to_parquet", ".write_parquet", ".sink_parquet")),
+    **each(".npy .npz", (".save(", ".savez")),
+    **each(".xlsx .xls", (".to_excel",)),
+    **each(".txt", (".to_csv", ".save", ".write_text")),
+}
 WRITING = (
     *(".to_csv", ".to_parquet", ".to_feather", ".to_pickle", ".to_excel", ".to_json", ".to_hdf"),
-    *(
-        ".to_sql",
-        ".write_",
-        ".sink_",
-        ".write.",
-        ".save",
-        "dump(",
-        "Checkpoint",
-        "shutil.",
-        "imwrite",
-    ),
+    *(".to_sql", ".write_", ".sink_", ".save", "Checkpoint", "imwrite", *_ANY_FILE),
 )
 READING = (".read_", ".scan_", ".read.", "load", "_from_directory", "ImageFolder", "Booster(")
+_CALLS_AT_TOP = re.compile(rb"^(?:if __name__|(?!def |class )\w[\w., =]*\()", re.MULTILINE)
 _PLAIN_READ = re.compile(rb"\b(read_|scan_|load)\w*\(")
 
 
@@ -48,7 +48,7 @@ def place_of(run: Context, path: str, program: str = "") -> DataPath:
 def stored_elsewhere(run: Context, wanted: DataPath) -> Value | None:
     """What another program leaves in a file or a folder. Of several, what holds for them all."""
     found = []
-    for program in _candidates(run, wanted, WRITING):
+    for program in _candidates(run, wanted, _signs_of_writing(wanted)):
         written = (place_of(run, path, program) for path in run.survey(program).writes)
         if any(place.is_same(wanted) or place.is_inside(wanted) for place in written):
             found.append(stored_in(run, run.follow_program(program), program, wanted))
@@ -103,21 +103,32 @@ def _candidates(run: Context, place: DataPath, signs: Sequence[str]) -> list[str
     if not (place.name and run.follows_links):
         return []
     named = run.search([place.name], CODE + SETTINGS)
-    if signs is WRITING:
+    if signs is not READING:
         named = tuple(path for path in named if not _only_reads(path, place.name))
     able = set(run.search(signs, CODE))
     stem = place.name.rsplit(".", 1)[0]
     # A name in a settings file or a module of constants can be used by any program.
     shared = not able.issuperset(named) or any(path.endswith(".py") for path in named)
     others = able if shared else able.intersection(run.search([f'"{stem}"', f"'{stem}'"], CODE))
+    # One that cannot write may hand the name to a helper, if it is a program at all.
+    scripts = (
+        p
+        for p in named
+        if p in able or p.endswith(".ipynb") or _CALLS_AT_TOP.search(text_of_file(p))
+    )
     ranked = sorted(
-        {*others, *(path for path in named if path.endswith(CODE))} - {run.program},
+        {*others, *(path for path in scripts if path.endswith(CODE))} - {run.program},
         key=lambda path: (path not in named, -len(os.path.commonpath([path, run.program])), path),
     )
     programs = (
         p for p in ranked if run.project.check_tests or not holds_only_tests(p, text_of_file(p))
     )
     return list(itertools.islice(programs, MAX_CANDIDATES))
+
+
+def _signs_of_writing(wanted: DataPath) -> tuple[str, ...]:
+    usual = _WRITING_BY_SUFFIX.get(os.path.splitext(wanted.path)[1])
+    return (*usual, *_ANY_FILE) if usual else WRITING
 
 
 def _only_reads(path: str, name: str) -> bool:

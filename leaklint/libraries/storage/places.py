@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
+from functools import lru_cache
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -67,6 +68,7 @@ def normalised(path: str) -> str:
     return posixpath.normpath(path.replace("\\", "/"))
 
 
+@lru_cache(maxsize=1024)
 def _stem(name: str) -> str:
     """What is known of a file's name besides its suffix."""
     return name.rsplit(".", 1)[0].replace(ANY, "").strip("._-")
