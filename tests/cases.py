@@ -2,11 +2,14 @@
 
 import json
 import re
+import tempfile
+from functools import cache
 from pathlib import Path
 
 import leaklint
 from leaklint.check.tracing import trace_document
 from leaklint.source import read_source
+from leaklint.source.project import Project
 from leaklint.trace.hints import Hints
 
 FOLDER = Path(__file__).parents[1] / "fixtures"
@@ -14,6 +17,7 @@ FIXTURES = sorted(FOLDER.glob("LL*/*.py"))
 EXPECT = re.compile(r"\s*# expect: (LL\d+)$")
 # A new cell starts after a blank line, wherever a new top-level statement does.
 CELL_BREAK = re.compile(r"(?<=\n\n)(?=[^\s)\]}])(?!else|elif|except|finally)")
+_SCRATCH = tempfile.TemporaryDirectory()
 
 
 def name_of(path):
@@ -33,9 +37,18 @@ def notebook(cells):
     return json.dumps({"cells": listed, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
 
 
+@cache
+def _home(rule):
+    """A project with no other file but the rule's configuration, which turns on advice."""
+    home = Path(_SCRATCH.name, rule)
+    home.mkdir()
+    configured = FOLDER / rule / "leaklint.toml"
+    (home / "leaklint.toml").write_bytes(configured.read_bytes() if configured.exists() else b"")
+    return home
+
+
 def lint(code, rule="LL101", filename="case.py"):
-    """Lints as if in a rule's folder, whose configuration turns the rule on if it is advice."""
-    return leaklint.check_source(code, filename=str(FOLDER / rule / filename))
+    return leaklint.check_source(code, filename=str(_home(rule) / filename))
 
 
 def codes(code, rule="LL101"):
@@ -52,6 +65,7 @@ def lint_cells(cells, rule="LL101"):
 def traced(code, filename="case.py"):
     """The trace of a program, which no model may have failed on."""
     errors = []
-    trace = trace_document(read_source(filename, code.encode()).parse(), Hints(), errors)
+    document = read_source(filename, code.encode()).parse()
+    trace = trace_document(document, Hints(), errors, project=Project(str(_home("LL101"))))
     assert errors == []
     return trace

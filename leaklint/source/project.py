@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+import stat
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import NamedTuple, ParamSpec, TypeVar, cast
 
 from leaklint.source.errors import SkippedSource, SourceError
+from leaklint.source.limits import MAX_FILE_BYTES
 from leaklint.source.reading import read_source
 
 ROOT_MARKERS = (".git", "pyproject.toml", "setup.py", "leaklint.toml")
@@ -105,17 +108,22 @@ def files_in(root: str) -> tuple[str, ...]:
 def text_of_file(path: str) -> bytes:
     """A notebook's code without its outputs, or another file's bytes. Empty if it is unreadable."""
     try:
-        too_large = not path.lower().endswith(CODE) and os.path.getsize(path) > MAX_SETTINGS_BYTES
-        if too_large or not os.path.isfile(path):
+        status = os.stat(path)
+        limit = MAX_FILE_BYTES if path.lower().endswith(CODE) else MAX_SETTINGS_BYTES
+        if status.st_size > limit or not stat.S_ISREG(status.st_mode):
             return b""
-        with open(path, "rb") as stream:
-            data = stream.read()
-        if not path.lower().endswith(".ipynb"):
-            return data
-        cells = read_source(path, data).cells
-        return "\n".join(cell.text for cell in cells).encode(errors="replace")
+        if path.lower().endswith(".ipynb"):
+            return _code_of_notebook(path, (status.st_mtime_ns, status.st_ctime_ns, status.st_size))
+        return Path(path).read_bytes()
     except (OSError, SourceError, SkippedSource):
         return b""
+
+
+@lru_cache(maxsize=2048)
+def _code_of_notebook(path: str, stamp: tuple[int, ...]) -> bytes:
+    """An editor asks again at every change, and notebooks are slow to read."""
+    cells = read_source(path, Path(path).read_bytes()).cells
+    return "\n".join(cell.text for cell in cells).encode(errors="replace")
 
 
 def _unmarked_root(home: str, checked: str | None) -> str:

@@ -45,7 +45,7 @@ print(cross_val_score(model, X, y).mean())
 
 Steps that learn nothing, results that are only plotted, and a final refit that is not scored are
 left alone. Where the values reach a split and no score follows, the finding has medium confidence.
-A step that ran in another program, whose output this file reads, cannot be seen.
+A step that ran outside the project, whose output this file reads, cannot be seen.
 """
 
 from collections.abc import Iterator
