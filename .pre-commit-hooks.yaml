@@ -2,17 +2,17 @@
 - id: leaklint
   name: leaklint
   description: Find data leakage in ML notebooks and Python scripts
-  entry: leaklint check --force-exclude
+  entry: leaklint check --force-exclude --with-dependents
   language: python
-  types_or: [python, jupyter]
+  types_or: [python, jupyter, yaml, toml, json, ini]
   require_serial: true
   minimum_pre_commit_version: "2.9.2"
 
 - id: leaklint-fix
   name: leaklint --fix
   description: Find data leakage, and rewrite it away where that is safe
-  entry: leaklint check --force-exclude --fix
+  entry: leaklint check --force-exclude --with-dependents --fix
   language: python
-  types_or: [python, jupyter]
+  types_or: [python, jupyter, yaml, toml, json, ini]
   require_serial: true
   minimum_pre_commit_version: "2.9.2"

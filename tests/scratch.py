@@ -64,6 +64,28 @@ LEAKY_NOTEBOOK = notebook(LOAD, SCALE, SCORE)
 """LL101, in cell 3."""
 
 
+HELPER = """\
+from sklearn.preprocessing import StandardScaler
+
+
+def prepare(table):
+    return StandardScaler().fit_transform(table)
+"""
+"""As `features.py`, the cause of an LL101 on line 5 for each `CALLER`."""
+HARMLESS_HELPER = "def prepare(table):\n    return table\n"
+CALLER = LOAD + "from features import prepare\nX = prepare(X)\n" + SCORE
+"""The call is on line 9."""
+PREPARE = """\
+import pandas as pd
+
+wines = pd.read_csv("raw.csv")
+wines.to_csv("wines.csv", index=False)
+"""
+ENCODING = 'wines["typical"] = wines.groupby("estate")["grade"].transform("mean")\n'
+LEAKY_PREPARE = PREPARE.replace("wines.to_csv", ENCODING + "wines.to_csv")
+"""The cause of an LL102 on line 4 for `CLEAN`, which reads what it writes."""
+
+
 def environment() -> dict[str, str]:
     """The caller's, without what would change leaklint's output or point git elsewhere."""
     dropped = ("LEAKLINT_", "GIT_DIR", "GIT_INDEX", "GIT_WORK", "NO_COLOR", "FORCE_COLOR")

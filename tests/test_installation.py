@@ -8,7 +8,17 @@ from pathlib import Path
 import pytest
 import yaml
 
-from scratch import CHECKOUT, CLEAN, LEAKY, LEAKY_NOTEBOOK, Project, notebook, renaming_plugin
+from scratch import (
+    CHECKOUT,
+    CLEAN,
+    LEAKY,
+    LEAKY_NOTEBOOK,
+    LEAKY_PREPARE,
+    PREPARE,
+    Project,
+    notebook,
+    renaming_plugin,
+)
 
 SHIPPED = ("leaklint", "rules", "pyproject.toml", "README.md", ".pre-commit-hooks.yaml")
 ACTION = yaml.safe_load((CHECKOUT / "action.yml").read_text())
@@ -98,6 +108,28 @@ def test_pre_commit_blocks_a_leak_and_applies_rewrites(project: Project, origin:
     project.git("commit", "-am", "No leak")
     assert project.git("status", "--short") == ""
     assert project.found("--no-baseline") == ["old.py LL101"]
+
+
+@pytest.mark.installs
+def test_pre_commit_blocks_a_leak_in_a_preparation_script(
+    project: Project, origin: Project
+) -> None:
+    project.env["PRE_COMMIT_HOME"] = str(project.root.with_name("pre-commit"))
+    project.git("init", "-q")
+    succeed(project, sys.executable, "-m", "pre_commit", "install")
+    repo = {"repo": str(origin.root), "rev": origin.git("rev-parse", "HEAD").strip()}
+    config = {"repos": [repo | {"hooks": [{"id": "leaklint"}]}]}
+    project.write(".pre-commit-config.yaml", yaml.safe_dump(config))
+    project.write("prepare.py", PREPARE)
+    project.write("train.py", CLEAN)
+    project.git("add", ".")
+    project.git("commit", "-m", "No leak")
+
+    project.write("prepare.py", LEAKY_PREPARE)
+    blocked = project.call(["git", "commit", "-am", "Encode the estate"])
+    assert blocked.status == 1
+    assert "[LL102]" in blocked.err
+    assert "--> prepare.py:4:" in blocked.err
 
 
 @pytest.mark.installs

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from leaklint.check.fingerprint import shape_of
-from leaklint.diagnostic import Diagnostic, Severity
+from leaklint.check.places import position, weight
+from leaklint.diagnostic import Diagnostic, Location, Severity
 from leaklint.ruleset import registry
 from leaklint.ruleset.registry import PLUGIN_FAILURES, explain
 
@@ -19,13 +20,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Found:
-    """A rule's finding. `site` is its place in the document itself."""
+    """A rule's finding. `site` is its place in the document itself.
+
+    `at_cause` is the same finding as it stands in another file, if the cause is there.
+    """
 
     rule: Rule
     finding: Finding
     site: Site
     shape: str
     diagnostic: Diagnostic
+    at_cause: Diagnostic | None = None
 
     @property
     def identity(self) -> tuple[str, str]:
@@ -33,7 +38,7 @@ class Found:
 
 
 def run_rules(trace: Trace, codes: frozenset[str], errors: list[str]) -> list[Found]:
-    """The findings of the given rules, one for each rule and place."""
+    """The findings of the given rules, one for each rule, place and cause."""
     installed = registry.load()
     found: dict[tuple[object, ...], Found] = {}
     for rule in installed.rules:
@@ -45,20 +50,13 @@ def run_rules(trace: Trace, codes: frozenset[str], errors: list[str]) -> list[Fo
                 if not any(map(trace.is_own, (finding.site, *(s for s, _ in finding.related)))):
                     continue
                 item = _place(rule, finding, trace.document.path)
-                key = position(item.diagnostic)
-                if key not in found or _weight(item) > _weight(found[key]):
+                cause = item.at_cause or item.diagnostic
+                key = position(item.diagnostic), cause.path, position(cause)
+                if key not in found or weight(item.diagnostic) > weight(found[key].diagnostic):
                     found[key] = item
         except PLUGIN_FAILURES as error:
             errors.append(f"rule {installed.blame(rule)} failed: {explain(error)}")
     return list(found.values())
-
-
-def position(d: Diagnostic) -> tuple[int, int, int, str, int, int]:
-    return d.cell or 0, d.line, d.column, d.code, d.end_line, d.end_column
-
-
-def _weight(found: Found) -> tuple[int, bool]:
-    return list(Severity).index(found.diagnostic.severity), found.diagnostic.confidence == "high"
 
 
 def _outermost_call(site: Site) -> Site | None:
@@ -70,10 +68,12 @@ def _outermost_call(site: Site) -> Site | None:
 
 
 def _place(rule: Rule, finding: Finding, path: str) -> Found:
-    site = finding.site.within(path)
-    at, label = site.location(), str(finding.label)
+    site, label = finding.site.within(path), str(finding.label)
     related = [other.location(str(message)) for other, message in finding.related]
+    at_cause = None
     if site is not finding.site:
+        reach = site.location("this program reaches it here")
+        at_cause = _diagnostic(rule, finding, finding.site.location(label), [*related, reach])
         related.insert(0, finding.site.location(label or "the cause is here"))
         label = "the leak comes in through this call"
     elif (call := _outermost_call(site)) and call.statement not in {
@@ -81,8 +81,13 @@ def _place(rule: Rule, finding: Finding, path: str) -> Found:
         *(s.statement for s, _ in finding.related),
     }:
         related.append(call.location("reached through this call"))
-    diagnostic = Diagnostic(
-        path=path,
+    diagnostic = _diagnostic(rule, finding, replace(site.location(label), path=path), related)
+    return Found(rule, finding, site, shape_of(site), diagnostic, at_cause)
+
+
+def _diagnostic(rule: Rule, finding: Finding, at: Location, related: list[Location]) -> Diagnostic:
+    return Diagnostic(
+        path=at.path,
         code=rule.code,
         rule=rule.name,
         severity=Severity(finding.severity or rule.severity),
@@ -94,7 +99,6 @@ def _place(rule: Rule, finding: Finding, path: str) -> Found:
         column=at.column,
         end_line=at.end_line,
         end_column=at.end_column,
-        label=label,
+        label=at.message,
         related=tuple(dict.fromkeys(related)),
     )
-    return Found(rule, finding, site, shape_of(site), diagnostic)

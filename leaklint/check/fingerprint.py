@@ -9,12 +9,13 @@ from __future__ import annotations
 
 import ast
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from leaklint.source.syntax.walking import walk
 
 if TYPE_CHECKING:
+    from leaklint.source.document import Cell
     from leaklint.trace.site import Site
 
 _LOCAL_DIGITS = 20
@@ -37,6 +38,24 @@ def shape_of(site: Site) -> str:
     words = [word for node in nodes for word in _words(node)]
     # Code that could not be parsed has no tree to speak of.
     return " ".join(words) if words else "".join(site.code.split())
+
+
+def copies_before(site: Site, cells: Iterable[Cell]) -> int:
+    """How often the code at `site` stands earlier in its file.
+
+    A program sees only some of the findings in a module, so counting those would not do.
+    """
+    shape, start = shape_of(site), (site.cell.number or 0, site.node.lineno, site.node.col_offset)
+    return sum(
+        type(node) is type(site.node)
+        and isinstance(node, ast.expr | ast.stmt)
+        and (cell.number or 0, node.lineno, node.col_offset) < start
+        and shape_of(site._replace(cell=cell, node=node, statement=statement)) == shape
+        for cell in {c.number: c for c in cells if c.path == site.cell.path}.values()
+        for statement in walk(ast.Module(list(cell.body), []))
+        if isinstance(statement, type(site.statement))
+        for node in walk(statement)
+    )
 
 
 def _words(root: ast.AST) -> Iterator[str]:

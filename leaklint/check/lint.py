@@ -9,21 +9,38 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from leaklint import paths
-from leaklint.check.findings import Found, position, run_rules
-from leaklint.check.fingerprint import fingerprint, local_part
+from leaklint.check.findings import Found, run_rules
+from leaklint.check.fingerprint import copies_before, fingerprint, local_part, shape_of
+from leaklint.check.places import one_for_each_place, position
+from leaklint.check.silencing import Silencer
 from leaklint.check.tracing import trace_document
 from leaklint.diagnostic import Diagnostic
 from leaklint.interpreter.recording import Extent
-from leaklint.ruleset import registry
 from leaklint.ruleset.selection import UNUSED_SUPPRESSION
-from leaklint.ruleset.suppression import Suppression, find_suppressions
-from leaklint.ruleset.unused_suppression import report_unused
+from leaklint.ruleset.suppression import statement_lines
 from leaklint.source.unit_tests import holds_only_tests
 
 if TYPE_CHECKING:
     from leaklint.config import Settings
     from leaklint.source.document import Cell, Document
     from leaklint.source.project import Project, WordSearch
+    from leaklint.trace.site import Site
+    from leaklint.trace.trace import Trace
+
+_LONGEST_STATEMENT = 200
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A diagnostic and its statement. `cause` is the same finding, placed in another file.
+
+    A `borrowed` finding rests on what another program does with a file that the two share.
+    """
+
+    diagnostic: Diagnostic
+    statement: str = ""
+    cause: Placed | None = None
+    borrowed: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,14 +50,21 @@ class Outcome:
     `errors` names the rules, rewrites and plugins that raised. `imports` maps each file that the
     result depends on to the SHA-256 of its bytes, or to None if it was looked for and absent.
     `cells` holds, by path and number, the document's cells and those that related locations are in.
+    `excused` holds diagnostics of other files that this program's silenced findings make void.
     """
 
-    diagnostics: tuple[Diagnostic, ...]
+    placed: tuple[Placed, ...]
     untraced: bool
     errors: tuple[str, ...]
     imports: dict[str, str | None]
     cells: dict[tuple[str, int | None], Cell]
     searches: dict[WordSearch, tuple[str, ...]]
+    excused: tuple[Diagnostic, ...]
+
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        """The findings of the document when it is checked alone."""
+        return tuple(one_for_each_place(placed.diagnostic for placed in self.placed))
 
 
 def lint_document(
@@ -67,21 +91,23 @@ def lint_document(
     extent = Extent.HELD if fixes else Extent.FACTS
     trace = trace_document(document, settings.hints, errors, extent, project)
     everything = run_rules(trace, codes, errors)
-    suppressions = find_suppressions(document)
-    kept, used = _suppress(everything, suppressions)
+    silencer = Silencer(trace, settings)
+    silenced = {found: None for found in everything if silencer.silences(found)}
+    kept = [found for found in everything if found not in silenced]
 
     reports: list[tuple[Diagnostic, str, Found | None]] = [(f.diagnostic, f.shape, f) for f in kept]
     if UNUSED_SUPPRESSION in codes and not errors:
-        reports += [(d, d.message, None) for d in _unused(suppressions, used, codes)]
+        reports += [(d, d.message, None) for d in silencer.unused(codes)]
     reports.sort(key=lambda report: position(report[0]))
 
-    name = paths.below(document.path, settings.repository) or document.path
     seen: Counter[tuple[str, str]] = Counter()
+    marks: dict[object, str] = {}
     marked = []
     for diagnostic, shape, found in reports:
-        mark = fingerprint(diagnostic.code, shape, seen[diagnostic.code, shape], name)
-        seen[diagnostic.code, shape] += 1
-        marked.append((replace(diagnostic, fingerprint=mark), found))
+        if (place := (position(diagnostic), shape)) not in marks:
+            marks[place] = _fingerprint(diagnostic, shape, seen[diagnostic.code, shape], settings)
+            seen[diagnostic.code, shape] += 1
+        marked.append((replace(diagnostic, fingerprint=marks[place]), found))
 
     wanted = [f for d, f in marked if f and local_part(d.fingerprint) not in accepted]
     if fixes and wanted:
@@ -94,12 +120,13 @@ def lint_document(
         marked = [(replace(d, fix=offered.get(f)) if f else d, f) for d, f in marked]
 
     return Outcome(
-        diagnostics=tuple(diagnostic for diagnostic, _ in marked),
+        placed=tuple(_placed(d, f, trace, settings) if f else Placed(d) for d, f in marked),
         untraced=trace.untraced,
         errors=tuple(dict.fromkeys(errors)),
         imports=dict(trace.imports),
         cells={(cell.path, cell.number): cell for cell in (*_cells(kept), *document.cells)},
         searches=dict(trace.searches),
+        excused=(*silencer.used_elsewhere(), *(f.at_cause for f in silenced if f.at_cause)),
     )
 
 
@@ -108,33 +135,25 @@ def _holds_only_tests(document: Document) -> bool:
     return any(holds_only_tests(document.path, text.encode(errors="replace")) for text in scripts)
 
 
-def _suppress(
-    everything: list[Found], suppressions: list[Suppression]
-) -> tuple[list[Found], set[Suppression]]:
-    kept, used = [], set()
-    for found in everything:
-        covering = [s for s in suppressions if s.covers(found.site) and _names(s, found.rule.code)]
-        used.update(covering)
-        if not covering:
-            kept.append(found)
-    return kept, used
+def _fingerprint(d: Diagnostic, shape: str, occurrence: int, settings: Settings) -> str:
+    name = paths.below(d.path, settings.repository) or d.path
+    return fingerprint(d.code, shape, occurrence, name)
 
 
-def _names(suppression: Suppression, code: str) -> bool:
-    selector = suppression.selector
-    return selector is None or code in registry.rule_index().matching(selector)
+def _placed(diagnostic: Diagnostic, found: Found, trace: Trace, settings: Settings) -> Placed:
+    site, cause = found.finding.site, None
+    if found.at_cause:
+        occurrence = copies_before(site, trace.cells)
+        mark = _fingerprint(found.at_cause, shape_of(site), occurrence, settings)
+        cause = Placed(replace(found.at_cause, fingerprint=mark), _statement(site))
+    borrowed = not all(trace.is_own(other) for other, _ in found.finding.related)
+    return Placed(diagnostic, _statement(found.site), cause, borrowed)
 
 
-def _unused(
-    suppressions: list[Suppression], used: set[Suppression], ran: frozenset[str]
-) -> Iterable[Diagnostic]:
-    # Only a comment that names this rule can excuse another, or each would excuse itself.
-    excuses = [s for s in suppressions if s.selector in (UNUSED_SUPPRESSION, "unused-suppression")]
-    for idle in suppressions:
-        if idle in used or any(s.scope == "file" or s.location == idle.location for s in excuses):
-            continue
-        if diagnostic := report_unused(idle, ran, registry.rule_index()):
-            yield diagnostic
+def _statement(site: Site) -> str:
+    first, last = statement_lines(site)
+    text = " ".join("".join(site.cell.lines[first - 1 : last]).split())
+    return text if len(text) <= _LONGEST_STATEMENT else text[:_LONGEST_STATEMENT] + "..."
 
 
 def _cells(kept: list[Found]) -> Iterable[Cell]:

@@ -6,23 +6,25 @@ import os
 import sys
 from contextlib import closing, redirect_stdout
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
 from leaklint import paths
-from leaklint.check.fingerprint import local_part
 from leaklint.cli import console, output
 from leaklint.cli.options import Options
 from leaklint.cli.stdin import read_stdin
+from leaklint.cli.tasks import TaskMaker
 from leaklint.config import ConfigError, Overrides, Settings, SettingsCache, valid_patterns
-from leaklint.project.baseline import Baseline, Checked, read_baseline, write_baseline
+from leaklint.project.baseline import Checked, write_baseline
 from leaklint.project.cache import FOLDER, Cache
+from leaklint.project.causes import merge
+from leaklint.project.dependents import depends_on, is_program, possible_dependents
 from leaklint.project.discovery import SUFFIXES, Finder
 from leaklint.project.runner import Runner
-from leaklint.project.task import Task
+from leaklint.project.task import Detail, Task
 from leaklint.report.results import FileResult, Report
 from leaklint.report.text import count, inert
-from leaklint.ruleset.selection import RuleIndex, Selection
+from leaklint.ruleset.selection import UNUSED_SUPPRESSION, RuleIndex, Selection
+from leaklint.source.project import Project
 
 
 def run_check(options: Options) -> int:
@@ -40,32 +42,40 @@ def run_check(options: Options) -> int:
             if fixing:
                 console.write(sys.stdout, data or b"")
                 return 0
-    baselines: dict[Path, Baseline] = {}
-    tasks = [
-        _task(path, data, options, finder.settings, rule_index, baselines)
-        for path, data in sorted(inputs.items())
-    ]
+    maker = TaskMaker(options, finder.settings, rule_index)
+    given = [maker.task(path, data) for path, data in sorted(inputs.items())]
+    tasks = [t for t in given if not options.with_dependents or t.data or is_program(t.path)]
     if options.output_file:
-        _refuse_to_overwrite(options.output_file, tasks)
+        _refuse_to_overwrite(options.output_file, given)
 
     fixed = None
     with closing(console.Progress(enabled=not options.quiet)) as progress:
         runner = Runner(cache, options.jobs, progress.update)
+        known: dict[str, FileResult] = {}
+        if options.with_dependents:
+            tasks, known = _with_dependents(given, tasks, finder, maker, runner)
+        if maker.baselines and (fixing or options.diff):
+            plain = runner.check([replace(task, detail=Detail.PLAIN) for task in tasks])
+            tasks = maker.sparing_accepted(tasks, plain)
         if fixing:
             fixed = runner.fix(tasks)
             results = fixed.results
+        elif options.diff:
+            results = runner.plan(tasks)
         else:
-            results = runner.plan(tasks) if options.diff else runner.check(tasks)
+            results = [known[task.path] for task in tasks] if known else runner.check(tasks)
+        # A comment in a helper is in use if it silences a finding of any program.
+        idle = [t for t, result in zip(tasks, results, strict=True) if _has_idle_comment(result)]
+        callers = runner.check(_candidates(idle, tasks, finder, maker))
 
-    remaining = [_unaccepted(result, task) for task, result in zip(tasks, results, strict=True)]
+    merged = merge(results, maker.codes_for, maker.accepts, callers)
+    remaining = merged.files
     unread = [FileResult(paths.shown(p), errors=(why,)) for p, why in finder.errors.items()]
     report = Report(
         files=tuple(sorted([*remaining, *unread], key=lambda file: file.path)),
         rules=rule_index.rules,
         failures=rule_index.failures,
-        baselined=sum(
-            len(a.entries) - len(b.entries) for a, b in zip(results, remaining, strict=True)
-        ),
+        baselined=merged.baselined,
     )
     if options.write_baseline:
         _accept(options.write_baseline, options, tasks, report)
@@ -80,6 +90,38 @@ def run_check(options: Options) -> int:
             for entry in result.entries
         )
     )
+
+
+def _with_dependents(
+    changed: list[Task], programs: list[Task], finder: Finder, maker: TaskMaker, runner: Runner
+) -> tuple[list[Task], dict[str, FileResult]]:
+    """The programs and those that depend on a changed file, with the results that showed it."""
+    candidates = _candidates(changed, programs, finder, maker)
+    known = {result.path: result for result in runner.check([*programs, *candidates])}
+    files = {os.path.realpath(task.path) for task in changed}
+    dependents = [task for task in candidates if depends_on(known[task.path].imports, files)]
+    return sorted([*programs, *dependents], key=lambda task: task.path), known
+
+
+def _candidates(
+    changed: list[Task], taken: list[Task], finder: Finder, maker: TaskMaker
+) -> list[Task]:
+    """The programs that may depend on `changed`, other than those that are `taken` already."""
+    by_project: dict[Project, list[str]] = {}
+    for task in changed:
+        by_project.setdefault(task.project, []).append(task.path)
+    seen = {os.path.realpath(task.path) for task in taken} if changed else set()
+    found = []
+    for project, files in by_project.items():
+        for path in finder.among(Path(project.root), possible_dependents(files, project)):
+            if (real := os.path.realpath(path)) not in seen:
+                seen.add(real)
+                found.append(maker.task(paths.shown(path)))
+    return found
+
+
+def _has_idle_comment(result: FileResult) -> bool:
+    return any(entry.diagnostic.code == UNUSED_SUPPRESSION for entry in result.entries)
 
 
 def _refuse_to_overwrite(report: Path, tasks: list[Task]) -> None:
@@ -132,48 +174,6 @@ def _inputs(options: Options, finder: Finder) -> dict[str, bytes | None]:
     return dict.fromkeys(map(paths.shown, files))
 
 
-def _task(
-    path: str,
-    data: bytes | None,
-    options: Options,
-    configurations: SettingsCache,
-    rule_index: RuleIndex,
-    baselines: dict[Path, Baseline],
-) -> Task:
-    settings = configurations.for_folder(paths.absolute(path).parent)
-    accepted: frozenset[str] = frozenset()
-    if settings.baseline and not (options.no_baseline or options.write_baseline):
-        if settings.baseline not in baselines:
-            baselines[settings.baseline] = read_baseline(settings.baseline)
-        accepted = baselines[settings.baseline].accepted(path)
-    # The quick look for ML knows only the built-in libraries.
-    hints = settings.hints
-    extended = rule_index.extended or hints.learned_steps or hints.splitters
-    project = settings.project_of(path, _folder_given_for(path, options.paths))
-    parse_all = options.parse_all or bool(extended)
-    return Task(path, settings, project, options.detail, parse_all, accepted, data)
-
-
-def _folder_given_for(path: str, given: tuple[str, ...]) -> str | None:
-    """The outermost of the folders on the command line that hold a file."""
-    holding = (folder for folder in _folders_among(given) if paths.below(path, folder))
-    return min(holding, key=len, default=None)
-
-
-@lru_cache(maxsize=1)
-def _folders_among(given: tuple[str, ...]) -> list[str]:
-    return [os.path.abspath(name) for name in given if os.path.isdir(name)]
-
-
-def _unaccepted(result: FileResult, task: Task) -> FileResult:
-    if not task.accepted:
-        return result
-    entries = (
-        e for e in result.entries if local_part(e.diagnostic.fingerprint) not in task.accepted
-    )
-    return replace(result, entries=tuple(entries))
-
-
 def _accept(path: Path, options: Options, tasks: list[Task], report: Report) -> None:
     """A file that could not be checked in full keeps what the baseline held for it."""
     path = paths.absolute(path)
@@ -182,7 +182,7 @@ def _accept(path: Path, options: Options, tasks: list[Task], report: Report) -> 
         Checked(
             file.path,
             frozenset() if file.errors else settings[file.path].codes_for(Path(file.path)),
-            [entry.diagnostic for entry in file.entries],
+            file.entries,
         )
         for file in report.files
     ]

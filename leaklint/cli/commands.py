@@ -108,6 +108,11 @@ def leaklint() -> None:
 @click.option("--no-respect-gitignore", is_flag=True, help="Check files that git ignores.")
 @_STDIN_FILENAME
 @click.option("--parse-all", is_flag=True, help="Parse even the files that hold no ML.")
+@click.option(
+    "--with-dependents",
+    is_flag=True,
+    help="Also check the programs that import these files, load them, or read what they write.",
+)
 @_CHECK_TESTS
 @_CONFIG
 @click.option(

@@ -41,6 +41,7 @@ class Options:
     stdin_filename: str | None
     parse_all: bool
     check_tests: bool
+    with_dependents: bool
     config: Path | None
     no_cache: bool
     cache_dir: Path | None

@@ -53,7 +53,7 @@ def tell_errors(report: Report, options: Options) -> None:
     for file in report.files:
         if file.notice:
             console.tell("note", f"{file.path}: {file.notice}", options.color)
-    if not report.files and not options.force_exclude:
+    if not report.files and not (options.force_exclude or options.with_dependents):
         console.tell("warning", "found no scripts or notebooks to check", options.color)
 
 

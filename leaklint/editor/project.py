@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from leaklint.check.fingerprint import local_part
+from leaklint.check.lint import Outcome
+from leaklint.check.places import one_for_each_place
 from leaklint.config import FILE_NAMES, ConfigError, Settings, SettingsCache, settings_for
 from leaklint.diagnostic import Diagnostic
 from leaklint.project.baseline import Baseline, read_baseline
@@ -32,9 +33,18 @@ class Configured:
     accepted: frozenset[str]
     problems: tuple[str, ...]
     stamps: dict[str, Stamp]
+    baseline: Baseline | None
 
     def accepts(self, diagnostic: Diagnostic) -> bool:
-        return local_part(diagnostic.fingerprint) in self.accepted
+        return self.baseline is not None and self.baseline.accepts(diagnostic)
+
+    def unaccepted(self, outcome: Outcome) -> list[Diagnostic]:
+        """The findings that the baseline holds neither here nor at their cause."""
+        return one_for_each_place(
+            placed.diagnostic
+            for placed in outcome.placed
+            if not any(self.accepts(at.diagnostic) for at in (placed, placed.cause) if at)
+        )
 
 
 def project_for(path: Path) -> Configured:
@@ -48,15 +58,17 @@ def project_for(path: Path) -> Configured:
     except ConfigError as error:
         problems.append(f"{error} (the default settings apply meanwhile)")
         settings, excluded = Settings(path.parent, None, registry.rule_index().defaults), False
-    accepted: frozenset[str] = frozenset()
+    baseline = None
     if settings.baseline:
         stamps[str(settings.baseline)] = stamp = _stamp(str(settings.baseline))
         try:
-            accepted = _baseline(settings.baseline, stamp).accepted(path)
+            # A copy, since which files have been renamed may have changed.
+            baseline = replace(_baseline(settings.baseline, stamp))
         except ConfigError as error:
             problems.append(str(error))
     settings = replace(settings, selected=settings.selected - {_UNPARSABLE})
-    return Configured(settings, excluded, accepted, tuple(problems), stamps)
+    accepted = baseline.accepted(path) if baseline else frozenset()
+    return Configured(settings, excluded, accepted, tuple(problems), stamps, baseline)
 
 
 def stamps_of(files: Iterable[str]) -> dict[str, Stamp]:

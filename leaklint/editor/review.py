@@ -99,8 +99,8 @@ def _lint(blank: Review, project: Configured, previous: Review | None) -> Review
         parsed,
         diagnostics=tuple(
             d
-            for d in outcome.diagnostics
-            if not project.accepts(d) and drafts[d.cell].mended.isdisjoint({d.line, d.end_line})
+            for d in project.unaccepted(outcome)
+            if drafts[d.cell].mended.isdisjoint({d.line, d.end_line})
         ),
         cells=outcome.cells,
         problems=(*project.problems, *outcome.errors),

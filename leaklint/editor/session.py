@@ -134,12 +134,13 @@ def _by_identity(view: RunsAnalysis, project: Configured) -> dict[Identity, Live
     """Of the findings that several runs of one cell give, the last."""
     findings: dict[Identity, Live] = {}
     accepted = set()
+    unaccepted = set(project.unaccepted(view.outcome))
     for d in view.outcome.diagnostics:
         lines = view.outcome.cells[d.path, d.cell].lines[d.line - 1 : d.end_line]
         lines[-1] = lines[-1][: d.end_column - 1]
         identity = view.keys[d.cell], d.code, "".join("".join(lines)[d.column - 1 :].split())
         findings[identity] = Live(d, view)
-        if project.accepts(d):
+        if d not in unaccepted:
             accepted.add(identity)
     return {identity: live for identity, live in findings.items() if identity not in accepted}
 

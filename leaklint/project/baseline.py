@@ -8,15 +8,18 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from leaklint import paths
 from leaklint.check.fingerprint import local_part
 from leaklint.config import ConfigError
 from leaklint.diagnostic import Diagnostic
+from leaklint.project.renames import sample_of, successor
+from leaklint.report.results import Entry
+from leaklint.source.project import CODE, Project, files_in
 
-VERSION = 1
+VERSION = 2
 
 
 class BaselineError(ConfigError):
@@ -27,18 +30,45 @@ class BaselineError(ConfigError):
 class Accepted:
     code: str
     fingerprint: str
+    statement: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
 class Baseline:
-    """`files` is keyed by paths relative to the baseline's own folder."""
+    """Both mappings are keyed by paths relative to the baseline's own folder.
+
+    `samples` recognises each file after it has been renamed. Version 1 has none.
+    """
 
     path: Path
     files: Mapping[str, frozenset[Accepted]]
+    samples: Mapping[str, str] = field(default_factory=dict)
+    _new_keys: dict[str, str | None] = field(default_factory=dict, init=False, compare=False)
 
     def accepted(self, file: str | Path) -> frozenset[str]:
+        """What is held under the file's present name."""
         entries = self.files.get(_key(self.path, file), ())
         return frozenset(entry.fingerprint for entry in entries)
+
+    def accepts(self, diagnostic: Diagnostic) -> bool:
+        entry = Accepted(diagnostic.code, local_part(diagnostic.fingerprint))
+        key = _key(self.path, diagnostic.path)
+        if key in self.files:
+            return entry in self.files[key]
+        holding = (old for old, entries in self.files.items() if entry in entries)
+        return any(self.renamed_to(old, diagnostic.path) == key for old in holding)
+
+    def renamed_to(self, key: str, near: str) -> str | None:
+        """The new key of a file that has gone, sought in the project of the file `near`."""
+        if key not in self.samples or os.path.lexists(self.path.parent / key):
+            return None
+        if key not in self._new_keys:
+            listed = {os.path.abspath(near), *files_in(Project.around(near).root)}
+            code = (path for path in listed if path.lower().endswith(CODE))
+            unlisted = (path for path in code if _key(self.path, path) not in self.files)
+            found = successor(key, self.samples[key], unlisted)
+            self._new_keys[key] = found and _key(self.path, found)
+        return self._new_keys[key]
 
 
 @dataclass(frozen=True)
@@ -47,7 +77,7 @@ class Checked:
 
     path: str
     codes: frozenset[str]
-    diagnostics: Sequence[Diagnostic]
+    entries: Sequence[Entry]
 
 
 def read_baseline(path: Path) -> Baseline:
@@ -69,37 +99,49 @@ def read_baseline(path: Path) -> Baseline:
         case {"version": int(version)} if version > VERSION:
             raise BaselineError(
                 f"{name}: the baseline has version {version}, and this leaklint reads "
-                f"version {VERSION}; upgrade leaklint"
+                f"up to version {VERSION}; upgrade leaklint"
             )
-        case {"version": 1, "files": dict(files)}:
+        case {"version": 1 | 2, "files": dict(files)}:
             with suppress(ValueError):
-                return Baseline(path, {key: _entries(value) for key, value in files.items()})
+                entries = {key: _entries(value) for key, value in files.items()}
+                return Baseline(path, entries, _samples(content.get("samples", {})))
     raise _damaged(name, "not in the form that leaklint writes")
 
 
-def write_baseline(path: Path, checked: Iterable[Checked], folders: Sequence[Path]) -> None:
+def write_baseline(path: Path, checked: Sequence[Checked], folders: Sequence[Path]) -> None:
     """Replace what the baseline says about the checked files and rules, and keep the rest.
 
-    Files that have gone from the searched `folders` are dropped.
+    Renamed files get their new names. Files that have gone from the searched `folders` are dropped.
     """
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with _locked(path.parent):
-            files = dict(read_baseline(path).files) if path.exists() else {}
-            for key in list(files):
+            old = read_baseline(path) if path.exists() else Baseline(path, {})
+            files, samples = {}, {}
+            for key, entries in old.files.items():
                 file = path.parent / key
-                if not os.path.lexists(file) and any(paths.below(file, top) for top in folders):
-                    del files[key]
+                new = old.renamed_to(key, checked[0].path) if checked else None
+                if new or os.path.lexists(file) or not any(paths.below(file, f) for f in folders):
+                    files[new or key], samples[new or key] = entries, old.samples.get(key, "")
             for result in checked:
                 key = _key(path, result.path)
-                files[key] = frozenset(
-                    [entry for entry in files.get(key, ()) if entry.code not in result.codes]
-                    + [Accepted(d.code, local_part(d.fingerprint)) for d in result.diagnostics]
-                )
-            paths.replace_file(path.resolve(), _render(files).encode(errors="backslashreplace"))
+                kept = [entry for entry in files.get(key, ()) if entry.code not in result.codes]
+                files[key] = frozenset([*_accepted(result.entries), *kept])
+                if files[key]:
+                    samples[key] = sample_of(result.path)
+            text = _render(files, samples)
+            paths.replace_file(path.resolve(), text.encode(errors="backslashreplace"))
     except OSError as error:
         message = f"{paths.shown(path)}: the baseline cannot be written: {error.strerror}"
         raise BaselineError(message) from error
+
+
+def _accepted(entries: Iterable[Entry]) -> Iterator[Accepted]:
+    for entry in entries:
+        for place in filter(None, (entry, entry.cause)):
+            d = place.diagnostic
+            if d.path == entry.diagnostic.path:
+                yield Accepted(d.code, local_part(d.fingerprint), place.statement)
 
 
 def _damaged(name: str, cause: str) -> BaselineError:
@@ -124,22 +166,39 @@ def _entries(value: object) -> frozenset[Accepted]:
     for item in value:
         match item:
             case {"code": str(code), "fingerprint": str(mark)}:
-                entries.add(Accepted(code, mark))
+                entries.add(Accepted(code, mark, str(item.get("statement", ""))))
             case _:
                 raise ValueError(item)
     return frozenset(entries)
 
 
-def _render(files: Mapping[str, frozenset[Accepted]]) -> str:
+def _samples(value: object) -> dict[str, str]:
+    if not isinstance(value, dict) or not all(isinstance(item, str) for item in value.values()):
+        raise ValueError(value)
+    return value
+
+
+def _render(files: Mapping[str, frozenset[Accepted]], samples: Mapping[str, str]) -> str:
     """JSON with one finding on each line, so that a diff shows what came and went."""
-    blocks = [
-        f"\n    {json.dumps(key, ensure_ascii=False)}: ["
-        + ",".join(f"\n      {json.dumps(vars(entry))}" for entry in sorted(entries))
-        + "\n    ]"
-        for key, entries in sorted(files.items())
-        if entries
-    ]
-    return f'{{\n  "version": {VERSION},\n  "files": {{{",".join(blocks)}\n  }}\n}}\n'
+    keys = sorted(key for key, entries in files.items() if entries)
+    findings = ",".join(
+        f"\n    {_json(key)}: [" + ",".join(map(_line, sorted(files[key]))) + "\n    ]"
+        for key in keys
+    )
+    known = ",".join(f"\n    {_json(key)}: {_json(samples[key])}" for key in keys if samples[key])
+    return (
+        f'{{\n  "version": {VERSION},\n  "files": {{{findings}\n  }},\n'
+        f'  "samples": {{{known}\n  }}\n}}\n'
+    )
+
+
+def _line(entry: Accepted) -> str:
+    statement = {"statement": entry.statement} if entry.statement else {}
+    return "\n      " + _json({"code": entry.code, **statement, "fingerprint": entry.fingerprint})
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 @contextmanager

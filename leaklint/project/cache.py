@@ -65,6 +65,7 @@ class Cache:
         searches = {_search(*asked): tuple(answer) for asked, answer in data["searches"]}
         if any(search.answer() != answer for search, answer in searches.items()):
             return None
+        data["excused"] = tuple(map(_diagnostic, data["excused"]))
         entries = tuple(map(_entry, data["entries"]))
         return FileResult(**{**data, "entries": entries, "errors": (), "searches": searches})
 
@@ -91,7 +92,9 @@ class Cache:
             str(settings.repository),
             task.project,
         )
-        return ascii([*parts, *map(sorted, sets)])
+        # Those of other files count too, where a cause stands in one.
+        ignores = [(str(settings.root), p, sorted(off)) for p, off in settings.per_file_ignores]
+        return ascii([*parts, *map(sorted, sets), ignores])
 
     def _digest(self, path: str) -> str | None:
         if path not in self._digests:
@@ -147,14 +150,19 @@ def _search(root: str, words: list[str], suffixes: list[str]) -> WordSearch:
     return WordSearch(root, tuple(words), tuple(suffixes))
 
 
-def _entry(data: dict[str, Any]) -> Entry:
-    fields = data["diagnostic"]
+def _diagnostic(fields: dict[str, Any]) -> Diagnostic:
     fields["severity"] = Severity(fields["severity"])
     fields["related"] = tuple(Location(**at) for at in fields["related"])
     if fix := fields["fix"]:
         fields["fix"] = Fix(**{**fix, "edits": tuple(Edit(**edit) for edit in fix["edits"])})
-    excerpts = tuple(
+    return Diagnostic(**fields)
+
+
+def _entry(data: dict[str, Any]) -> Entry:
+    data["diagnostic"] = _diagnostic(data["diagnostic"])
+    data["excerpts"] = tuple(
         Excerpt(Location(**e["location"]), tuple(e["lines"]), tuple(e["file_lines"]))
         for e in data["excerpts"]
     )
-    return Entry(Diagnostic(**fields), excerpts, data["diff"])
+    data["cause"] = data["cause"] and _entry(data["cause"])
+    return Entry(**data)

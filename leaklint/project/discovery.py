@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -50,6 +50,10 @@ class Finder:
             real = os.path.realpath(name) if linked else os.path.join(real_folder(parent), base)
             unique.setdefault(real, path)
         return list(unique.values())
+
+    def among(self, top: Path, files: Set[str]) -> list[Path]:
+        """Those of some absolute paths that a search of `top` would find."""
+        return sorted(path for path in self._walk(top) if str(path) in files) if files else []
 
     def refuses(self, path: Path, *, folder: bool = False) -> bool:
         """Whether a search would leave out `path`, or a folder that holds it."""

@@ -21,7 +21,7 @@ from leaklint.source.limits import check_file_size
 from leaklint.source.unit_tests import holds_only_tests
 
 if TYPE_CHECKING:
-    from leaklint.check.lint import Outcome
+    from leaklint.check.lint import Outcome, Placed
 
 
 def check(task: Task) -> FileResult:
@@ -77,7 +77,7 @@ def _worth_parsing(task: Task, source: SourceFile) -> bool:
         return True
     if UNUSED_SUPPRESSION in task.settings.selected and b"leaklint" in source.data:
         return True
-    return may_leak(source)
+    return may_leak(source, task.project)
 
 
 def _analyse(task: Task, source: SourceFile) -> FileResult:
@@ -94,19 +94,23 @@ def _analyse(task: Task, source: SourceFile) -> FileResult:
         preview=task.detail is Detail.PREVIEWS,
     )
     sources = {source.path: source} if task.detail is Detail.FILE_LINES else None
-    entries = []
     diffs: dict[tuple[Edit, ...], str] = {(): ""}
-    for diagnostic in outcome.diagnostics:
+
+    def entry(placed: Placed) -> Entry:
+        diagnostic = placed.diagnostic
         places = (_location(diagnostic), *diagnostic.related)
         excerpts = tuple(_excerpt(at, outcome, sources) for at in places)
-        related = tuple(excerpt.location for excerpt in excerpts[1:])
+        own, *related = (excerpt.location for excerpt in excerpts)
         fix = diagnostic.fix
         if fix and fix.edits not in diffs:
             from leaklint.report.diff import fix_diff
 
             diffs[fix.edits] = fix_diff(document, fix)
         diff = diffs[fix.edits] if fix else ""
-        entries.append(Entry(replace(diagnostic, related=related), excerpts, diff))
+        cause = entry(placed.cause) if placed.cause else None
+        diagnostic = replace(diagnostic, path=own.path, related=tuple(related))
+        return Entry(diagnostic, excerpts, diff, placed.statement, cause, placed.borrowed)
+
     errors, plan = list(outcome.errors), None
     if task.detail is Detail.PLAN:
         from leaklint.check.fix_plan import plan_fixes
@@ -114,13 +118,14 @@ def _analyse(task: Task, source: SourceFile) -> FileResult:
         plan = plan_fixes(document, outcome, task.settings, task.project, task.accepted, errors)
     return FileResult(
         task.path,
-        tuple(entries),
+        tuple(map(entry, outcome.placed)),
         untraced=outcome.untraced,
         errors=tuple(dict.fromkeys(errors)),
         digest=hashlib.sha256(source.data).hexdigest(),
         imports=outcome.imports,
         plan=plan,
         searches=outcome.searches,
+        excused=outcome.excused,
     )
 
 

@@ -7,76 +7,94 @@ import re
 import sys
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from pathlib import Path
+from typing import NamedTuple
 
 from leaklint.libraries import signs_of_learning
+from leaklint.project import mentions
+from leaklint.project.mentions import Import, holds_any
 from leaklint.source import SourceFile
-from leaklint.source.import_paths import search_roots
+from leaklint.source.project import Project, files_in, text_of_file
 
-_RUNS_OTHER_FILES = ("%run", "run_line_magic", ".magic(")
 _FIT = re.compile(rb"fit(?:_\w+)?[ \t\\]*\(")
-_IMPORT = re.compile(rb"import[ \t]+(\([^)]*\)|[^\n;#]*)")
-_FROM = re.compile(rb"from[ \t]+([.\w]+)[ \t]+\Z")
-_NAME = re.compile(rb"[A-Za-z_][\w.]*")
-_ADDED_PATH = re.compile(rb"""sys\.path\.\w+\([^'"\n]*['"]([^'"\n]+)""")
-
-# Modules that reach no learning code. Like the caches below, this lasts for one command.
-_harmless: set[str] = set()
 
 
-def may_leak(source: SourceFile) -> bool:
-    """False only if neither the file nor any project module that it reaches learns or splits."""
-    if os.path.abspath(source.path) in _harmless:
-        return False
+class _Signs(NamedTuple):
+    """`links` says that the file may reach code that no import statement names."""
+
+    learns: bool
+    links: bool
+    imports: frozenset[Import]
+
+
+def may_leak(source: SourceFile, project: Project) -> bool:
+    """False only if no code that the file could reach learns or splits.
+
+    What is remembered of other files lasts for one command.
+    """
     if source.kind == "notebook":
         text = "\n".join(cell.text for cell in source.cells).encode(errors="replace")
     else:
         text = source.data
-    if _learns(text):
-        return True
-    home = os.path.abspath(os.path.dirname(source.path))
-    seen = {os.path.abspath(source.path)}
-    waiting = list(_imported_files(text, home))
+    start = os.path.abspath(source.path)
+    roots = tuple(project.import_roots(start))
+    harmless = _harmless(project, roots)
+    seen, waiting = {start}, [start]
     while waiting:
         path = waiting.pop()
-        if path not in seen and path not in _harmless:
-            seen.add(path)
-            try:
-                text = Path(path).read_bytes()
-            except OSError:
-                continue
-            if _learns(text):
-                return True
-            waiting += _imported_files(text, os.path.dirname(path), home)
-    _harmless.update(seen)
+        signs = _signs(text) if path == start else _signs_of_file(path)
+        if signs.learns or (signs.links and _anything_learns(project.root)):
+            return True
+        new = set(_imported_files(signs.imports, os.path.dirname(path), roots)) - seen - harmless
+        seen |= new
+        waiting += new
+    harmless |= seen
     return False
+
+
+@cache
+def _harmless(_project: Project, _roots: tuple[str, ...]) -> set[str]:
+    """Modules that reach no learning code, for the programs that import from these folders."""
+    return set()
 
 
 @cache
 def _words() -> tuple[bytes, ...]:
     """Every finding needs a split or a fit, and every way to write one holds one of these."""
-    return tuple(word.encode() for word in (*sorted(signs_of_learning()), *_RUNS_OTHER_FILES))
+    return tuple(word.encode() for word in sorted(signs_of_learning()))
 
 
 def _learns(text: bytes) -> bool:
-    # Several plain searches are quicker than one pattern with many branches.
-    return any(word in text for word in _words()) or _FIT.search(text) is not None
+    return holds_any(text, _words()) or _FIT.search(text) is not None
 
 
-def _imported_files(text: bytes, folder: str, home: str | None = None) -> Iterator[str]:
-    added = [os.path.join(folder, os.fsdecode(name)) for name in _ADDED_PATH.findall(text)]
-    absolute = tuple(dict.fromkeys([*added, *_roots(folder), *_roots(home or folder)]))
-    for found in _IMPORT.finditer(text):
-        package = _FROM.search(text, max(0, found.start() - 200), found.start())
-        base = package[1].decode() if package else ""
-        level = len(base) - len(base.lstrip("."))
-        roots = (
-            (os.path.normpath(os.path.join(folder, *[".."] * (level - 1))),) if level else absolute
-        )
-        for name in _NAME.findall(found[1]) or [b""]:
-            dotted = f"{base[level:]}.{name.decode()}".strip(".")
-            if level or dotted.partition(".")[0] not in sys.stdlib_module_names:
-                yield from _files_for(roots, dotted, bool(level))
+def _signs(text: bytes) -> _Signs:
+    # These two may lead anywhere, even out of the project.
+    if _learns(text) or holds_any(text, mentions.RUNS_OTHER_FILES + mentions.CHANGES_IMPORT_PATH):
+        return _Signs(True, True, frozenset())
+    links = (*mentions.IMPORTS_BY_NAME, *mentions.reading_words(), *mentions.writing_words())
+    return _Signs(False, holds_any(text, links), frozenset(mentions.imports_in(text)))
+
+
+@cache
+def _signs_of_file(path: str) -> _Signs:
+    return _signs(text_of_file(path))
+
+
+@cache
+def _anything_learns(root: str) -> bool:
+    """Settings count, since they may name a model's class."""
+    return any(_learns(text_of_file(path)) for path in files_in(root))
+
+
+def _imported_files(
+    imports: frozenset[Import], folder: str, roots: tuple[str, ...]
+) -> Iterator[str]:
+    for level, dotted in imports:
+        if level:
+            package = os.path.normpath(os.path.join(folder, *[".."] * (level - 1)))
+            yield from _files_for((package,), dotted, True)
+        elif dotted.partition(".")[0] not in sys.stdlib_module_names:
+            yield from _files_for((folder, *roots), dotted, False)
 
 
 @lru_cache(maxsize=4096)
@@ -104,8 +122,3 @@ def _entries(folder: str) -> frozenset[str]:
         return frozenset(os.listdir(folder))
     except (OSError, ValueError):
         return frozenset()
-
-
-@lru_cache(maxsize=1024)
-def _roots(home: str) -> list[str]:
-    return search_roots(home)

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 from leaklint.report.results import Entry, Excerpt, Report
 from leaklint.report.style import SEVERITY_COLOURS, Paint
-from leaklint.report.text import inert, inert_lines, place
+from leaklint.report.text import count, inert, inert_lines, place
 
 _MOST_LINES = 4
+_MOST_PLACES = 10
 _MOST_COLUMNS = 160
 _INDENT = " " * len("help: ")
 
@@ -33,11 +34,13 @@ def render_entry(entry: Entry, paint: Paint) -> str:
         *_excerpt(own, width, "^", colour, paint),
         bar,
     ]
-    for other in others:
+    for other in others[:_MOST_PLACES]:
         at = other.location
         elsewhere = at.path != own.location.path or at.cell is None
         lines.append(paint(f"{margin}::: ", "blue") + place(at, path=elsewhere))
         lines += [*_excerpt(other, width, "-", "blue", paint), bar]
+    if more := others[_MOST_PLACES:]:
+        lines.append(paint(f"{margin}::: ", "blue") + f"and {count(len(more), 'more place')}")
     if d.help:
         first, *rest = inert_lines(d.help)
         lines += [paint("help: ", "cyan", bold=True) + first, *(_INDENT + line for line in rest)]

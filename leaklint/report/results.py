@@ -20,11 +20,18 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Entry:
-    """`excerpts` shows the finding's own place, then its related ones; `diff` shows its fix."""
+    """`excerpts` shows the finding's own place, then its related ones; `diff` shows its fix.
+
+    `cause` is the same finding as it stands in another file, if the cause is there. A `borrowed`
+    finding rests on what another program does with a file that the two share.
+    """
 
     diagnostic: Diagnostic
     excerpts: tuple[Excerpt, ...]
     diff: str = ""
+    statement: str = ""
+    cause: Entry | None = None
+    borrowed: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,8 @@ class Plan:
 class FileResult:
     """A `notice` says why the file was skipped; with `errors`, it was not fully checked.
 
-    `digest` is the SHA-256 of the bytes that were analysed, and None if none were.
+    `digest` is the SHA-256 of the bytes that were analysed, and None if none were. `excused` holds
+    diagnostics of other files that this program's silenced findings make void.
     """
 
     path: str
@@ -55,6 +63,7 @@ class FileResult:
     imports: dict[str, str | None] = field(default_factory=dict)
     plan: Plan | None = None
     searches: dict[WordSearch, tuple[str, ...]] = field(default_factory=dict)
+    excused: tuple[Diagnostic, ...] = ()
 
 
 @dataclass(frozen=True)

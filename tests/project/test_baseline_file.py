@@ -46,7 +46,7 @@ def test_the_file_is_sorted_with_one_finding_on_a_line(project: Project) -> None
         project.write(name, LEAKY)
     assert list(accept(project)) == ["../a.py", "../z.py", "../é.py"]
     text = project.read(NAME)
-    assert json.loads(text)["version"] == 1
+    assert json.loads(text)["version"] == 2
     assert sum("LL101" in line and "fingerprint" in line for line in text.splitlines()) == 3
     project.write("a.py", "# a new first line\n" + LEAKY)
     accept(project)
@@ -115,7 +115,7 @@ def test_batches_may_write_side_by_side(project: Project) -> None:
         ("{\n<<<<<<< HEAD\n", "merge conflict"),
         ('{"version": 1, "files": {"a.py": [3]}}', "is damaged"),
         ("[]", "is damaged"),
-        ('{"version": 2}', "has version 2, and this leaklint reads version 1; upgrade"),
+        ('{"version": 3}', "has version 3, and this leaklint reads up to version 2; upgrade"),
     ],
 )
 def test_a_bad_baseline_is_an_error(project: Project, content: str | None, complaint: str) -> None:
@@ -136,3 +136,41 @@ def test_a_baseline_from_the_first_release_still_hides_all_it_holds(project: Pro
     run = project.check()
     assert (run.status, len(stored)) == (0, 5)
     assert "no findings, 5 hidden by the baseline" in run.out
+
+
+def test_entries_show_their_statement(project: Project) -> None:
+    project.write("a.py", LEAKY)
+    accept(project)
+    ((entry,),) = json.loads(project.read(NAME))["files"].values()
+    assert entry["statement"] == SCALE.strip()
+
+
+@pytest.mark.parametrize(("suffix", "text"), [(".py", LEAKY), (".ipynb", LEAKY_NOTEBOOK)])
+def test_it_follows_a_renamed_file_but_not_a_copy(project: Project, suffix: str, text: str) -> None:
+    old = project.write(f"a{suffix}", text)
+    accept(project)
+    project.write(f"copy{suffix}", text)
+    assert project.found() == [f"copy{suffix} LL101"]
+    old.unlink()
+    moved = project.write(f"moved/a{suffix}", text)
+    assert project.found() == project.found(f"copy{suffix}") == [f"copy{suffix} LL101"]
+    project.check("--fix", "moved")
+    assert moved.read_text() == text
+    assert accept(project, f"moved/a{suffix}") == {f"../moved/a{suffix}": ["LL101"]}
+
+
+def test_a_deleted_files_entry_does_not_excuse_another_file(project: Project) -> None:
+    old = project.write("a.py", LEAKY)
+    accept(project)
+    old.unlink()
+    project.write("b.py", LEAKY.replace("wines", "beers").replace("X_test", "X_held"))
+    assert project.found() == ["b.py LL101"]
+
+
+def test_a_first_release_baseline_still_hides_a_helpers_leak(project: Project) -> None:
+    source = CHECKOUT / "fixtures/baselines/version-1-helper"
+    shutil.copytree(source, project.root, dirs_exist_ok=True)
+    assert project.found("--no-baseline") == ["features.py LL101"]
+    assert project.found() == project.found("--with-dependents", "features.py") == []
+    project.write("new.py", project.read("first.py"))
+    assert project.found() == ["features.py LL101"]
