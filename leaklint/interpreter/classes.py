@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from leaklint.interpreter.core import Call, Context, Elements, Handler, Scalar, Value
+from leaklint.interpreter.core import Call, Const, Context, Elements, Handler, Scalar, Value
+from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.functions import Function, Partial, Reference
 from leaklint.interpreter.journal import State, Stateful
 from leaklint.interpreter.values import Likely, deep_marks, is_fixed, join_members, join_values
@@ -116,6 +117,10 @@ class Instance(Stateful, Value):
     def attribute(self, run: Context, name: str) -> Value:
         if member := self.member(run, name):
             return member.marked(self.own) if self.own and isinstance(member, Scalar) else member
+        if isinstance(self.base, Dict) and name in self.base.named:
+            return self.base.attribute(run, name)
+        if name == "__dict__":
+            return Attributes(self)
         return self._unset.setdefault(name, run.unknown(f"`{self.cls.name}.{name}` is not set"))
 
     def set_attribute(self, run: Context, name: str, value: Value) -> None:
@@ -139,6 +144,8 @@ class Instance(Stateful, Value):
         return self.base.call(call) if self.base else call.run.unknown_call(call)
 
     def item(self, run: Context, key: Value) -> Value:
+        if isinstance(self.base, Dict) and self.base.entries and not self.cls.find("__getitem__"):
+            return self.base.item(run, key)
         return run.send(self, "__getitem__", key)
 
     def elements(self, run: Context) -> Elements:
@@ -146,6 +153,20 @@ class Instance(Stateful, Value):
             found = run.send(self, "__iter__")
             return Elements((), Scalar()) if isinstance(found, Instance) else found.elements(run)
         return Elements((), self.item(run, Scalar()))
+
+
+class Attributes(Dict):
+    """`instance.__dict__`."""
+
+    def __init__(self, instance: Instance) -> None:
+        super().__init__((Const(name), value) for name, value in instance.fields.items())
+        self.instance, self.more = instance, Scalar()
+
+    def method(self, call: Call) -> Value:
+        result = super().method(call)
+        if call.name == "update":
+            self.instance.fields = {**self.instance.fields, **self.named}
+        return result
 
 
 class Super(Value):

@@ -62,7 +62,16 @@ def join_members(owner: object, values: list[dict[Any, Value]]) -> dict[Any, Val
     return {name: join(members[name] for members in values if name in members) for name in names}
 
 
-class Likely(Const):
+class Configured(Const):
+    """A constant from outside the code. A rewrite is not told it, since it must outlast an edit."""
+
+    category = ValueKind.SCALAR
+
+    def description(self, describe: Describe) -> dict[str, object]:
+        return {}
+
+
+class Likely(Configured):
     """A default that a run may override. It names paths and columns, but decides no condition."""
 
     def __init__(self, value: object, marks: Marks = NO_MARKS) -> None:
@@ -77,14 +86,16 @@ class Likely(Const):
 
 def is_fixed(value: Value | None) -> TypeGuard[Const]:
     """Whether this is the same constant in every run."""
-    return type(value) is Const
+    return type(value) in (Const, Configured)
 
 
 def made_from(result: Value, *sources: Value) -> Value:
-    """A constant that was worked out from a likely one is only likely too."""
-    if type(result) is not Const or Likely not in map(type, sources):
+    """What is worked out from a setting is a setting too, and no surer."""
+    kinds = [type(source) for source in sources]
+    kind = Likely if Likely in kinds else Configured if Configured in kinds else None
+    if type(result) is not Const or kind is None:
         return result
-    twin = Likely(result.value, result.own)
+    twin = kind(result.value, result.own)
     twin.difference = result.difference
     return twin
 

@@ -71,6 +71,16 @@ WAYS = {
     "train(OmegaConf.merge(OmegaConf.load('s.yaml'), OmegaConf.from_cli()).label)",
     "compose": "from hydra import compose, initialize\n"
     "with initialize(config_path='.'):\n    train(compose('s').label)",
+    "dict subclass": YAML + "class C(dict):\n    __getattr__ = dict.get\n"
+    "train(C(cfg['data']).target)",
+    "__dict__": YAML + "class C:\n    def __init__(self, **kw): self.__dict__.update(kw)\n"
+    "train(C(**cfg).data['target'])",
+    "structured": "import hydra\nclass C:\n    target: str = 'NAME'\n"
+    "@hydra.main(config_name='c')\ndef main(cfg: C): train(cfg.target)\nmain()",
+    "class method": "import yaml\nfrom pathlib import Path\nclass C:\n    target: str\n"
+    "    @classmethod\n    def load(cls, path=Path(__file__).parent / 's.yaml'):\n"
+    "        with path.open() as f: return cls(**yaml.safe_load(f)['data'])\n"
+    "train(C.load().target)",
     "getattr": "import importlib\ntrain(getattr(importlib.import_module('config'), 'TARGET'))",
 }
 

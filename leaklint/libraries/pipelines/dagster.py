@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import ast
-import os
 from functools import partial
 
-from leaklint.interpreter.classes import Class
 from leaklint.interpreter.core import NONE, Call, Context, Value, is_table
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.functions import Decorator, Function, Native
 from leaklint.interpreter.library import Library
 from leaklint.interpreter.lists import Seq
-from leaklint.interpreter.modules import Module, resolved
+from leaklint.interpreter.modules import Module
 from leaklint.interpreter.values import copied, text_of
 from leaklint.libraries.common import each
 from leaklint.libraries.settings import by_name, records
@@ -51,12 +49,8 @@ def _results(run: Context, function: Function, names: list[str], result: Value) 
 
 def _configure(run: Context, function: Function) -> None:
     for parameter in function.parameters:
-        if parameter.arg == "config" and isinstance(parameter.annotation, ast.Name):
-            cls = resolved(run, function.scope.get(parameter.annotation.id) or NONE)
-            if isinstance(cls, Class):
-                function.defaults["config"] = records.built(
-                    run, cls, run.unknown("a run's settings")
-                )
+        if parameter.arg == "config" and (cls := records.class_of(run, function, parameter)):
+            function.defaults["config"] = records.built(run, cls, run.unknown("a run's settings"))
 
 
 class Asset(Value):
@@ -89,22 +83,26 @@ class Asset(Value):
         return self._values
 
 
+def _key(name: str) -> str:
+    return f"dagster.asset.{name}"
+
+
 def _upstream(run: Context, name: str) -> Value | None:
-    if (Asset, name) not in run.files:
-        own = os.path.abspath(run.trace.document.path)
+    if _key(name) not in run.settings:
+        own = run.program
         with_assets = run.search(["dagster"], (".py",))
         for path in run.search([f"def {name}(", f'"{name}"', f"'{name}'"], (".py",)):
             module = by_name.module_at(run, path) if path != own and path in with_assets else None
-            if isinstance(module, Module) and module.scope and (Asset, name) in run.files:
+            if isinstance(module, Module) and module.scope and _key(name) in run.settings:
                 break
-    asset = run.files.get((Asset, name))
+    asset = run.settings.get(_key(name))
     return asset.materialize().get(name) if isinstance(asset, Asset) else None
 
 
 def _asset(call: Call, function: Function) -> Value:
     asset = Asset(call, function)
     for name in asset.names:
-        call.run.files.setdefault((Asset, name), asset)
+        call.run.settings.setdefault(_key(name), asset)
     function.launch = asset.materialize
     return function
 

@@ -61,7 +61,7 @@ class KedroPipeline(Value):
         return self
 
     def hand_over(self, run: Context) -> None:
-        session = run.files.setdefault(KedroSession, KedroSession(run))
+        session = run.settings.setdefault("kedro.session", KedroSession(run))
         assert isinstance(session, KedroSession)
         session.run_nodes(self.nodes)
 
@@ -153,7 +153,7 @@ class KedroSession(Value):
     @cached_property
     def _other_makers(self) -> dict[str, KedroNode]:
         """The nodes of the project's other pipelines, as `find_pipelines` would find them."""
-        run, own = self._run, os.path.abspath(self._run.trace.document.path)
+        run, own = self._run, self._run.program
         nodes: list[KedroNode] = []
         for path in run.search(["def create_pipeline"], (".py",)):
             if path != own:
@@ -163,7 +163,7 @@ class KedroSession(Value):
     def _configuration(self, kind: str) -> parsing.Plain:
         run, found = self._run, []
         paths = run.search([":"], (".yml", ".yaml"))
-        for folder in run.project.folders_above(run.trace.document.path):
+        for folder in run.project.folders_above(run.program):
             base = os.path.join(folder, "conf", "base", "")
             inside = (path for path in paths if path.startswith(base))
             if found := [path for path in inside if f"{os.sep}{kind}" in path[len(base) - 1 :]]:

@@ -32,7 +32,7 @@ def located(run: Context, name: Value) -> Value:
 
 def module_at(run: Context, path: str) -> Value:
     """The module in one of the project's files."""
-    folders = run.project.folders_above(run.trace.document.path)
+    folders = run.project.folders_above(run.program)
     names = (os.path.relpath(os.path.splitext(path)[0], folder) for folder in folders)
     name = next((name for name in names if not name.startswith("..")), "")
     return located(run, Const(name.replace(os.sep, ".").removesuffix(".__init__")))

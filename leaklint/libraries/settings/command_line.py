@@ -251,7 +251,7 @@ def _argument(call: Call) -> Value:
     run, words = call.run, stages.arguments(call.run)
     if words is None:
         return run.files.setdefault(
-            ("argument", key_of(first_argument(call))), unknown_setting(run)
+            (run.program, "argument", key_of(first_argument(call))), unknown_setting(run)
         )
     given = [as_value(run, word, overridable=True) for word in words]
     return Seq([Scalar(), *given]).item(run, first_argument(call))
@@ -261,7 +261,7 @@ FLAGS = "absl.flags.FLAGS"
 
 
 def _flag_values(run: Context) -> Value:
-    return run.files.setdefault(FLAGS, SettingsMap(overridable=True))
+    return run.settings.setdefault(FLAGS, SettingsMap(overridable=True))
 
 
 def _define_flag(call: Call) -> Value:

@@ -17,6 +17,7 @@ from leaklint.libraries.settings.mapping import (
     wrapped,
 )
 from leaklint.libraries.tables import files
+from leaklint.source.project import CODE
 
 # Settings list names by the hundred, but not records or numbers.
 MAX_RECORDS = 32
@@ -33,6 +34,19 @@ def _holds_data(plain: parsing.Plain) -> bool:
     return False
 
 
+def _from_disk(run: Context, path: Value, syntax: str) -> Value | None:
+    plain = parsing.read(run, text_of(path), syntax)
+    if plain is None or _holds_data(plain):
+        return None
+    return as_value(run, plain, overridable=not is_fixed(path))
+
+
+def _may_be_written(run: Context, syntax: str) -> bool:
+    """Looking for a file's writer costs a trace of each candidate, and few projects write YAML."""
+    writers = (f"{syntax}.dump", "safe_dump")
+    return syntax == "json" or bool(run.written.children() or run.search(writers, CODE))
+
+
 def loader(syntax: str) -> Handler:
     """A file holds settings unless a program writes it, or it has the shape of data."""
 
@@ -40,13 +54,12 @@ def loader(syntax: str) -> Handler:
         run, path = call.run, call.get("path")
         if call.name == "loads" and not (isinstance(path, Scalar) and path.text):
             return run.unknown_call(call, name=f"{syntax}.loads")
+        if path and not _may_be_written(run, syntax):
+            return _from_disk(run, path, syntax) or files.recall(call, path, frame=None)
         stored = files.recall(call, path, frame=None)
         if path is None or not isinstance(stored, Unknown) or stored.known or stored.marks:
             return stored
-        plain = parsing.read(run, text_of(path), syntax)
-        if plain is None or _holds_data(plain):
-            return stored
-        return as_value(run, plain, overridable=not is_fixed(path))
+        return _from_disk(run, path, syntax) or stored
 
     return takes("fp|stream|f|s|filename as path", load)
 

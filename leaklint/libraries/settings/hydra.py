@@ -111,7 +111,12 @@ def _main(call: Call, function: Function) -> Value:
     run, name = call.run, call.get(1, "config_name")
     folder = _beside_code(run, call.get(0, "config_path"))
     for parameter in function.parameters[:1]:
-        function.defaults[parameter.arg] = _compose(run, folder, name, stages.arguments(run) or ())
+        settings = _compose(run, folder, name, stages.arguments(run) or ())
+        # Without a file, the settings are a dataclass in the `ConfigStore`.
+        schema = None if isinstance(settings, Dict) else records.class_of(run, function, parameter)
+        function.defaults[parameter.arg] = (
+            records.built(run, schema, settings) if schema else settings
+        )
     return function
 
 

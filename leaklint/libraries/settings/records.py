@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import ast
 import copy
 
 from leaklint.interpreter.classes import Class, Instance
 from leaklint.interpreter.core import NONE, Call, Const, Context, Handler, Value
 from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.functions import Function
 from leaklint.interpreter.library import Library
 from leaklint.interpreter.modules import resolved
 from leaklint.libraries.common import each, first_argument
@@ -45,6 +47,14 @@ def built(run: Context, cls: Value, values: Value) -> Value:
     known = values.named if isinstance(values, Dict) else {}
     closed = isinstance(values, Dict) and values.closed
     return cls.call(Call(run, "", (), known, spread=None if closed else values))
+
+
+def class_of(run: Context, function: Function, parameter: ast.arg) -> Class | None:
+    """The project's class that a parameter is annotated with."""
+    kind = parameter.annotation
+    found = function.scope.get(kind.id) if isinstance(kind, ast.Name) else None
+    cls = found and resolved(run, found)
+    return cls if isinstance(cls, Class) else None
 
 
 def _validate(call: Call) -> Value:

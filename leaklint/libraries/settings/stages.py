@@ -51,7 +51,7 @@ def _names_program(word: str, program: str) -> bool:
 def arguments(run: Context) -> list[str] | None:
     """The words after the program's name, if the stages that run it agree on them."""
     plan = parsing.read(run, "dvc.yaml")
-    program = os.path.abspath(run.trace.document.path).replace(os.sep, "/")
+    program = run.program.replace(os.sep, "/")
     found: list[list[str]] = []
     for command in _commands(run, plan) if plan else ():
         try:
