@@ -24,6 +24,8 @@ def module_names(dotted: str, path: str) -> dict[str, Value]:
 class Module(Value):
     """One of the project's modules, or a folder of them. It is read when it is first used."""
 
+    was_imported = False
+
     def __init__(self, modules: Modules, dotted: str, path: Path, *, is_file: bool = True) -> None:
         self.modules, self.dotted, self.path, self._is_file = modules, dotted, path, is_file
         self._scope: Scope | None = None

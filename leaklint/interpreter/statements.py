@@ -174,9 +174,10 @@ class Statements(Expressions):
 
     def _register(self, module: Value) -> None:
         """A module is followed once it is used, but one that fills a registry may never be."""
-        if isinstance(module, Module) and module.path.suffix:
+        if isinstance(module, Module) and module.path.suffix and not module.was_imported:
+            module.was_imported = True
             text = self.read_file(os.path.abspath(module.path)) or b""
-            if _REGISTERS.search(text):
+            if b"egist" in text and _REGISTERS.search(text):
                 _ = module.scope
 
     def _ImportFrom(self, node: ast.ImportFrom) -> None:

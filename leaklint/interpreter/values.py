@@ -62,7 +62,7 @@ def join_members(owner: object, values: list[dict[Any, Value]]) -> dict[Any, Val
     return {name: join(members[name] for members in values if name in members) for name in names}
 
 
-class Configured(Const):
+class FromSettings(Const):
     """A constant from outside the code. A rewrite is not told it, since it must outlast an edit."""
 
     category = ValueKind.SCALAR
@@ -71,7 +71,7 @@ class Configured(Const):
         return {}
 
 
-class Likely(Configured):
+class Likely(FromSettings):
     """A default that a run may override. It names paths and columns, but decides no condition."""
 
     def __init__(self, value: object, marks: Marks = NO_MARKS) -> None:
@@ -86,13 +86,13 @@ class Likely(Configured):
 
 def is_fixed(value: Value | None) -> TypeGuard[Const]:
     """Whether this is the same constant in every run."""
-    return type(value) in (Const, Configured)
+    return type(value) in (Const, FromSettings)
 
 
 def made_from(result: Value, *sources: Value) -> Value:
     """What is worked out from a setting is a setting too, and no surer."""
     kinds = [type(source) for source in sources]
-    kind = Likely if Likely in kinds else Configured if Configured in kinds else None
+    kind = Likely if Likely in kinds else FromSettings if FromSettings in kinds else None
     if type(result) is not Const or kind is None:
         return result
     twin = kind(result.value, result.own)

@@ -8,7 +8,7 @@ from itertools import islice
 from leaklint.interpreter.core import NONE, Call, Const, Context, Scalar, Value, key_of
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.lists import MAX_ITEMS, Seq
-from leaklint.interpreter.values import Configured, Likely, is_fixed, text_of, text_value
+from leaklint.interpreter.values import FromSettings, Likely, is_fixed, text_of, text_value
 from leaklint.libraries.settings import parsing
 from leaklint.trace.marks import ANY, NO_MARKS
 
@@ -145,7 +145,7 @@ def as_value(run: Context, plain: object, *, overridable: bool) -> Value:
     if isinstance(plain, str) and ANY in plain:
         return unknown_setting(run) if plain == ANY else text_value(plain, NO_MARKS, None)
     if isinstance(plain, str | int | float):
-        return Likely(plain) if overridable else Configured(plain)
+        return Likely(plain) if overridable else FromSettings(plain)
     return NONE if plain is None and not overridable else unknown_setting(run)
 
 
