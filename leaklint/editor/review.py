@@ -15,6 +15,7 @@ from leaklint.check.lint import lint_document
 from leaklint.diagnostic import Diagnostic, Fix
 from leaklint.editor import jupyterlab
 from leaklint.editor.buffers import Snapshot
+from leaklint.editor.callers import candidates_for, lint_callers, with_callers
 from leaklint.editor.drafts import Draft, draft_of
 from leaklint.editor.project import Configured, Stamp, project_for, stamps_of
 from leaklint.ruleset.registry import explain
@@ -28,6 +29,7 @@ class Review:
 
     `cells` includes those of other files that related locations are in. `problems` is what the
     user should be told, and `stamps` describes the files on disk that the result depends on.
+    `callers` are the programs that reach this file, out of the `candidates` that might.
     """
 
     snapshot: Snapshot
@@ -38,6 +40,8 @@ class Review:
     cells: dict[tuple[str, int | None], Cell] = field(default_factory=dict)
     problems: tuple[str, ...] = ()
     stamps: dict[str, Stamp] = field(default_factory=dict)
+    candidates: tuple[str, ...] | None = None
+    callers: tuple[str, ...] = ()
     _fixes: dict[str, Fix | None] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -95,16 +99,30 @@ def _lint(blank: Review, project: Configured, previous: Review | None) -> Review
     drafts = {b.number: draft_of(b, blank.path, known.get(b.uri)) for b in snapshot.buffers}
     parsed = replace(blank, drafts=drafts)
     outcome = lint_document(parsed.document, project.settings, fixes=False)
+    # Which programs reach this file is worked out again only when something changes on disk.
+    if (
+        previous
+        and previous.candidates is not None
+        and stamps_of(previous.stamps) == previous.stamps
+    ):
+        candidates, tried = previous.candidates, previous.callers
+    else:
+        candidates = tried = tuple(candidates_for(blank.path, project))
+    callers = lint_callers(parsed.document, tried, project)
+    outcomes = (*callers.values(), outcome)
+    read = (file for each in outcomes for file in each.imports)
     return replace(
         parsed,
         diagnostics=tuple(
             d
-            for d in project.unaccepted(outcome)
+            for d in with_callers(blank.path, outcome, outcomes[:-1], project)
             if drafts[d.cell].mended.isdisjoint({d.line, d.end_line})
         ),
-        cells=outcome.cells,
+        cells={key: cell for each in outcomes for key, cell in each.cells.items()},
+        candidates=candidates,
+        callers=tuple(callers),
         problems=(*project.problems, *outcome.errors),
-        stamps=stamps_of(outcome.imports) | project.stamps,
+        stamps=stamps_of([blank.path, *candidates, *read]) | project.stamps,
     )
 
 

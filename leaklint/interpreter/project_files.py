@@ -74,7 +74,9 @@ class ProjectFiles:
     def code(self, name: str) -> Document:
         """Raises `OSError`, `SourceError` or `SkippedSource`."""
         data = self._read(name)
-        document = parse_once(name, self.digests[name] or "", lambda: read_source(name, data))
+        document = self.project.unsaved
+        if document is None or document.path != name:
+            document = parse_once(name, self.digests[name] or "", lambda: read_source(name, data))
         self.cells |= dict.fromkeys(document.cells)
         return document
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple, ParamSpec, TypeVar, cast
 
+from leaklint.source.document import Document
 from leaklint.source.errors import SkippedSource, SourceError
 from leaklint.source.limits import MAX_FILE_BYTES
 from leaklint.source.reading import read_source
@@ -30,10 +31,14 @@ _clearers: list[Callable[[], None]] = []
 
 @dataclass(frozen=True)
 class Project:
-    """`root` is absolute. With `check_tests`, unit tests count as programs."""
+    """`root` is absolute. With `check_tests`, unit tests count as programs.
+
+    `unsaved` is a file as an editor holds it, which counts in place of the one on disk.
+    """
 
     root: str
     check_tests: bool = False
+    unsaved: Document | None = field(default=None, repr=False)
 
     @staticmethod
     def around(path: str, checked: str | None = None, *, check_tests: bool = False) -> Project:

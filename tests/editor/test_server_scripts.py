@@ -6,7 +6,22 @@ import pytest
 from lsp_driver import Editor, span, started
 from lsprotocol import types
 
-from scratch import CLEAN, LEAKY, LOAD, SCALE, SCORE, TUNE, TUNED, Project, renaming_plugin
+from scratch import (
+    CALLER,
+    CLEAN,
+    HARMLESS_HELPER,
+    HELPER,
+    LEAKY,
+    LEAKY_PREPARE,
+    LOAD,
+    PREPARE,
+    SCALE,
+    SCORE,
+    TUNE,
+    TUNED,
+    Project,
+    renaming_plugin,
+)
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -193,3 +208,26 @@ async def after_saving(editor: Editor, uri: str) -> list[str]:
     params = types.DidSaveTextDocumentParams(types.TextDocumentIdentifier(uri))
     editor.client.text_document_did_save(params)
     return await editor.codes(uri)
+
+
+async def test_a_leak_typed_into_a_helper_shows_there(editor: Editor, project: Project) -> None:
+    project.write("pyproject.toml", "")
+    caller = project.write("train.py", CALLER)
+    uri = editor.open(project.write("features.py", HARMLESS_HELPER), HARMLESS_HELPER)
+    assert await editor.codes(uri) == []
+    editor.edit(uri, None, HELPER)
+    (found,) = await editor.diagnostics(uri)
+    assert (found.code, found.range.start.line) == ("LL101", 4)
+    assert found.related_information[-1].location.uri == caller.as_uri()
+    *_, suppress = await editor.actions(uri, found.range)
+    editor.apply(suppress)
+    assert await editor.codes(uri) == []
+
+
+async def test_a_leak_typed_into_a_writer_shows_there(editor: Editor, project: Project) -> None:
+    project.write("pyproject.toml", "")
+    project.write("train.py", CLEAN)
+    uri = editor.open(project.write("prepare.py", PREPARE), PREPARE)
+    assert await editor.codes(uri) == []
+    editor.edit(uri, None, LEAKY_PREPARE)
+    assert await editor.codes(uri) == ["LL102"]
