@@ -26,6 +26,7 @@ from leaklint.libraries import (
     torch,
     tuners,
 )
+from leaklint.libraries.frameworks import automl
 from leaklint.libraries.hooks import LibraryHooks
 from leaklint.libraries.learning import splitting, validation
 from leaklint.libraries.learning.estimator import FITS, PREDICTS
@@ -51,7 +52,7 @@ BUILT_IN: tuple[Library, ...] = (
     sklearn_contrib.CATEGORY_ENCODERS,
     sklearn_contrib.FEATURE_ENGINE,
     sklearn_contrib.OTHERS,
-    sklearn_contrib.AUTOML,
+    automl.LIBRARY,
     torch.LIBRARY,
     tuners.OPTUNA,
     tuners.OTHERS,

@@ -10,7 +10,8 @@ from leaklint.interpreter.lists import pair
 from leaklint.interpreter.signature import Signature
 from leaklint.libraries import numpy, sklearn
 from leaklint.libraries.common import each, first_argument, metric
-from leaklint.libraries.learning import splitting, validation
+from leaklint.libraries.frameworks import automl
+from leaklint.libraries.learning import splitting
 from leaklint.libraries.learning.boosted import Booster, History, Stopper
 from leaklint.libraries.learning.estimator import Fit
 from leaklint.libraries.learning.samples import Samples, samples
@@ -179,6 +180,6 @@ LIBRARY = Library(
             "pad_sequences to_categorical",
             giving(ARRAY, lambda call: cells.function(call.with_args(first_argument(call)))),
         ),
-        **each("RandomSearch Hyperband BayesianOptimization", validation.AutoSearch),
+        **each("RandomSearch Hyperband BayesianOptimization", automl.AutoSearch),
     },
 )

@@ -7,7 +7,7 @@ from dataclasses import replace
 from leaklint.interpreter.library import Library, takes
 from leaklint.libraries import sklearn
 from leaklint.libraries.common import each, metric
-from leaklint.libraries.learning import splitting, validation
+from leaklint.libraries.learning import validation
 from leaklint.libraries.learning.estimator import Estimator
 from leaklint.libraries.learning.models import Model
 from leaklint.libraries.learning.splitting import SplitterKind
@@ -115,19 +115,5 @@ OTHERS = Library(
         "MultilabelStratifiedKFold": SplitterKind(stratified=True),
         "GroupTimeSeriesSplit": SplitterKind(temporal=True, groups=True, opaque=True),
         **each("BayesSearchCV TuneSearchCV TuneGridSearchCV GASearchCV", validation.Search),
-    },
-)
-
-AUTOML = Library(
-    packages=("evalml", "tpot", "flaml", "autosklearn", "supervised", "autogluon", "autokeras"),
-    learns=True,
-    calls={
-        **each(
-            "AutoMLSearch TPOTClassifier TPOTRegressor AutoML AutoSklearnClassifier "
-            "AutoSklearnRegressor AutoSklearn2Classifier TabularPredictor "
-            "StructuredDataClassifier StructuredDataRegressor",
-            validation.AutoSearch,
-        ),
-        "split_data": splitting.train_test_split,
     },
 )

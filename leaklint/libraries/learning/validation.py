@@ -12,10 +12,9 @@ from leaklint.interpreter.journal import State, any_marks
 from leaklint.interpreter.library import takes
 from leaklint.interpreter.lists import Seq
 from leaklint.interpreter.signature import Signature
-from leaklint.interpreter.values import text_of
 from leaklint.libraries.learning import splitting
 from leaklint.libraries.learning.composite import any_of, as_estimator
-from leaklint.libraries.learning.estimator import FIT, Estimator, Fit, fit_of
+from leaklint.libraries.learning.estimator import Estimator, Fit, fit_of
 from leaklint.libraries.learning.steps import Step, StepKind
 from leaklint.libraries.roles import choices
 from leaklint.libraries.tables.types import ARRAY
@@ -159,28 +158,6 @@ def _one_candidate(grid: Value | None) -> bool:
     if not (isinstance(grid, Dict) and grid.closed):
         return False
     return all(isinstance(v, Seq) and v.closed and len(v.items) == 1 for v in grid.contents)
-
-
-class AutoSearch(Search):
-    """Any AutoML tool: a search on ordinary folds, unless it is told that the rows are in time."""
-
-    def __init__(self, call: Call) -> None:
-        super().__init__(call.with_args(**call.kwargs))
-        self.made = call
-        self.cv = self.cv or call.get("data_splitter")
-        if any("time" in (text_of(value)).lower() for value in call.values):
-            self.cv = Value()
-
-    def method(self, call: Call) -> Value:
-        if call.name in ("search", "fit") and not fit_of(call.using(FIT)):
-            # Some tools are given the rows when they are made.
-            call = call.with_args(*self.made.args, **self.made.kwargs)
-            call.node = self.made.node if self.site.cell is call.run.site.cell else None
-        if call.name in ("get_pipeline", "get_best_model"):
-            return self.best
-        if call.name in SEARCH_SCORES or call.name in ("describe_pipeline", "sprint_statistics"):
-            return Scalar(self.scores | self.choice)
-        return super().method(call)
 
 
 class SelectionSearch(Step):

@@ -1,0 +1,1 @@
+"""Frameworks that train, validate and pick models by themselves, and trackers of their scores."""
