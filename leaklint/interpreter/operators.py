@@ -165,6 +165,8 @@ def compare(run: Context, op: Operator, left: Value, right: Value) -> Value:
     if deferred:
         return deferred
     if op in (ast.In, ast.NotIn):
+        if modelled := run.catalogue.hooks.operator(run, op, left, right):
+            return modelled
         found = _contains(right, left)
         marks = outside_row(left.marks | right.marks) if is_table(right) else left.marks | right.own
         return Scalar(marks) if found is None else Const(found == (op is ast.In), marks)

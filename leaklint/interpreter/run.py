@@ -279,7 +279,8 @@ class Run(ABC):
 
     def show(self, marks: Marks) -> None:
         if marks and has_mark(Score, marks):
-            self.trace.add(Show(self.site, select_marks((Score, Choose), marks | self.condition)))
+            chosen = select_marks(Choose, self.condition)
+            self.trace.add(Show(self.site, select_marks((Score, Choose), marks) | chosen))
 
     def lose(self, reason: str, *, fit: bool = False) -> None:
         self.trace.add(Lost(self.site, reason, fit))

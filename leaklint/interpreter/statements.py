@@ -80,6 +80,8 @@ class Statements(Expressions):
         if isinstance(old, Seq) and isinstance(node.op, ast.Add) and not old.is_tuple:
             old.extend(self, operand)
             return
+        if self.condition and isinstance(operand, Scalar):
+            operand = operand.marked(select_marks(Score, self.condition))
         new = operators.binary(self, type(node.op), old, operand)
         if isinstance(old, Table) and isinstance(new, Table) and isinstance(node.target, ast.Name):
             old.data = new.data

@@ -38,4 +38,4 @@ def shows(call: Call) -> Value:
 
 
 def metric(call: Call) -> Value:
-    return Scalar(scoring.grade(call.run, call.marks) | select_marks(Choose, call.marks))
+    return Scalar(scoring.grade(call.run, call.values) | select_marks(Choose, call.marks))

@@ -9,22 +9,23 @@ from collections.abc import Iterable
 from leaklint.interpreter.core import Call, Const, Context, Operator, Scalar, Table, Value, is_table
 from leaklint.interpreter.values import Unknown
 from leaklint.libraries import file_paths
-from leaklint.libraries.roles import choices, scoring, spreads
+from leaklint.libraries.roles import choices, scoring, spreads, weights
 from leaklint.libraries.storage import links
 from leaklint.libraries.tables import arithmetic, comparisons, statistics
 from leaklint.libraries.tables.labels import ColumnLabels, ColumnMask
 from leaklint.trace.data import Data
-from leaklint.trace.facts import Choose, Prediction, Score
+from leaklint.trace.facts import Choose, Loss, Prediction, Score
 from leaklint.trace.kinds import GuessKind
 from leaklint.trace.marks import (
     Marks,
     has_mark,
     list_marks,
     outside_row,
-    remove_marks,
     select_marks,
 )
 from leaklint.trace.table_facts import Guess
+
+_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
 class LibraryHooks:
@@ -41,7 +42,14 @@ class LibraryHooks:
         compares = issubclass(op, ast.cmpop)
         if isinstance(left, ColumnLabels) and op in (ast.Eq, ast.NotEq):
             return ColumnMask(left, right, inverse=op is ast.NotEq)
+        if op in _ORDERINGS and (contest := choices.compared(run, left, right)):
+            return contest
+        if op in (ast.In, ast.NotIn):
+            graded = run.trace.count(Prediction) and scoring.meets_labels([left, right])
+            return Scalar(scoring.grade(run, [left, right])) if graded else None
         if is_table(left) or is_table(right):
+            if by_hand := weights.operated(run, op, left, right):
+                return by_hand
             if compares:
                 return Table(comparisons.as_mask(run, op, left, right))
             return arithmetic.elementwise(run, op, left, right)
@@ -59,9 +67,7 @@ class LibraryHooks:
         return Table(arithmetic.inverted(run, operand.data) if op is ast.Invert else operand.data)
 
     def condition(self, run: Context, marks: Marks, test: ast.expr, body: list[ast.stmt]) -> Marks:
-        if has_mark(Score, marks) and choices.weighs_candidates(test, body):
-            marks |= choices.among(run, marks, "the comparison")
-        return remove_marks(Score, marks)
+        return choices.under_condition(run, marks, test, body) if has_mark(Score, marks) else marks
 
     def ranked(self, call: Call, marks: Marks) -> Marks:
         return choices.rank(call, marks)
@@ -77,8 +83,12 @@ class LibraryHooks:
         if len(call.values) < 2 or not call.run.trace.count(Prediction) or type(result) is Const:
             return result
         number = isinstance(result, Scalar) or (isinstance(result, Table) and not result.known)
-        if number and not has_mark(Score, result.marks) and scoring.meets_labels(call.values):
-            return Scalar(scoring.grade(call.run, call.marks))
+        if (
+            number
+            and not has_mark((Score, Loss), result.marks)
+            and scoring.meets_labels(call.values)
+        ):
+            return Scalar(scoring.grade(call.run, call.values))
         return result
 
     def handed_over(self, run: Context, value: Value) -> None:
@@ -96,17 +106,23 @@ class LibraryHooks:
         run, tables = call.run, list(filter(is_table, call.values))
         subject = f"`{name or call.name or 'a call'}`"
         reason = f"{subject} is not understood"
+        if (
+            len(call.values) > 1
+            and run.trace.count(Prediction)
+            and scoring.meets_labels(call.values)
+        ):
+            return Scalar(scoring.grade(run, call.values))
         if not tables:
-            result = Unknown(reason, run.site, marks | call.marks, name or call.name)
+            words = [repr(v.value) for v in call.values if isinstance(v, Const) and v.text]
+            told = f"{reason} (given {', '.join(words)[:80]})" if words else reason
+            result = Unknown(told, run.site, marks | call.marks, name or call.name)
             result.arguments = call
             return result
-        if len(tables) > 1 and scoring.meets_labels(tables):
-            return Scalar(scoring.grade(run, call.marks))
         run.lose(reason)
         data = tables[0].data
         if any(table.data.rows != data.rows for table in tables):
-            return run.unknown(reason, select_marks((Score, Choose), call.marks))
+            return run.unknown(reason, select_marks((Score, Loss, Choose), call.marks))
         # Other arguments may only configure the call, so what they learned is not passed on.
-        others = select_marks((Score, Choose), marks | call.marks)
+        others = select_marks((Score, Loss, Choose), marks | call.marks)
         others = outside_row(others.union(*(table.marks for table in tables[1:])))
         return Table(data.plus(others).doubtful(Guess(GuessKind.SAME_ROWS, run.site, subject)))

@@ -129,7 +129,7 @@ _METRICS = (
 
 
 def _curve(call: Call) -> Value:
-    scores = scoring.grade(call.run, call.marks, Curve.THRESHOLDS)
+    scores = scoring.grade(call.run, call.values, Curve.THRESHOLDS)
     return pair(Scalar(scores), Scalar(scores), Scalar())
 
 

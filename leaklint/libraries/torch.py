@@ -5,36 +5,28 @@ from __future__ import annotations
 import copy
 
 from leaklint.interpreter.core import NONE, Call, Handler, Scalar, Table, Value
-from leaklint.interpreter.functions import Native
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import pair
 from leaklint.interpreter.signature import Signature
 from leaklint.libraries import numpy
-from leaklint.libraries.common import each, first_argument
+from leaklint.libraries.common import each, first_argument, metric
 from leaklint.libraries.keras import Layer, from_folder
 from leaklint.libraries.learning import splitting
-from leaklint.libraries.learning.estimator import Fit
-from leaklint.libraries.learning.models import Model
+from leaklint.libraries.learning.networks import Network, train_on
 from leaklint.libraries.learning.samples import Samples, features_and_target, samples
-from leaklint.libraries.roles import scoring
 from leaklint.libraries.tables import cells, files, joining, methods, selecting, statistics
 from leaklint.libraries.tables.positions import Range
 from leaklint.libraries.tables.types import TENSOR, giving
-from leaklint.trace.data import Data
-from leaklint.trace.facts import Loss, Prediction
-from leaklint.trace.marks import list_marks, select_marks
 
 _FORWARD = Signature("x|input_ids")
 
 
-class TorchNetwork(Model):
-    composable = False
-
+class TorchNetwork(Network):
     def call(self, call: Call) -> Value:
         data = call.using(_FORWARD).data("x")
         if data is None:
             return Scalar()
-        return Table(self.predict(call.run, data._replace(single=False), call.words(0)))
+        return Table(self.output_for(call.run, data, call.words(0)))
 
     def method(self, call: Call) -> Value:
         if call.name == "forward":
@@ -48,31 +40,20 @@ class TorchNetwork(Model):
             return Scalar()
         return self
 
-    def learn(self, call: Call, prediction: Prediction, target: Data | None) -> None:
-        if self.train is None or self.train.rows != prediction.features.rows:
-            self.fit(
-                Fit(call, prediction.features, target, self.label or self.kind, prediction.subject)
-            )
-
-
-def _loss(call: Call) -> Value:
-    marks = scoring.grade(call.run, call.marks) | select_marks(Prediction, call.marks)
-    labels = call.get("target")
-    return Scalar(
-        marks | {Loss(call.run.site, labels.data)} if isinstance(labels, Table) else marks
-    )
-
-
-_LOSS = takes("input, target", _loss)
-
 
 def backward(call: Call) -> Value:
-    marks = (call.receiver or first_argument(call)).marks
-    target = next((loss.labels for loss in list_marks(Loss, marks)), None)
-    for prediction in list_marks(Prediction, marks):
-        if isinstance(model := call.run.described_by(prediction.model), TorchNetwork):
-            model.learn(call, prediction, target)
+    train_on(call, (call.receiver or first_argument(call)).marks)
     return NONE
+
+
+class Criterion(Value):
+    """A loss or a metric as an object, such as `nn.MSELoss()`."""
+
+    def call(self, call: Call) -> Value:
+        return metric(call)
+
+    def method(self, call: Call) -> Value:
+        return metric(call) if call.name in ("forward", "__call__") else self
 
 
 def _dataset(call: Call) -> Samples:
@@ -113,9 +94,9 @@ def _downloaded(call: Call) -> Value:
 def _fallback(dotted: str) -> Handler | None:
     name = dotted.rpartition(".")[2]
     if name.endswith("Loss"):
-        return lambda call: Native(_LOSS)
+        return lambda call: Criterion()
     if name.endswith(("_loss", "cross_entropy", "_with_logits")):
-        return _LOSS
+        return metric
     if name == "ImageFolder":
         return takes("root as directory", from_folder)
     if ".datasets." in dotted:

@@ -118,6 +118,8 @@ class Train(Fact):
     """Trained a little at a time in the user's own loop."""
     as_step: Learn | None = None
     """What this fit amounts to when its predictions become another model's features."""
+    stored: bool = False
+    """Whether the fit is only known from stored weights. It is not among the trace's facts."""
 
     @property
     def rows(self) -> Rows:
@@ -246,9 +248,10 @@ class Inference(Fact):
 
 @dataclass(eq=False, repr=False)
 class Loss(Fact):
-    """Predictions were compared with `labels`, to train on the difference."""
+    """A network's `predictions` were compared with `labels`, perhaps to train on the difference."""
 
-    labels: Data
+    labels: Data | None
+    predictions: tuple[Prediction, ...]
 
 
 @dataclass(eq=False, repr=False)

@@ -5,21 +5,36 @@ from __future__ import annotations
 import ast
 from collections.abc import Hashable, Mapping, Sequence
 
-from leaklint.interpreter.core import Call, Context
+from leaklint.interpreter.core import Call, Context, Scalar, Value, is_table
 from leaklint.interpreter.lookahead import statements_in
-from leaklint.source.syntax.walking import walk
+from leaklint.interpreter.values import FromSettings
 from leaklint.trace.description import Description
-from leaklint.trace.facts import Choose, Ranking, Score
+from leaklint.trace.facts import Choose, Loss, Ranking, Score
 from leaklint.trace.kinds import ChoiceKind, Curve, Extreme
-from leaklint.trace.marks import NO_MARKS, Marks, has_mark, list_marks, select_marks, source_columns
+from leaklint.trace.marks import (
+    NO_MARKS,
+    Marks,
+    has_mark,
+    list_marks,
+    remove_marks,
+    select_marks,
+    source_columns,
+)
 from leaklint.trace.node import EMPTY
 from leaklint.trace.rows import union
+
+CONTEST = "contest"
+"""On the result of comparing a score with another."""
 
 _EXTREMES = {"min": Extreme.LOWEST, "max": Extreme.HIGHEST}
 
 
 def pick(call: Call, marks: Marks) -> Marks:
     """The mark of a maximum or a minimum over values with these marks."""
+    given = call.node.args if call.node and len(call.args) == 2 and not call.in_stub else []
+    if any(map(_is_literal, given)):
+        # `min(1, score)` caps a number.
+        return NO_MARKS
     scores = list_marks(Score, marks)
     alone = len(scores) == 1 and not scores[0].curve and len(call.args) < 2
     if alone and all(loop.running for loop in scores[0].varies):
@@ -98,20 +113,28 @@ def stop(run: Context, scores: Sequence[Score], name: str, extreme: Extreme | No
     return choice
 
 
-def weighs_candidates(test: ast.expr, body: Sequence[ast.stmt]) -> bool:
-    """Whether a test sets a score against another, rather than against a fixed bar."""
-    compared = [
-        operand
-        for node in walk(test)
-        if isinstance(node, ast.Compare)
-        and isinstance(node.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
-        for operand in (node.left, *node.comparators)
-    ]
-    if not compared or any(isinstance(operand, ast.Constant) for operand in compared):
-        return False
-    if not body:
-        return all(isinstance(operand, ast.Name) for operand in compared)
-    return any(
-        isinstance(node, ast.Assign | ast.AugAssign | ast.Return | ast.Break)
-        for node in statements_in(body)
-    )
+def compared(run: Context, left: Value, right: Value) -> Value | None:
+    """`a < b`, if it sets a score against another rather than against a fixed bar."""
+    _, node, statement, _ = run.site
+    is_mask = (is_table(left) or is_table(right)) and not isinstance(statement, ast.If)
+    if is_mask or not run.trace.count(Score) or not isinstance(node, ast.Compare):
+        return None
+    if not has_mark(Score, marks := left.marks | right.marks):
+        return None
+    typed = any(_is_literal(operand) for operand in (node.left, *node.comparators))
+    bar = typed or any(isinstance(side, FromSettings) for side in (left, right))
+    return None if bar else Scalar(marks | {CONTEST})
+
+
+def under_condition(run: Context, marks: Marks, test: ast.expr, body: list[ast.stmt]) -> Marks:
+    """What the code under a test with these marks depends on."""
+    keeps = (ast.Assign, ast.AugAssign, ast.Return, ast.Break)
+    if CONTEST in marks and (not body or any(isinstance(n, keeps) for n in statements_in(body))):
+        marks |= among(run, marks, "the comparison")
+    # `if guess == label: hits += 1` counts a score up.
+    counts = isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq | ast.NotEq | ast.In)
+    return (marks if counts else remove_marks((Score, Loss), marks)) - {CONTEST}
+
+
+def _is_literal(node: ast.expr) -> bool:
+    return isinstance(node.operand if isinstance(node, ast.UnaryOp) else node, ast.Constant)

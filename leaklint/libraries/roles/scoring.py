@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from leaklint.interpreter.core import Context, Table, Value
+from leaklint.interpreter.core import Context, Table, Value, is_table
+from leaklint.interpreter.lists import Seq
 from leaklint.trace.data import Data, Varies
-from leaklint.trace.facts import Choose, Prediction, Score, Split, Train
+from leaklint.trace.facts import Choose, Loss, Prediction, Score, Split, Train
 from leaklint.trace.kinds import Curve, ScoreKind
 from leaklint.trace.marks import (
     NO_MARKS,
@@ -46,15 +48,33 @@ def as_one_figure(scores: Sequence[Score]) -> Marks:
     return frozenset(scores)
 
 
-def grade(run: Context, marks: Marks, curve: Curve | None = None) -> Marks:
-    """The marks of a metric whose arguments have `marks`."""
-    scores = []
-    for found in list_marks(Prediction, marks)[-MAX_PREDICTIONS:]:
-        if found.train:
-            along = curve or (Curve.ROUNDS if found.staged else None)
-            given = found.train, found.features, found.subject
-            scores.append(score(run, *given, ScoreKind.PLAIN, marks, along))
-    return as_one_figure(scores) | select_marks(Score, marks)
+def grade(run: Context, values: Sequence[Value], curve: Curve | None = None) -> Marks:
+    """The marks of a metric or a loss with these arguments."""
+    scores, pending = [], []
+    marks = [value.marks for value in values]
+    everything = NO_MARKS.union(*marks)
+    for value, own in zip(values, marks, strict=True):
+        for found in list_marks(Prediction, own)[-MAX_PREDICTIONS:]:
+            features = _picked(found.features, value.data if is_table(value) else None)
+            if found.train:
+                along = curve or (Curve.ROUNDS if found.staged else None)
+                given = found.train, features, found.subject
+                scores.append(score(run, *given, ScoreKind.PLAIN, everything, along))
+            if found.train is None or found.train.stepwise or found.train.stored:
+                same = features is found.features
+                pending.append(found if same else replace(found, features=features))
+    # The result may still be sent backward, which needs to know what it was computed from.
+    plain = (v.data for v in values[::-1] if is_table(v) and not has_mark(Prediction, v.marks))
+    loss = [Loss(run.site, next(plain, None), tuple(pending))] if pending else []
+    return as_one_figure(scores).union(loss, select_marks((Score, Loss), everything))
+
+
+def _picked(features: Data, outputs: Data | None) -> Data:
+    """The rows that are left of a prediction for all rows, as in `logits[test_mask]`."""
+    narrower = outputs and outputs.rows.sources == features.rows.sources
+    if outputs and narrower and outputs.rows.sides > features.rows.sides:
+        return features.on(outputs.rows, outputs.history)
+    return features
 
 
 def meets_labels(values: Sequence[Value]) -> bool:
@@ -64,19 +84,20 @@ def meets_labels(values: Sequence[Value]) -> bool:
     if not predictions:
         return False
     for value, found in zip(values, marks, strict=True):
-        if (
-            isinstance(value, Table)
-            and not has_mark((Prediction, Score), found)
-            and any(_could_be_labels(value.data, prediction) for prediction in predictions)
-        ):
+        holds_rows = isinstance(value, Table) or (isinstance(value, Seq) and value.more)
+        data = value.as_data() if holds_rows and not has_mark((Prediction, Score), found) else None
+        if data and any(_could_be_labels(data, prediction) for prediction in predictions):
             return True
     return False
 
 
 def _could_be_labels(data: Data, prediction: Prediction) -> bool:
     target = prediction.train.target if prediction.train else None
-    if data.positions or data.marks == prediction.features.marks:
+    if data.positions or (data.marks and data.marks == prediction.features.marks):
         return False
+    if prediction.train is None or prediction.train.stepwise:
+        # A batch's fields are seldom told apart, so any other one of the same rows will do.
+        return bool(data.rows.sources & prediction.features.rows.sources) or not target
     wanted, found = (
         source_columns(target.marks) if target else frozenset(),
         source_columns(data.marks),

@@ -19,7 +19,6 @@ from leaklint.trace.marks import (
     list_marks,
     outside_row,
     remove_marks,
-    select_marks,
 )
 from leaklint.trace.rows import Side, shares
 from leaklint.trace.table_facts import Timing
@@ -71,11 +70,7 @@ def combine(run: Context, left: Value, right: Value, *, compares: bool = False) 
     assert isinstance(left, Table)
     data, extra = left.data, right.marks
     if compares and scoring.meets_labels([left, right]):
-        marks = data.marks | extra
-        # A network's first loss has no fit yet; `backward` needs its prediction to record one.
-        return data.vector(
-            scoring.grade(run, marks) | select_marks(Prediction, marks) - _trained(marks)
-        )
+        return data.vector(scoring.grade(run, [left, right]))
     other = right.data if is_table(right) else None
     if other is None or other.rows.sources != data.rows.sources:
         extra = run.applied(outside_row(extra))
@@ -91,10 +86,6 @@ def combine(run: Context, left: Value, right: Value, *, compares: bool = False) 
         # The time between two dates is an amount, not a moment.
         result = result.each(lambda marks: frozenset(m for m in marks if not _is_date(m)))
     return result
-
-
-def _trained(marks: Marks) -> Marks:
-    return frozenset(p for p in list_marks(Prediction, marks) if p.train and not p.train.stepwise)
 
 
 def _is_date(mark: Hashable) -> bool:

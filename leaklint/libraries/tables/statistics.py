@@ -198,7 +198,7 @@ def as_function(handler: Handler) -> Handler:
         if has_mark(Score, marks) or not (data := _table_in(value)):
             return scalar_statistic(call.as_method(value))
         if call.name in ("corrcoef", "cov") and scoring.meets_labels(call.args):
-            return Scalar(scoring.grade(call.run, call.marks))
+            return Scalar(scoring.grade(call.run, call.values))
         if isinstance(value, Seq) and value.lists_columns and call.const("axis") != 1:
             return Table(data.vector(data.marks))
         return handler(call.as_method(Table(data)))

@@ -126,7 +126,7 @@ def evaluations(trace: Trace) -> list[Evaluation]:
 
 
 def _evaluations(trace: Trace) -> list[Evaluation]:
-    scores = [score for score in trace.all(Score) if score.held_out]
+    scores = [score for score in trace.all(Score) if score.held_out and not score.train.stored]
     tests: defaultdict[Train, list[Score]] = defaultdict(list)
     for score in scores:
         if score.kind != ScoreKind.MONITORED:
