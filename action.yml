@@ -69,6 +69,7 @@ runs:
       run: |
         call=("$COMMAND" check --no-cache --output-format "$FORMAT")
         if [ -n "$REPORT" ]; then call+=(--output-file "$REPORT"); fi
+        if [ -n "${GITHUB_STEP_SUMMARY:-}" ]; then call+=(--summary-file "$GITHUB_STEP_SUMMARY"); fi
         read -r -d '' -a extra <<< "$ARGS" || true
         call+=("${extra[@]}" --)
         while IFS= read -r line; do

@@ -58,7 +58,10 @@ def check_source(text: str, filename: str | os.PathLike[str] = "x.py") -> list[D
 
 def load_ipython_extension(shell: Any) -> None:
     """What `%load_ext leaklint` calls."""
-    from leaklint.editor import ipython
+    from leaklint.editor.import_path import without_notebook_folder
+
+    with without_notebook_folder():
+        from leaklint.editor import ipython
 
     ipython.load_ipython_extension(shell)
 

@@ -19,10 +19,10 @@ FAIL_ON = (*(severity.value for severity in Severity), "never")
 FILE_NAMES = ("leaklint.toml", "pyproject.toml")
 
 _HINT_KEYS = {hint.name.replace("_", "-"): hint.name for hint in fields(Hints)}
-_DOTTED_KEYS = ("learned-steps", "stateless-steps", "splitters")
+_DOTTED_KEYS = ("learned-steps", "stateless-steps", "splitters", "models", "readers")
 _KEYS = (
     *("select", "extend-select", "ignore", "exclude", "per-file-ignores", "fail-on", "baseline"),
-    "check-tests",
+    *("check-tests", "fail-on-untraced"),
     *_HINT_KEYS,
 )
 
@@ -46,6 +46,7 @@ class Settings:
     baseline: Path | None = None
     hints: Hints = field(default_factory=Hints)
     check_tests: bool = False
+    fail_on_untraced: bool = False
 
     @cached_property
     def repository(self) -> Path:
@@ -79,6 +80,7 @@ class Overrides:
     fail_on: str | None = None
     baseline: Path | None = None
     check_tests: bool = False
+    fail_on_untraced: bool = False
 
 
 class SettingsCache:
@@ -150,6 +152,7 @@ class SettingsCache:
                 baseline=paths.absolute(overrides.baseline) if overrides.baseline else baseline,
                 hints=_hints(table),
                 check_tests=_flag(table, "check-tests") or overrides.check_tests,
+                fail_on_untraced=_flag(table, "fail-on-untraced") or overrides.fail_on_untraced,
             )
 
 
@@ -182,7 +185,8 @@ def _read(file: Path) -> Table | None:
     except OSError as error:
         raise ConfigError(f"{paths.shown(file)}: cannot be read: {error.strerror}") from error
     # Someone else's file may be a template that is not even TOML.
-    if shared and b"leaklint" not in data:
+    # UTF-16 puts a null byte between the letters.
+    if shared and b"leaklint" not in data.replace(b"\0", b""):
         return None
     import tomllib
 

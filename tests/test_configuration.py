@@ -125,3 +125,12 @@ def test_a_mistake_is_status_2(project: Project) -> None:
     run = project.check()
     assert (run.status, run.out) == (2, "")
     assert run.err == "error: sub/pyproject.toml: unknown key `exlude`; did you mean `exclude`?\n"
+
+
+def test_a_pyproject_that_cannot_be_decoded_is_an_error(project):
+    project.write("a.py", "")
+    project.write("pyproject.toml", "[tool.leaklint]\nselect = []\n".encode("utf-16"))
+    run = project.check()
+    assert run.status == 2
+    assert "pyproject.toml" in run.err
+    assert "save it as UTF-8" in run.err

@@ -143,11 +143,13 @@ def test_the_actions_scripts(project: Project, origin: Project, tmp_path: Path) 
     project.env["COMMAND"] = outputs.read_text().strip().removeprefix("command=")
     for name in ("my models/a.py", "b.py", "c.py"):
         project.write(name, LEAKY)
+    project.env["GITHUB_STEP_SUMMARY"] = str(tmp_path / "summary")
     run = project.call(
         [*bash, check], PATHS="my models\nb.py\n", ARGS="", FORMAT="github", REPORT=""
     )
     assert run.status == 1
     assert re.findall("file=(.*?),", run.out) == ["b.py", "my models/a.py"]
+    assert (tmp_path / "summary").read_text().count("**LL101 warning**") == 2
     inputs = {"PATHS": ".", "ARGS": "--exclude b*\n--fail-on never", "REPORT": "out.json"}
     succeed(project, *bash, check, FORMAT="gitlab", **inputs)
     assert project.read("out.json").count("check_name") == 2

@@ -14,6 +14,7 @@ from leaklint.check.fingerprint import copies_before, fingerprint, local_part, s
 from leaklint.check.places import one_for_each_place, position
 from leaklint.check.silencing import Silencer
 from leaklint.check.tracing import trace_document
+from leaklint.check.untraced import followed_scores, what_was_lost
 from leaklint.diagnostic import Diagnostic
 from leaklint.interpreter.recording import Extent
 from leaklint.ruleset.selection import UNUSED_SUPPRESSION
@@ -22,6 +23,7 @@ from leaklint.source.unit_tests import holds_only_tests
 
 if TYPE_CHECKING:
     from leaklint.config import Settings
+    from leaklint.report.results import Untraced
     from leaklint.source.document import Cell, Document
     from leaklint.source.project import Project, WordSearch
     from leaklint.trace.site import Site
@@ -54,7 +56,8 @@ class Outcome:
     """
 
     placed: tuple[Placed, ...]
-    untraced: bool
+    untraced: Untraced | None
+    scores: int
     errors: tuple[str, ...]
     imports: dict[str, str | None]
     cells: dict[tuple[str, int | None], Cell]
@@ -121,7 +124,8 @@ def lint_document(
 
     return Outcome(
         placed=tuple(_placed(d, f, trace, settings) if f else Placed(d) for d, f in marked),
-        untraced=trace.untraced,
+        untraced=what_was_lost(trace),
+        scores=followed_scores(trace),
         errors=tuple(dict.fromkeys(errors)),
         imports=dict(trace.imports),
         cells={(cell.path, cell.number): cell for cell in (*_cells(kept), *document.cells)},

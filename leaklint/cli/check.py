@@ -45,8 +45,8 @@ def run_check(options: Options) -> int:
     maker = TaskMaker(options, finder.settings, rule_index)
     given = [maker.task(path, data) for path, data in sorted(inputs.items())]
     tasks = [t for t in given if not options.with_dependents or t.data or is_program(t.path)]
-    if options.output_file:
-        _refuse_to_overwrite(options.output_file, given)
+    for output_file in filter(None, (options.output_file, options.summary_file)):
+        _refuse_to_overwrite(output_file, given)
 
     fixed = None
     with closing(console.Progress(enabled=not options.quiet)) as progress:
@@ -83,13 +83,13 @@ def run_check(options: Options) -> int:
     output.present(report, options, fixed)
     if report.errors:
         return 2
-    return int(
-        any(
-            task.settings.fails_on(entry.diagnostic.severity)
-            for task, result in zip(tasks, remaining, strict=True)
-            for entry in result.entries
-        )
-    )
+    return int(any(map(_fails, tasks, remaining)))
+
+
+def _fails(task: Task, result: FileResult) -> bool:
+    if result.untraced and task.settings.fail_on_untraced:
+        return True
+    return any(task.settings.fails_on(entry.diagnostic.severity) for entry in result.entries)
 
 
 def _with_dependents(
@@ -133,7 +133,7 @@ def _refuse_to_overwrite(report: Path, tasks: list[Task]) -> None:
     if is_code or any(os.path.exists(file) and report.samefile(file) for file in read):
         raise ConfigError(
             f"{paths.shown(report)}: the report would overwrite this file; "
-            "give --output-file another name"
+            "choose another name for it"
         )
 
 
@@ -147,7 +147,12 @@ def _load_rule_index() -> RuleIndex:
 def _finder(options: Options, rule_index: RuleIndex) -> Finder:
     selection = Selection(options.select, options.extend_select or (), options.ignore or ())
     overrides = Overrides(
-        options.config, selection, options.fail_on, options.baseline, options.check_tests
+        options.config,
+        selection,
+        options.fail_on,
+        options.baseline,
+        options.check_tests,
+        options.fail_on_untraced,
     )
     try:
         exclude = valid_patterns(tuple(map(_pattern, options.exclude or ())), "--exclude")

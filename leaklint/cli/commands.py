@@ -81,6 +81,11 @@ def leaklint() -> None:
     type=click.Choice(FAIL_ON),
     help="The lowest severity that gives exit status 1.  [default: warning]",
 )
+@click.option(
+    "--fail-on-untraced",
+    is_flag=True,
+    help="Give exit status 1 for a program whose evaluation was not followed.",
+)
 @click.option("--fix", is_flag=True, help="Apply the rewrites that are applicable.")
 @click.option("--diff", is_flag=True, help="Print what --fix would change, and write nothing.")
 @click.option(
@@ -92,6 +97,7 @@ def leaklint() -> None:
     help="The form of the report.",
 )
 @click.option("-o", "--output-file", type=_FILE, help="Write the report to this file.")
+@click.option("--summary-file", type=_FILE, help="Also add the findings to this file, in Markdown.")
 @click.option("--statistics", is_flag=True, help="Count the findings of each rule.")
 @click.option("-q", "--quiet", is_flag=True, help="Print only findings and errors.")
 @click.option(

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import TextIO
 
 from leaklint.report.style import Paint
-from leaklint.report.text import inert
+from leaklint.report.text import inert, without_commands
 
 _QUIET_SECONDS = 0.5
 _REDRAW_SECONDS = 0.1
@@ -44,7 +44,7 @@ def write(stream: TextIO | None, content: str | bytes) -> None:
         if isinstance(content, bytes):
             stream.buffer.write(content)
         else:
-            stream.write(content)
+            stream.write(without_commands(content))
         stream.flush()
     except OSError as error:
         # Python flushes again at exit, and would complain then.

@@ -25,10 +25,12 @@ class Options:
     extend_select: tuple[str, ...] | None
     ignore: tuple[str, ...] | None
     fail_on: str | None
+    fail_on_untraced: bool
     fix: bool
     diff: bool
     output_format: str
     output_file: Path | None
+    summary_file: Path | None
     statistics: bool
     quiet: bool
     color: str

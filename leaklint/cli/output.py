@@ -6,15 +6,18 @@ import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
 
 from leaklint import paths
 from leaklint.cli import console
 from leaklint.cli.options import Options
 from leaklint.project.runner import Fixed
-from leaklint.report import summary
+from leaklint.report import markdown, summary
 from leaklint.report.results import Report
 from leaklint.report.style import Paint
-from leaklint.report.text import inert
+from leaklint.report.text import inert, without_commands
+
+_MOST_UNTRACED = 5
 
 
 def present(report: Report, options: Options, fixed: Fixed | None) -> None:
@@ -27,22 +30,31 @@ def present(report: Report, options: Options, fixed: Fixed | None) -> None:
     pieces = _render(report, options, paint)
     prose = options.for_people and not options.diff
     if options.output_file:
-        try:
-            options.output_file.parent.mkdir(parents=True, exist_ok=True)
-            options.output_file.write_bytes("".join(pieces).encode())
-        except OSError as error:
-            name = paths.shown(options.output_file)
-            raise console.OutputError(f"{name}: cannot be written: {error.strerror}") from error
+        _save(options.output_file, "wb", "".join(pieces))
     else:
+        if options.output_format != "github" or options.diff:
+            pieces = map(without_commands, pieces)
         # Programs expect UTF-8, whatever the console's encoding is.
         for text in pieces:
             console.write(stream, text if prose or paint.enabled else text.encode())
+    if options.summary_file:
+        _save(options.summary_file, "ab", markdown.render(report))
     tell_errors(report, options)
     if options.statistics and not prose:
         console.write(sys.stderr, summary.statistics(report))
     if not options.quiet:
         beside_report = prose and not options.output_file
         console.write(stream if beside_report else sys.stderr, _closing(report, options, fixed))
+
+
+def _save(file: Path, mode: str, text: str) -> None:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open(mode) as stream:
+            stream.write(text.encode())
+    except OSError as error:
+        message = f"{paths.shown(file)}: cannot be written: {error.strerror}"
+        raise console.OutputError(message) from error
 
 
 def tell_errors(report: Report, options: Options) -> None:
@@ -87,4 +99,6 @@ def _closing(report: Report, options: Options, fixed: Fixed | None) -> str:
     fixable = not done and options.detail.has_rewrites
     if fixable and options.for_people:
         done = summary.next_steps(report)
+    if not options.statistics:
+        done += summary.not_followed(report, None if options.fail_on_untraced else _MOST_UNTRACED)
     return done + summary.closing_line(report, fixable=fixable)

@@ -37,7 +37,9 @@ class TaskMaker:
             accepted = self.baselines[settings.baseline].accepted(path)
         # The quick look for ML knows only the built-in libraries.
         hints = settings.hints
-        extended = self._rule_index.extended or hints.learned_steps or hints.splitters
+        extended = (
+            self._rule_index.extended or hints.learned_steps or hints.splitters or hints.models
+        )
         parse_all = options.parse_all or bool(extended)
         holding = (folder for folder in self._folders if paths.below(path, folder))
         project = settings.project_of(path, min(holding, key=len, default=None))

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from leaklint.diagnostic import Diagnostic
-from leaklint.report.text import inert_lines
+from leaklint.report.text import as_markdown, inert_lines
 from leaklint.ruleset import registry
-
-_CODE_OR_SIGN = re.compile(r"(`[^`]+`)|([\\`*_~<>\[\]&#|$!:])")
 
 
 def explanation(diagnostics: Sequence[Diagnostic], *, markdown: bool) -> str:
@@ -28,10 +25,5 @@ def _as_text(text: str) -> str:
 
 
 def _as_markdown(text: str) -> str:
-    """Messages quote the user's code, which must not turn into links, images or HTML."""
-    escaped = (
-        _CODE_OR_SIGN.sub(lambda found: found[1] or f"\\{found[2]}", line)
-        for line in inert_lines(text)
-    )
     # A paragraph each, so that no code span can run on into the next line.
-    return "\n\n".join(escaped)
+    return "\n\n".join(map(as_markdown, inert_lines(text)))

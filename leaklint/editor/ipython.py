@@ -10,6 +10,7 @@ from typing import Any
 
 from leaklint.editor.display import bundle
 from leaklint.editor.history import MAX_RUNS
+from leaklint.editor.import_path import without_notebook_folder
 from leaklint.editor.session import KernelSession, Live
 from leaklint.report.text import count, inert
 from leaklint.ruleset.registry import explain
@@ -51,7 +52,8 @@ class Watcher:
     def _show(self, produce: Callable[[], list[Output]]) -> None:
         """Nothing that goes wrong in here may reach the user's cell."""
         try:
-            outputs = run_deep(produce)
+            with without_notebook_folder():
+                outputs = run_deep(produce)
         except KeyboardInterrupt:
             return
         except BaseException as error:  # A panic in libcst's native code is no `Exception`.
@@ -83,7 +85,7 @@ class Watcher:
         total = count(len(findings), "finding") if findings else "no findings"
         summary = f"leaklint: {total} in {count(len(session.history.latest), 'cell')}"
         if session.untraced:
-            summary += "; a model was fitted on rows that could not be traced"
+            summary += f"; not followed: {inert(session.untraced.message)}"
         return [*self._outputs(session, findings), {"text/plain": summary}]
 
     def _request(self, key: str) -> Any:

@@ -17,6 +17,7 @@ from leaklint.diagnostic import Diagnostic
 from leaklint.editor.actions import Abilities, actions_for
 from leaklint.editor.buffers import Buffers
 from leaklint.editor.hover import explanation
+from leaklint.editor.protocol import AnsweringProtocol
 from leaklint.editor.review import Review
 from leaklint.editor.scheduler import Scheduler
 from leaklint.report.lsp import to_diagnostic
@@ -39,7 +40,9 @@ _NOTEBOOKS = types.NotebookDocumentSyncOptions(
 def serve() -> None:
     # Python's own handler would wait for the thread that is blocked on standard input.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    server = LanguageServer("leaklint", __version__, notebook_document_sync=_NOTEBOOKS)
+    server = LanguageServer(
+        "leaklint", __version__, notebook_document_sync=_NOTEBOOKS, protocol_cls=AnsweringProtocol
+    )
     Handlers(server).register()
     stdin, stdout = sys.stdin.buffer, sys.stdout.buffer
     # A plugin that prints must not spoil the stream. The deep stack is for decoding JSON: an

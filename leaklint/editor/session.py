@@ -13,6 +13,7 @@ from leaklint.config import Settings
 from leaklint.diagnostic import Diagnostic
 from leaklint.editor.history import CellRun, KernelHistory
 from leaklint.editor.project import Configured, project_for
+from leaklint.report.results import Untraced
 from leaklint.source import Cell, Document, SourceError
 from leaklint.source.parsing.cell_parser import reparse_cell
 
@@ -52,7 +53,7 @@ class KernelSession:
     history: KernelHistory = field(default_factory=KernelHistory)
     findings: dict[Identity, Live] = field(default_factory=dict)
     problems: tuple[str, ...] = ()
-    untraced: bool = False
+    untraced: Untraced | None = None
     _shown: dict[Identity, str] = field(default_factory=dict)
 
     def record(

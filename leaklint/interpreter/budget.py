@@ -22,14 +22,16 @@ class Budget:
     def __init__(self) -> None:
         self.steps = 0
         self._limit = MAX_STEPS
+        self.is_guessing = False
         self.seen: set[ast.stmt] = set()
 
     @contextmanager
     def guessing(self) -> Iterator[None]:
         """Functions that nothing calls are run on unknown arguments, which is worth fewer steps."""
         usual, self._limit = self._limit, min(self._limit, self.steps + FREE_STEPS)
+        was_guessing, self.is_guessing = self.is_guessing, True
         yield
-        self._limit = usual
+        self._limit, self.is_guessing = usual, was_guessing
 
     @property
     def is_low(self) -> bool:

@@ -95,6 +95,8 @@ class Expressions(ControlFlow):
         value: Value
         if name == "__leaklint_run__":
             return Native(partial(self.modules.run_magic, module))
+        if name == "__leaklint_skipped__":
+            return Native(self._skipped_cell)
         if name == "super":
             return Native(self._super)
         self.undefined.add(name)
@@ -102,6 +104,12 @@ class Expressions(ControlFlow):
         value = Reference(dotted) if dotted else self.unknown(f"`{name}` is not defined")
         module.names[name] = value
         return value
+
+    def _skipped_cell(self, call: Call) -> Value:
+        magic, code = (str(text.value) for text in call.args if isinstance(text, Const))
+        reason = f"`%%{magic}` is not known, so its cell was skipped; move the code to a plain cell"
+        self.lose(reason, fit=self.catalogue.hooks.may_learn(code), hides_code=True)
+        return NONE
 
     def _super(self, call: Call) -> Value:
         function = self.frame.function
@@ -141,10 +149,15 @@ class Expressions(ControlFlow):
         callee = node.func
         if isinstance(callee, ast.Attribute):
             receiver = self.evaluate(callee.value)
-            return receiver.method(self._arguments(node, callee.attr, receiver))
-        function = self.evaluate(callee)
-        name = callee.id if isinstance(callee, ast.Name) else ""
-        return function.call(self._arguments(node, name, None))
+            make, call = receiver.method, self._arguments(node, callee.attr, receiver)
+        else:
+            name = callee.id if isinstance(callee, ast.Name) else ""
+            make, call = self.evaluate(callee).call, self._arguments(node, name, None)
+        steps = self.budget.steps
+        result = make(call)
+        if self.budget.steps == steps and not self.budget.is_guessing:
+            self.catalogue.hooks.called_library(call, result)
+        return result
 
     def _arguments(self, node: ast.Call, name: str, receiver: Value | None) -> Call:
         args: list[Value] = []

@@ -138,7 +138,10 @@ class Modules:
     def _note_if_in_project(self, dotted: str) -> None:
         if dotted not in self._found and self._files.has_module(dotted):
             self._found[dotted] = None
-            self.run.lose(f"`{dotted}` is in the project, but not on the path that is known here")
+            self.run.lose(
+                f"`{dotted}` is in the project, but not on the path that is known here",
+                hides_code=True,
+            )
 
     def find(self, folder: str, dotted: str) -> Module | None:
         stem = os.path.normpath(os.path.join(folder, dotted.rpartition(".")[2]))
@@ -165,7 +168,7 @@ class Modules:
                 if module := self._probe(os.path.join(self.folder, name + suffix), "__main__"):
                     self.execute(module.path, scope)
                     return NONE
-        self.run.lose(f"`%run {name}`: the file was not found")
+        self.run.lose(f"`%run {name}`: the file was not found", hides_code=True)
         return NONE
 
     def execute(self, path: Path, scope: Scope) -> None:
@@ -193,12 +196,15 @@ class Modules:
     def _read(self, path: Path) -> Document | None:
         self._count += 1
         if self._count > MAX_MODULES:
-            self.run.lose(f"`{path}` is not followed: more than {MAX_MODULES} modules are used")
+            self.run.lose(
+                f"`{path}` is not followed: more than {MAX_MODULES} modules are used",
+                hides_code=True,
+            )
             return None
         try:
             return self._files.code(str(path))
         except (OSError, SourceError, SkippedSource) as error:
-            self.run.lose(f"`{path}` could not be read: {error}")
+            self.run.lose(f"`{path}` could not be read: {error}", hides_code=True)
             return None
 
 

@@ -156,7 +156,7 @@ class Interpreter(Statements):
         if reason := self._why_not_follow(function, is_new):
             if (node, reason) not in self._refused:
                 self._refused.add((node, reason))
-                self.lose(f"`{function.name}` is not followed here: {reason}")
+                self.lose(f"`{function.name}` is not followed here: {reason}", hides_code=True)
             return self.unknown_call(call.to(None, function.name))
         if self.edges:
             for value in call.values:

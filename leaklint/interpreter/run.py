@@ -282,8 +282,8 @@ class Run(ABC):
             chosen = select_marks(Choose, self.condition)
             self.trace.add(Show(self.site, select_marks((Score, Choose), marks) | chosen))
 
-    def lose(self, reason: str, *, fit: bool = False) -> None:
-        self.trace.add(Lost(self.site, reason, fit))
+    def lose(self, reason: str, *, fit: bool = False, hides_code: bool = False) -> None:
+        self.trace.add(Lost(self.site, reason, fit, hides_code))
 
     def unknown(self, reason: str, marks: Marks = NO_MARKS) -> Unknown:
         return Unknown(reason, self.site, marks)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from leaklint.interpreter.core import Call, Handler, Value, is_table
 from leaklint.interpreter.library import Catalogue, Library, Signed
 from leaklint.libraries import (
     boosting,
@@ -27,14 +26,14 @@ from leaklint.libraries import (
     tuners,
 )
 from leaklint.libraries.frameworks import automl
+from leaklint.libraries.hinted import from_hints
 from leaklint.libraries.hooks import LibraryHooks
 from leaklint.libraries.learning import splitting, validation
 from leaklint.libraries.learning.estimator import FITS, PREDICTS
-from leaklint.libraries.learning.steps import StepKind
 from leaklint.libraries.pipelines import dagster, kedro
 from leaklint.libraries.settings import by_name, command_line, formats, hydra, records
 from leaklint.libraries.storage import links, other_files
-from leaklint.libraries.tables import cells, protocol, statistics
+from leaklint.libraries.tables import protocol
 from leaklint.trace.hints import Hints
 
 # An unbound name, or a method of a table whose library is not known, is looked for in this order.
@@ -78,29 +77,6 @@ BUILT_IN: tuple[Library, ...] = (
     plotting.LIBRARY,
     stub_primitives.LIBRARY,
 )
-
-
-def _class_or_function(as_class: Handler, as_function: Handler) -> Handler:
-    """A team's own name may be either; a function is the one that is given a table."""
-
-    def handle(call: Call) -> Value:
-        return (as_function if call.args and is_table(call.args[0]) else as_class)(call)
-
-    return handle
-
-
-def from_hints(hints: Hints) -> Library:
-    """The steps and splitters that a team's configuration names."""
-    what = "whatever it fits"
-    learned = _class_or_function(StepKind(what), statistics.whole_column(what))
-    stateless = _class_or_function(StepKind(), cells.function)
-    splitter = _class_or_function(splitting.SplitterKind(opaque=True), splitting.own_split)
-    calls = {
-        **dict.fromkeys(hints.learned_steps, learned),
-        **dict.fromkeys(hints.stateless_steps, stateless),
-        **dict.fromkeys(hints.splitters, splitter),
-    }
-    return Library(tuple({name.partition(".")[0] for name in calls}), calls, local=True)
 
 
 def catalogue_for(hints: Hints, plugins: Sequence[Library] = ()) -> Catalogue:

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import ast
 import re
+import sys
 from collections.abc import Iterable
 
 from leaklint.interpreter.core import Call, Const, Context, Operator, Scalar, Table, Value, is_table
 from leaklint.interpreter.values import Unknown
-from leaklint.libraries import file_paths
+from leaklint.libraries import file_paths, signs
 from leaklint.libraries.roles import choices, scoring, spreads, weights
 from leaklint.libraries.storage import links
 from leaklint.libraries.tables import arithmetic, comparisons, statistics
 from leaklint.libraries.tables.labels import ColumnLabels, ColumnMask
 from leaklint.trace.data import Data
-from leaklint.trace.facts import Choose, Loss, Prediction, Score
+from leaklint.trace.facts import Choose, Loss, Prediction, Score, UnknownCall
 from leaklint.trace.kinds import GuessKind
 from leaklint.trace.marks import (
     Marks,
@@ -29,14 +30,14 @@ _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 
 class LibraryHooks:
-    """See `Hooks` for the questions. `signs` are the words of code that learns or stores."""
+    """See `Hooks` for the questions. The `words` are those of code that learns or stores."""
 
-    def __init__(self, signs: Iterable[str]) -> None:
-        words = "|".join(re.escape(sign.strip("._(")) for sign in signs)
-        self._signs = re.compile(f"(?:{words})(?![a-z])")
+    def __init__(self, words: Iterable[str]) -> None:
+        any_word = "|".join(re.escape(word.strip("._(")) for word in words)
+        self._words = re.compile(f"(?:{any_word})(?![a-z])")
 
     def may_learn(self, name: str) -> bool:
-        return self._signs.search(name) is not None
+        return self._words.search(name) is not None
 
     def operator(self, run: Context, op: Operator, left: Value, right: Value) -> Value | None:
         compares = issubclass(op, ast.cmpop)
@@ -98,6 +99,9 @@ class LibraryHooks:
             for choose in list_marks(Choose, part.choices()):
                 choose.handed_over = True
 
+    def called_library(self, call: Call, result: Value) -> None:
+        signs.note(call, result)
+
     def ended(self, run: Context) -> None:
         links.follow_readers(run)
 
@@ -112,6 +116,8 @@ class LibraryHooks:
             and scoring.meets_labels(call.values)
         ):
             return Scalar(scoring.grade(run, call.values))
+        if "." in name and name.partition(".")[0] not in sys.stdlib_module_names:
+            run.trace.add(UnknownCall(run.site, name, bool(tables)))
         if not tables:
             words = [repr(v.value) for v in call.values if isinstance(v, Const) and v.text]
             told = f"{reason} (given {', '.join(words)[:80]})" if words else reason

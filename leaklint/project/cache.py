@@ -19,7 +19,7 @@ from typing import Any
 from leaklint import paths
 from leaklint.diagnostic import Diagnostic, Edit, Fix, Location, Severity
 from leaklint.project.task import Detail, Task
-from leaklint.report.results import Entry, Excerpt, FileResult
+from leaklint.report.results import Entry, Excerpt, FileResult, Untraced
 from leaklint.ruleset import installed
 from leaklint.ruleset.selection import RuleIndex, RuleInfo
 from leaklint.source.project import WordSearch
@@ -65,6 +65,7 @@ class Cache:
         searches = {_search(*asked): tuple(answer) for asked, answer in data["searches"]}
         if any(search.answer() != answer for search, answer in searches.items()):
             return None
+        data["untraced"] = data["untraced"] and Untraced(**data["untraced"])
         data["excused"] = tuple(map(_diagnostic, data["excused"]))
         entries = tuple(map(_entry, data["entries"]))
         return FileResult(**{**data, "entries": entries, "errors": (), "searches": searches})

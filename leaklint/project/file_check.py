@@ -120,6 +120,7 @@ def _analyse(task: Task, source: SourceFile) -> FileResult:
         task.path,
         tuple(map(entry, outcome.placed)),
         untraced=outcome.untraced,
+        scores=outcome.scores,
         errors=tuple(dict.fromkeys(errors)),
         digest=hashlib.sha256(source.data).hexdigest(),
         imports=outcome.imports,

@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import gc
 import multiprocessing
+import os
 import signal
 import sys
+import threading
 from collections import deque
 from collections.abc import Generator, Sequence
 from contextlib import suppress
@@ -40,7 +42,7 @@ def check_in_workers(tasks: Sequence[Task], jobs: int) -> Generator[tuple[Task, 
         while waiting or busy:
             while waiting and len(busy) < jobs:
                 try:
-                    worker = _start(tasks, [other.pipe for other in busy.values()])
+                    worker = _start(tasks)
                 except OSError:
                     # The system allows no more processes, so make do with those there are.
                     jobs = len(busy)
@@ -70,16 +72,14 @@ def check_in_workers(tasks: Sequence[Task], jobs: int) -> Generator[tuple[Task, 
             _stop(worker)
 
 
-def _start(tasks: Sequence[Task], open_pipes: list[Connection]) -> _Worker:
+def _start(tasks: Sequence[Task]) -> _Worker:
     ours, theirs = multiprocessing.Pipe()
     # A fork keeps what has been imported. macOS's own libraries do not survive one.
     if sys.platform == "linux":
         context = multiprocessing.get_context("fork")
-        inherited = [ours, *open_pipes]
     else:
         context = multiprocessing.get_context("spawn")
-        inherited = []
-    process = context.Process(target=_serve, args=(tasks, theirs, inherited), daemon=True)
+    process = context.Process(target=_serve, args=(tasks, theirs), daemon=True)
     with theirs:
         process.start()
     return _Worker(process, ours)
@@ -105,15 +105,20 @@ def _cause_of_death(process: BaseProcess) -> str:
     return f"was not checked: the worker process died on it ({how})"
 
 
-def _serve(tasks: Sequence[Task], pipe: Connection, inherited: list[Connection]) -> None:
+def _serve(tasks: Sequence[Task], pipe: Connection) -> None:
     # Ctrl-C is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    # With the parent's ends closed here, its death reads as the end of the pipe.
-    for other in inherited:
-        other.close()
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, OSError):
         run_deep(lambda: _answer(tasks, pipe))
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed cannot stop its workers, and one of them may be busy for long."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _answer(tasks: Sequence[Task], pipe: Connection) -> None:

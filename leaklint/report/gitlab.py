@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import json
-
 from leaklint import paths
 from leaklint.diagnostic import Severity
 from leaklint.report.results import Entry, Report
-from leaklint.report.text import in_cell
+from leaklint.report.text import as_json, in_cell
 
 _SEVERITIES = {Severity.ERROR: "critical", Severity.WARNING: "major", Severity.NOTE: "info"}
 
 
 def render(report: Report) -> str:
-    return json.dumps([_issue(entry) for entry in report.entries], indent=2) + "\n"
+    return as_json([_issue(entry) for entry in report.entries])
 
 
 def _issue(entry: Entry) -> dict[str, object]:

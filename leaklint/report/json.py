@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
-
 from leaklint.diagnostic import Diagnostic
 from leaklint.report.results import Report
+from leaklint.report.text import as_json
 
 VERSION = 1
 _KEYS = (
@@ -19,8 +18,9 @@ def render(report: Report) -> str:
         "version": VERSION,
         "diagnostics": [_diagnostic(entry.diagnostic) for entry in report.entries],
         "errors": [{"path": path or "", "message": message} for path, message in report.errors],
+        "untraced": [{"path": path, **vars(lost)} for path, lost in report.untraced],
     }
-    return json.dumps(content, indent=2, default=vars) + "\n"
+    return as_json(content)
 
 
 def _diagnostic(d: Diagnostic) -> dict[str, object]:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable
 from typing import Any
 
 from leaklint import paths
 from leaklint.diagnostic import Diagnostic, Edit, Location, Severity
 from leaklint.report.results import Entry, Excerpt, Report
-from leaklint.report.text import in_cell
+from leaklint.report.text import as_json, in_cell
 
 Json = dict[str, Any]
 LineOf = Callable[[str, int | None, int], str]
@@ -58,7 +57,7 @@ def render(report: Report) -> str:
         for file in report.files
         if file.entries or not (file.errors or file.notice)
     ]
-    return json.dumps(published, indent=2) + "\n"
+    return as_json(published)
 
 
 def _in_file(entry: Entry) -> Json:

@@ -47,6 +47,15 @@ class Plan:
 
 
 @dataclass(frozen=True)
+class Untraced:
+    """Where a program's evaluation was lost. The message says what, and which hint would help."""
+
+    cell: int | None
+    line: int
+    message: str
+
+
+@dataclass(frozen=True)
 class FileResult:
     """A `notice` says why the file was skipped; with `errors`, it was not fully checked.
 
@@ -56,7 +65,9 @@ class FileResult:
 
     path: str
     entries: tuple[Entry, ...] = ()
-    untraced: bool = False
+    untraced: Untraced | None = None
+    scores: int = 0
+    """How many held-out scores were followed."""
     errors: tuple[str, ...] = ()
     notice: str | None = None
     digest: str | None = None
@@ -78,6 +89,10 @@ class Report:
     @property
     def entries(self) -> list[Entry]:
         return [entry for file in self.files for entry in file.entries]
+
+    @property
+    def untraced(self) -> list[tuple[str, Untraced]]:
+        return [(file.path, file.untraced) for file in self.files if file.untraced]
 
     @property
     def errors(self) -> list[tuple[str | None, str]]:

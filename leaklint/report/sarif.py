@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import os
+import re
 from pathlib import Path
 from urllib.parse import quote
 
 from leaklint import paths
 from leaklint.report.results import Entry, Excerpt, Report
-from leaklint.report.text import in_cell
+from leaklint.report.text import as_json, in_cell
 from leaklint.ruleset.selection import RuleInfo
 from leaklint.version import __version__
 
@@ -32,7 +32,7 @@ def render(report: Report) -> str:
         "columnKind": "unicodeCodePoints",
         "results": [_result(entry, indexes[entry.diagnostic.code]) for entry in report.entries],
     }
-    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+    return as_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
 
 def _rule(rule: RuleInfo) -> Json:
@@ -51,17 +51,21 @@ def _rule(rule: RuleInfo) -> Json:
 def _result(entry: Entry, index: int) -> Json:
     d = entry.diagnostic
     own, *others = entry.excerpts
+    notes = [in_cell(e.location, e.location.message) for e in others]
+    # GitHub shows a related location only if the message links to it.
+    links = [f"[{_bracketed(note)}]({n})" for n, note in enumerate(notes, 1)]
     return {
         "ruleId": d.code,
         "ruleIndex": index,
         "level": d.severity,
-        "message": _message(in_cell(d, f"{d.message}\n{d.help}" if d.help else d.message)),
+        "message": _message(in_cell(d, f"{d.message}\n{d.help}".strip()), *links),
         "locations": [_location(own)],
         "relatedLocations": [
-            {"id": n, **_location(e), "message": _message(in_cell(e.location, e.location.message))}
-            for n, e in enumerate(others, 1)
+            {"id": n, **_location(excerpt), "message": _message(note)}
+            for n, (excerpt, note) in enumerate(zip(others, notes, strict=True), 1)
         ],
-        "partialFingerprints": {"primaryLocationLineHash": d.fingerprint},
+        # `primaryLocationLineHash` is left to GitHub, which warns about any value but its own.
+        "partialFingerprints": {"leaklintFingerprint/v1": d.fingerprint},
         "properties": {"confidence": d.confidence},
     }
 
@@ -90,9 +94,11 @@ def _notification(path: str | None, message: str) -> Json:
     return {"level": "error", "message": _message(text), "locations": places}
 
 
-def _message(text: str) -> Json:
+def _message(text: str, *links: str) -> Json:
     """In SARIF, `{0}` is a placeholder and `[a](b)` a link; users' code may look like either."""
-    text = text.replace("{", "{{").replace("}", "}}")
-    if "](" in text:
-        text = text.replace("\\", "\\\\").replace("[", r"\[").replace("]", r"\]")
-    return {"text": text}
+    text = "\n".join([_bracketed(text) if "](" in text else text, *links])
+    return {"text": text.replace("{", "{{").replace("}", "}}")}
+
+
+def _bracketed(text: str) -> str:
+    return re.sub(r"[\\\[\]]", r"\\\g<0>", text)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from leaklint.diagnostic import Severity
-from leaklint.report.results import Plan, Report
+from leaklint.report.results import Plan, Report, Untraced
 from leaklint.report.text import count, inert, place
 
 
@@ -31,18 +31,28 @@ def closing_line(report: Report, *, fixable: bool) -> str:
         sentences.append(f"{count(unread, 'file')} could not be checked in full.")
     if skipped:
         sentences.append(f"Skipped {count(skipped, 'file')}.")
-    if untraced := [file.path for file in files if file.untraced]:
-        sentences.append(
-            f"A fit could not be traced in {count(len(untraced), 'file')}; "
-            f"see `leaklint trace {_argument(untraced[0])}`."
-        )
-    elif checked:
-        sentences.append("No untraced fits (see `leaklint trace FILE`).")
+    if checked:
+        scores = count(sum(file.scores for file in files), "held-out score")
+        lost = count(len(report.untraced), "program")
+        sentences.append(f"Followed {scores}{f'; {lost} not followed' * bool(report.untraced)}.")
     return " ".join(sentences) + "\n"
 
 
+def not_followed(report: Report, most: int | None = None) -> str:
+    """A line for each program whose evaluation was lost, or for the first few."""
+    lines = [f"not followed: {inert(loss(*each))}" for each in report.untraced[:most]]
+    if more := len(report.untraced) - len(lines):
+        lines.append(f"not followed: {count(more, 'more program')}, which --statistics lists")
+    return "".join(line + "\n" for line in lines)
+
+
+def loss(path: str, lost: Untraced) -> str:
+    cell = "" if lost.cell is None else f"cell {lost.cell}:"
+    return f"{path}:{cell}{lost.line}: {lost.message}"
+
+
 def statistics(report: Report) -> str:
-    """The rules by their number of findings, then the files with an untraced fit."""
+    """The rules by their number of findings, then the programs that were not followed."""
     by_rule: dict[tuple[str, str], list[str]] = {}
     for d in (entry.diagnostic for entry in report.entries):
         by_rule.setdefault((d.code, d.rule), []).append(d.path)
@@ -54,8 +64,7 @@ def statistics(report: Report) -> str:
         f"in {count(len(set(found)), 'file')}\n"
         for (code, name), found in rows
     )
-    untraced = "".join(f"  {inert(file.path)}\n" for file in report.files if file.untraced)
-    return table + (f"Files with an untraced fit:\n{untraced}" if untraced else "")
+    return table + not_followed(report)
 
 
 def next_steps(report: Report) -> str:
@@ -91,9 +100,3 @@ def would_fix(plans: Mapping[str, Plan]) -> str:
 def _extent(plans: Mapping[str, Plan]) -> str:
     findings = sum(len(removed) for plan in plans.values() for removed in plan.removed)
     return f"{count(findings, 'finding')} in {count(len(plans), 'file')}"
-
-
-def _argument(path: str) -> str:
-    import shlex
-
-    return inert(shlex.quote(path))

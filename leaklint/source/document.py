@@ -35,11 +35,11 @@ class Cell:
 
     `body` holds the standard `ast` classes, whichever parser read it. `lineno` counts from 1 within
     `text`, and `col_offset` counts code points (not bytes) from 0. `%run x.py` is lowered to the
-    call `__leaklint_run__("x.py")`, the value of `x = !ls` to `__leaklint_magic__()`, and a magic
-    that holds no Python to `pass`.
+    call `__leaklint_run__("x.py")`, the value of `x = !ls` to `__leaklint_magic__()`, an unknown
+    cell magic to `__leaklint_skipped__(name, code)`, and a magic that holds no Python to `pass`.
 
-    A statement that stands inside a string, as in an exported `%%time` cell, has the attribute
-    `embedded`.
+    A statement that stands inside a string or a comment, as in an exported `%%time` cell, has the
+    attribute `embedded`.
     """
 
     path: str

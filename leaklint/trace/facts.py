@@ -16,6 +16,7 @@ from leaklint.trace.kinds import (
     GuessKind,
     LearnKind,
     ScoreKind,
+    SignKind,
     Statistic,
 )
 from leaklint.trace.marks import NO_MARKS, Marks
@@ -286,3 +287,27 @@ class Lost(Fact):
 
     reason: str
     fit: bool = False
+    hides_code: bool = False
+    """Whether some of the user's own code was left out."""
+
+
+@dataclass(eq=False, repr=False)
+class UnknownCall(Fact):
+    """A function or a class of a package that has no model was called, by its dotted name."""
+
+    callee: str
+    given_rows: bool
+
+
+@dataclass(eq=False, repr=False)
+class Sign(Fact):
+    """A call whose name shows that the program trains or evaluates a model, such as `backward`.
+
+    Of its receiver and arguments, `unknown` says where those that are not understood were made.
+    """
+
+    kind: SignKind
+    words: str
+    unknown: tuple[Site, ...]
+    tables: tuple[Data, ...]
+    marks: Marks

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Hints:
-    """Columns are given by name; steps and splitters by dotted name."""
+    """Columns are given by name; functions and classes by dotted name."""
 
     time_columns: frozenset[str] = frozenset()
     group_columns: frozenset[str] = frozenset()
@@ -15,3 +15,5 @@ class Hints:
     learned_steps: frozenset[str] = frozenset()
     stateless_steps: frozenset[str] = frozenset()
     splitters: frozenset[str] = frozenset()
+    models: frozenset[str] = frozenset()
+    readers: frozenset[str] = frozenset()

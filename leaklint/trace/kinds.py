@@ -133,6 +133,16 @@ class GuessKind(StrEnum):
     SEAM = "ends where the first of two stacked files does"
 
 
+class SignKind(StrEnum):
+    TRAINING = "training"
+    UPDATE = "update"
+    """One step of training in a loop that is written by hand."""
+    PREDICTING = "predicting"
+    SCORING = "scoring"
+    TESTING = "testing"
+    """A network is run without gradients."""
+
+
 class ValueKind(StrEnum):
     CONSTANT = "constant"
     SCALAR = "scalar"

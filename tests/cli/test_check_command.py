@@ -49,16 +49,7 @@ def test_concise_lines_and_the_closing_line(project: Project) -> None:
     first, second, closing = project.check("--output-format", "concise").out.splitlines()
     assert first.startswith("eda.ipynb:cell 3:1:5: LL101 ")
     assert second.startswith("train.py:8:5: LL101 ")
-    assert closing.startswith("Checked 3 files: 2 findings (2 warnings). No untraced fits")
-
-
-def test_the_closing_line_admits_what_was_not_understood(project: Project) -> None:
-    project.write("my model.py", LOAD + "SVC().fit(mystery(X), y)\n")
-    run = project.check()
-    assert run.status == 0
-    assert "no findings. A fit could not be traced in 1 file" in run.out
-    assert "leaklint trace 'my model.py'" in run.out
-    assert project.check("--statistics", "-q").out == "Files with an untraced fit:\n  my model.py\n"
+    assert closing == "Checked 3 files: 2 findings (2 warnings). Followed 3 held-out scores."
 
 
 def test_the_json_report(project: Project) -> None:

@@ -1,5 +1,7 @@
 """`leaklint rule`, `leaklint trace` and the Python API."""
 
+import json
+import re
 import sys
 from importlib.metadata import version
 
@@ -86,3 +88,20 @@ def test_users_modules_are_not_run_in_place_of_libraries(project: Project) -> No
         project.write(f"{name}.py", "raise SystemExit('run')\n")
     project.write("a.py", "import tokenize\n" + LEAKY)
     assert project.found() == ["a.py LL101"]
+
+
+def test_the_server_answers_a_malformed_request_with_an_error(project):
+    messages = [
+        {"id": 1, "method": "initialize", "params": {"capabilities": {}}},
+        {"id": 2, "method": "textDocument/hover", "params": {"position": "here"}},
+        {"id": 3, "method": "shutdown"},
+        {"method": "exit"},
+    ]
+    bodies = (json.dumps({"jsonrpc": "2.0", **message}) for message in messages)
+    run = project.run(
+        "server", stdin="".join(f"Content-Length: {len(b)}\r\n\r\n{b}" for b in bodies)
+    )
+    sent = map(json.loads, re.split(r"Content-Length:.*?\r\n\r\n", run.out, flags=re.DOTALL)[1:])
+    answers = {answer["id"]: answer for answer in sent if "id" in answer}
+    assert answers[2]["error"]["code"] == -32602
+    assert "error" not in answers[3]

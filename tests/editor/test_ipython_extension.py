@@ -170,3 +170,13 @@ def test_unloading_and_reloading(kernel: Kernel) -> None:
     assert kernel.run("%leaklint").error == "UsageError"
     assert kernel.run("%reload_ext leaklint").codes == ["LL101"]
     assert kernel.run("%reload_ext leaklint").codes == ["LL101"]
+
+
+def test_imports_nothing_from_the_notebooks_folder(unloaded_kernel: Kernel, tmp_path: Path) -> None:
+    kernel = unloaded_kernel
+    kernel.run_all(LOAD, SCALE, SPLIT, FIT, "import sys; sys.path.insert(0, '')")
+    for name in ("click", "libcst", "tomllib", "leaklint_rules"):
+        (tmp_path / f"{name}.py").write_text("open('imported', 'w').close()\n")
+    assert kernel.run("%load_ext leaklint").codes == ["LL101"]
+    assert not (tmp_path / "imported").exists()
+    assert kernel.run("print(repr(sys.path[0]))").printed == "''\n"

@@ -220,6 +220,27 @@ def test_an_interrupt_leaves_no_process(
         os.killpg(process.pid, 0)
 
 
+@posix
+def test_no_worker_outlives_a_killed_parent(project: Project) -> None:
+    patricidal = """
+        import os, signal
+        from multiprocessing import parent_process
+        def check(trace):
+            open(trace.document.path + ".started", "w").close()
+            while not (os.path.exists("a.py.started") and os.path.exists("b.py.started")):
+                pass
+            if trace.document.path == "a.py":
+                os.kill(parent_process().pid, signal.SIGKILL)
+            while True:
+                pass
+    """
+    project.install("endless", renaming_plugin("", more=patricidal))
+    project.write("a.py", "")
+    project.write("b.py", "")
+    # The workers hold the output open, so this returns only once they have ended.
+    assert project.check("--jobs", "2").status == -signal.SIGKILL
+
+
 @pytest.mark.parametrize(
     ("prepared", "found"),
     [("(df - df.mean()) / df.std()", []), ("MinMaxScaler().fit_transform(df)", ["a.py LL101"])],

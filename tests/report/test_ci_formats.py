@@ -1,6 +1,7 @@
 """The formats that other programs read."""
 
 import json
+import re
 from importlib.metadata import distribution
 from typing import Any
 
@@ -50,7 +51,10 @@ def test_sarif(repository: Project) -> None:
     assert rule["id"] == book["ruleId"] == "LL101"
     assert rule["shortDescription"]["text"]
     assert rule["help"]["markdown"]
-    assert len({r["partialFingerprints"]["primaryLocationLineHash"] for r in run["results"]}) == 2
+    assert len({r["partialFingerprints"]["leaklintFingerprint/v1"] for r in run["results"]}) == 2
+    assert "primaryLocationLineHash" not in script["partialFingerprints"]
+    linked = re.findall(r"^\[.+\]\((\d+)\)$", script["message"]["text"], re.MULTILINE)
+    assert linked == [str(at["id"]) for at in script["relatedLocations"]] != []
     assert run["invocations"][0]["executionSuccessful"]
 
 
@@ -94,6 +98,45 @@ def test_users_text_starts_no_workflow_command(project: Project) -> None:
     assert error.startswith("::error file=z%0A")
     assert not any(line.lstrip().startswith("::") for line in run.err.splitlines())
     assert "##[" not in run.out + run.err
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *(["check", "--output-format", name] for name in ("full", "concise", "json", "sarif")),
+        *(["check", "--output-format", name] for name in ("gitlab", "lsp")),
+        ["check", "--diff"],
+        ["check", "--diff", "--output-format", "github"],
+        ["trace", "::error::##[group].py"],
+    ],
+)
+def test_no_other_output_starts_a_workflow_command(project: Project, options: list[str]) -> None:
+    project.write("::error::##[group].py", f"{LOAD}'''\n::warning::hello\n'''\n{SCALE}{SCORE}")
+    run = project.run(*options)
+    assert "error" in run.out
+    assert not re.search(r"^\s*::\w", run.out + run.err, re.MULTILINE)
+    assert "##[" not in run.out + run.err
+
+
+def test_github_owns_up_to_the_annotations_that_it_drops(project: Project) -> None:
+    for number in range(11):
+        project.write(f"{number}.py", LEAKY)
+    first, *rest = project.check("--output-format", "github").out.splitlines()
+    assert first.startswith("::notice title=leaklint::")
+    assert "all 11 findings" in first
+    assert len(rest) == 11
+
+
+def test_the_summary_is_added_to_a_file_and_holds_no_markup(project: Project) -> None:
+    project.write("<img src=x>[a](b).py", LEAKY)
+    project.write("lost.py", LOAD + "import lab\nX = lab.whiten(X)\n" + SCORE)
+    project.write("summary", "Earlier steps\n")
+    assert project.check("--summary-file", "summary").status == 1
+    text = project.read("summary")
+    assert text.startswith("Earlier steps\n## leaklint\n")
+    assert r"- **LL101 warning** \<img src=x\>\[a\](b).py\:8\:5" in text
+    assert "- **Not followed:** lost.py" in text
+    assert project.check("--summary-file", "lost.py").status == 2
 
 
 def test_gitlab(repository: Project) -> None:

@@ -40,6 +40,10 @@ CELLS = {
     "pip install -q x\ncd ../data\nconda install y\nx": "pass\npass\npass\nx",
     "%%bash\nfor f in *; do\n\n echo '$f\ndone": "pass",
     "%%sql\nSELECT 1": "pass",
+    "%%pyspark\nx = f()": "pass\nx = f()",
+    "%%local\nx = f()": "pass\nx = f()",
+    "%%cudf.pandas.profile\nx = f()": "pass\nx = f()",
+    "%%remote gpu\nx = f()": "__leaklint_skipped__('remote', ' gpu\\nx = f()')",
     "%sql\nSELECT 1": "pass",
     "%sql SELECT 1\nx": "pass\nx",
     "%%writefile a.py\n# %%\nx = 1": "pass",
@@ -54,6 +58,7 @@ CELLS = {
     "": "",
     "# nothing": "",
 }
+COLAB = "# Commented out IPython magic to ensure Python compatibility.\n"
 EXPORTED = {
     "get_ipython().run_line_magic('run', 'a.ipynb 1')": "__leaklint_run__('a.ipynb')",
     "get_ipython().magic(u'run a.py')": "__leaklint_run__('a.py')",
@@ -63,6 +68,10 @@ EXPORTED = {
     "get_ipython().run_cell_magic('time', '', 'x = ' 'f()')": "x = f()",
     "get_ipython().run_cell_magic('sh', '', 'a')": "get_ipython().run_cell_magic('sh', '', 'a')",
     "a\n# MAGIC %run ./prep $x=1\nb": "a\n__leaklint_run__('./prep')\nb",
+    COLAB + "# %%time\n# if a:\n#     b\n# \n# c\n\n# d\ne": "pass\nif a: b\nc\ne",
+    COLAB + "a\n# %time b = f()\n# %matplotlib inline\nc": "a\nb = f()\nc",
+    COLAB + "# %%bash\n# ls\n\nc": "pass\nc",
+    "# %%time\n# a\n# %time b\nc": "c",
     "# MAGIC %run\n# MAGIC ./prep": "__leaklint_run__('./prep')",
     "# %%\n%%bash\nls -l $a\n\necho b\n# %%\n%%time\nx = 1": "pass\npass\nx = 1",
     "%%bash\necho a\n\nx = 1": "pass\nx = 1",

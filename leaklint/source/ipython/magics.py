@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate
 
 from leaklint.source.document import Unparsed
@@ -29,7 +30,7 @@ Locate = Callable[[Position], Position]
 
 # Stacked magics and the options of the profilers. Those in the class take a value.
 _PREAMBLE = re.compile(
-    rf"(?:[ \t]*(?:%(?:{'|'.join(sorted(PYTHON_MAGICS))})\b"
+    rf"(?:[ \t]*(?:%(?:{'|'.join(map(re.escape, sorted(PYTHON_MAGICS)))})\b"
     r"|-[fslTDbiu][ \t]+[\w./-]+[ \t]|--?[a-zA-Z][\w-]*[ \t]+(?=[\w-])))*+[ \t]*"
 )
 _RUN_PATH = re.compile(
@@ -38,6 +39,17 @@ _RUN_PATH = re.compile(
 )
 _LITERAL = re.compile(rf"[rRuU]?{STRING}")
 _DATABRICKS_RUN = re.compile(r"^# MAGIC[ \t]+%run\b(?:\s*\n# MAGIC)*+(.*)", re.MULTILINE)
+_COLAB_HEADER = "# Commented out IPython magic"
+_COLAB_MAGIC = re.compile(
+    rf"^(?:{_COLAB_HEADER}.*\n(?P<cell># %%.*(?:\n#.*)*)|(?P<line># %(?:time|run) .*))",
+    re.MULTILINE,
+)
+# What these hold is no part of the notebook's program, so nothing is lost by leaving it out.
+_OTHER_CELL_MAGICS = frozenset(
+    {"bash", "sh", "cmd", "shell", "sx", "system", "script", "perl", "ruby", "R", "scala"}
+    | {"sql", "bigquery", "html", "HTML", "js", "javascript", "latex", "markdown", "md", "svg"}
+    | {"writefile", "file", "timeit", "configure"}
+)
 
 
 @dataclass
@@ -73,7 +85,18 @@ class Expansion:
                 before, statement.value = body, unknown(start, end)
         return [*before, placed(statement, start_of(statement), end)]
 
+    def commented_out(self) -> Iterator[ast.stmt]:
+        """The code of the magics that Colab's export turns into comments."""
+        if _COLAB_HEADER not in self.code:
+            return
+        for match in _COLAB_MAGIC.finditer(self.code):
+            above = bisect_left(self._line_starts, match.start("cell" if match["cell"] else "line"))
+            code = "\n".join(line[2:] for line in (match["cell"] or match["line"]).split("\n"))
+            yield from _as_embedded(self._inner(code, partial(_moved, above, len("# "))))
+
     def _typed(self, magic: Magic, start: Position) -> list[ast.stmt]:
+        if magic.whole_cell:
+            return _skipped(magic.name, magic.argument, start, magic.end)
         if magic.name == "run":
             return _run(magic.argument, start, magic.end)
         if magic.name not in PYTHON_MAGICS:
@@ -94,6 +117,8 @@ class Expansion:
         match method, texts:
             case "run_cell_magic", [str(name), _, str(code)] if name in PYTHON_MAGICS:
                 return self._embedded(code, code, arguments[-1])
+            case "run_cell_magic", [str(name), _, str(code)]:
+                return _skipped(name, code, start_of(value), end_of(value)) or None
             case "run_line_magic", [str(name), str(text)]:
                 argument = text
             case "magic", [str(text)]:
@@ -118,11 +143,7 @@ class Expansion:
             return places[min(starts[position[0] - 1] + position[1], len(value))]
 
         exact = len(places) == len(value) + 1
-        body = self._inner(code, locate, None if exact else end_of(literal))
-        for node in walk(ast.Module(body, [])):
-            if isinstance(node, ast.stmt):
-                vars(node)["embedded"] = True
-        return body
+        return _as_embedded(self._inner(code, locate, None if exact else end_of(literal)))
 
     def _inner(self, code: str, locate: Locate, end: Position | None = None) -> list[ast.stmt]:
         body, unparsed = self.read(code)
@@ -174,6 +195,30 @@ def databricks_runs(code: str) -> list[ast.stmt]:
     return runs
 
 
+def _moved(lines: int, columns: int, position: Position) -> Position:
+    return position[0] + lines, position[1] + columns
+
+
+def _as_embedded(body: list[ast.stmt]) -> list[ast.stmt]:
+    """Marks code that stands in a string or a comment, where no rewrite may touch it."""
+    for node in walk(ast.Module(body, [])):
+        if isinstance(node, ast.stmt):
+            vars(node)["embedded"] = True
+    return body
+
+
+def _skipped(name: str, code: str, start: Position, end: Position) -> list[ast.stmt]:
+    """A call that owns up to the body of an unknown cell magic, which may or may not be Python."""
+    if name in PYTHON_MAGICS or name in _OTHER_CELL_MAGICS:
+        return []
+    return [_statement("__leaklint_skipped__", [name, code], start, end)]
+
+
+def _statement(function: str, texts: list[str], start: Position, end: Position) -> ast.stmt:
+    arguments: list[ast.expr] = [placed(ast.Constant(text), start, end) for text in texts]
+    return placed(ast.Expr(call(function, arguments, start, end)), start, end)
+
+
 def _without_preamble(argument: str) -> str:
     preamble = _PREAMBLE.match(argument)
     size = preamble.end() if preamble else 0
@@ -187,5 +232,4 @@ def _run(argument: str, start: Position, end: Position) -> list[ast.stmt]:
     path = match["double"] or match["single"] or match["bare"]
     if match["module"]:
         path = path.replace(".", "/") + ".py"
-    run = call("__leaklint_run__", [placed(ast.Constant(path), start, end)], start, end)
-    return [placed(ast.Expr(run), start, end)]
+    return [_statement("__leaklint_run__", [path], start, end)]

@@ -16,6 +16,7 @@ from leaklint.source.syntax.nodes import Position
 PLACEHOLDER = "0"
 PYTHON_MAGICS = frozenset(
     {"time", "capture", "prun", "debug", "memit", "mprun", "lprun", "snakeviz", "pyinstrument"}
+    | {"pyspark", "local", "cudf.pandas.profile", "cudf.pandas.line_profile"}
 )
 """Magics that run their code once, in the user's scope. `timeit` runs it in a scope of its own."""
 
@@ -66,6 +67,7 @@ class Magic:
     argument: str
     argument_start: Position
     end: Position
+    whole_cell: bool = False
 
 
 def mask(code: str, is_script: bool) -> tuple[list[Line], dict[Position, Magic]]:
@@ -87,9 +89,9 @@ def mask(code: str, is_script: bool) -> tuple[list[Line], dict[Position, Magic]]
         if found:
             column = start[1] + len(found["targets"] or "")
             masked = original[:column] + PLACEHOLDER
-            name = "" if found["sign"] == "%%" else found["name"] or found["bare"] or ""
-            argument = text[found.end() : stop]
-            magics[number, column] = Magic(name, argument, (number, found.end() - margin), end)
+            name, argument = found["name"] or found["bare"] or "", text[found.end() : stop]
+            after_name = number, found.end() - margin
+            magics[number, column] = Magic(name, argument, after_name, end, found["sign"] == "%%")
         else:
             masked = python2.respell(original)
         lines.append(Line(masked, indent, start, end))

@@ -42,7 +42,7 @@ def parse_cell(
             if unparsed:
                 body, unparsed = _statements(code, _libcst, number is None)
         if number is None:
-            body = _as_script(body, code)
+            body = _as_script(body, code, unparsed)
         unparsed.sort(key=lambda each: (each.line, each.column))
         return Cell(path, number, text, tuple(body), tuple(unparsed), tags)
 
@@ -107,9 +107,11 @@ def _statements(
     return body, unparsed + expansion.unparsed
 
 
-def _as_script(body: list[ast.stmt], code: str) -> list[ast.stmt]:
-    if "# MAGIC" in code:
-        body = list(heapq.merge(body, databricks_runs(code), key=lambda node: node.lineno))
+def _as_script(body: list[ast.stmt], code: str, unparsed: list[Unparsed]) -> list[ast.stmt]:
+    """Adds the magics that notebook services export as comments."""
+    colab = Expansion(code, {}, partial(_statements, parser=_libcst, depth=1), unparsed)
+    databricks = databricks_runs(code) if "# MAGIC" in code else []
+    body = list(heapq.merge(body, databricks, colab.commented_out(), key=lambda node: node.lineno))
     return marimo.flatten_marimo(body) if "marimo.App(" in code else body
 
 

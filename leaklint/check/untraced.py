@@ -1,0 +1,146 @@
+"""Tells whether a program's evaluation was followed and, if not, what was lost and what would help.
+
+Silence must not look like a clean bill, and the admission is of use only if it is rare. So a
+module that only defines things, and a script that only trains, have lost nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeVar
+
+from leaklint.report.results import Untraced
+from leaklint.trace.data import Data
+from leaklint.trace.facts import Learn, Lost, Score, Sign, Split, Train, UnknownCall
+from leaklint.trace.kinds import SignKind
+from leaklint.trace.marks import list_marks
+from leaklint.trace.node import Fact
+from leaklint.trace.site import Site
+from leaklint.trace.trace import Trace
+
+SomeFact = TypeVar("SomeFact", bound=Fact)
+
+_PLUGIN = "no hint describes this, but a plugin can"
+
+
+class _Gap(NamedTuple):
+    site: Site
+    message: str
+
+
+def followed_scores(trace: Trace) -> int:
+    """How many places in the program score a model on held-out rows."""
+    return len({score.site.node for score in _own(trace, Score) if score.held_out})
+
+
+def what_was_lost(trace: Trace) -> Untraced | None:
+    gap = next(_Search(trace).gaps(), None)
+    if gap is None:
+        return None
+    at = gap.site.within(trace.document.path).location()
+    return Untraced(at.cell, at.line, gap.message)
+
+
+def _own(trace: Trace, kind: type[SomeFact]) -> list[SomeFact]:
+    return [fact for fact in trace.all(kind) if trace.is_own(fact.site)]
+
+
+class _Search:
+    def __init__(self, trace: Trace) -> None:
+        self._trace = trace
+        self._calls = {call.site.node: call for call in trace.all(UnknownCall)}
+        self._signs = _own(trace, Sign)
+
+    def gaps(self) -> Iterator[_Gap]:
+        """Those that name a cause come first."""
+        yield from self._skipped_cells()
+        if not self._signs:
+            return
+        if scores := [score for score in _own(self._trace, Score) if score.held_out]:
+            for score in scores:
+                yield from self._hidden_steps(score.train.features)
+                yield from self._hidden_split(score)
+        elif sign := self._unanswered():
+            yield from self._hidden_model(sign)
+            for train in _own(self._trace, Train):
+                yield from self._hidden_steps(train.features)
+            for lost in _own(self._trace, Lost):
+                if lost.hides_code:
+                    yield _Gap(lost.site, f"{lost.reason}, and no held-out score was found")
+            yield _Gap(sign.site, f"{_UNANSWERED[sign.kind].format(sign.words)}; {_PLUGIN}")
+
+    def _skipped_cells(self) -> Iterator[_Gap]:
+        for lost in _own(self._trace, Lost):
+            if lost.hides_code and lost.fit:
+                yield _Gap(lost.site, lost.reason)
+
+    def _unanswered(self) -> Sign | None:
+        """The sign that promises a held-out score, in a program where none was found."""
+        first = {sign.kind: sign for sign in reversed(self._signs)}
+        fitted = bool(_own(self._trace, Train))
+        trains = fitted or SignKind.TRAINING in first or SignKind.UPDATE in first
+        scored = bool(_own(self._trace, Score))
+        if SignKind.SCORING in first and (trains or SignKind.PREDICTING in first):
+            return first[SignKind.SCORING]
+        if SignKind.TESTING in first and trains:
+            return first[SignKind.TESTING]
+        splits = any(split.splitter for split in _own(self._trace, Split))
+        if SignKind.PREDICTING in first and trains and splits and not scored:
+            return first[SignKind.PREDICTING]
+        if fitted or SignKind.UPDATE in first:
+            return None
+        # A trainer that is not understood may well evaluate too.
+        learned = {learn.site.node for learn in self._trace.all(Learn)}
+        unknown = (s for s in self._signs if s.unknown and s.site.node not in learned)
+        return next((sign for sign in unknown if sign.kind == SignKind.TRAINING), None)
+
+    def _unknown_calls(self, sites: Iterable[Site | None]) -> list[UnknownCall]:
+        found = {self._calls.get(site.node) for site in sites if site}
+        return sorted(filter(None, found), key=lambda call: call.order)
+
+    def _hidden_steps(self, data: Data) -> Iterator[_Gap]:
+        for call in self._unknown_calls(guess.site for guess in data.guesses):
+            yield _Gap(
+                call.site,
+                f"the rows go through `{call.callee}`, which is not understood; list it under "
+                "`learned-steps` or `stateless-steps`, or under `splitters` if it splits them",
+            )
+
+    def _hidden_split(self, score: Score) -> Iterator[_Gap]:
+        """The two parts come from a call that is not understood, so how they were cut is not."""
+        if score.split or score.rows.sources & score.train.rows.sources:
+            return
+        for call in self._unknown_calls(source.site for source in score.rows.sources):
+            advice = (
+                "list it under `splitters` if it splits rows, or under `stateless-steps`"
+                if call.given_rows
+                else "list it under `readers` if it only reads them"
+            )
+            yield _Gap(
+                call.site,
+                f"the scored rows come from `{call.callee}`, which is not understood; {advice}",
+            )
+
+    def _hidden_model(self, sign: Sign) -> Iterator[_Gap]:
+        steps = (learn.step for learn in list_marks(Learn, sign.marks) if learn.step)
+        sites = [
+            *(step.site for step in steps if step.guessed),
+            *sign.unknown,
+            *(guess.site for data in sign.tables for guess in data.guesses),
+        ]
+        # A method with a name of its own, as in `taster.guess(X)`, is told by the other signs.
+        sites += (site for other in self._signs for site in other.unknown)
+        for call in self._unknown_calls(sites):
+            yield _Gap(
+                call.site,
+                f"`{sign.words}` was not traced to a fitted model, since `{call.callee}` is not "
+                "understood; list it under `models` if it is one, or fits one",
+            )
+
+
+_UNANSWERED = {
+    SignKind.SCORING: "`{}` scores predictions that were not traced to a fitted model",
+    SignKind.TESTING: "a network is trained, and run under `{}`, but no held-out score was found",
+    SignKind.PREDICTING: "the rows are split, but what `{}` gives was not traced to a score",
+    SignKind.TRAINING: "`{}` was not traced to the rows that it trains on",
+}
