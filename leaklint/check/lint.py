@@ -17,9 +17,11 @@ from leaklint.check.tracing import trace_document
 from leaklint.check.untraced import followed_scores, what_was_lost
 from leaklint.diagnostic import Diagnostic
 from leaklint.interpreter.recording import Extent
+from leaklint.report.results import Reach
 from leaklint.ruleset.selection import UNUSED_SUPPRESSION
 from leaklint.ruleset.suppression import statement_lines
 from leaklint.source.unit_tests import holds_only_tests
+from leaklint.trace.facts import Read, Write
 
 if TYPE_CHECKING:
     from leaklint.config import Settings
@@ -63,6 +65,7 @@ class Outcome:
     cells: dict[tuple[str, int | None], Cell]
     searches: dict[WordSearch, tuple[str, ...]]
     excused: tuple[Diagnostic, ...]
+    reach: Reach
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
@@ -131,6 +134,11 @@ def lint_document(
         cells={(cell.path, cell.number): cell for cell in (*_cells(kept), *document.cells)},
         searches=dict(trace.searches),
         excused=(*silencer.used_elsewhere(), *(f.at_cause for f in silenced if f.at_cause)),
+        reach=Reach(
+            sorted({cell.path for cell in trace.cells}),
+            sorted({read.path for read in trace.all(Read)}),
+            sorted({write.path for write in trace.all(Write)}),
+        ),
     )
 
 

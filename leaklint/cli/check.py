@@ -17,7 +17,7 @@ from leaklint.config import ConfigError, Overrides, Settings, SettingsCache, val
 from leaklint.project.baseline import Checked, write_baseline
 from leaklint.project.cache import FOLDER, Cache
 from leaklint.project.causes import merge
-from leaklint.project.dependents import depends_on, is_program, possible_dependents
+from leaklint.project.dependents import confirm, is_program, possible_dependents
 from leaklint.project.discovery import SUFFIXES, Finder
 from leaklint.project.runner import Runner
 from leaklint.project.task import Detail, Task
@@ -97,10 +97,9 @@ def _with_dependents(
 ) -> tuple[list[Task], dict[str, FileResult]]:
     """The programs and those that depend on a changed file, with the results that showed it."""
     candidates = _candidates(changed, programs, finder, maker)
-    known = {result.path: result for result in runner.check([*programs, *candidates])}
-    files = {os.path.realpath(task.path) for task in changed}
-    dependents = [task for task in candidates if depends_on(known[task.path].imports, files)]
-    return sorted([*programs, *dependents], key=lambda task: task.path), known
+    known = confirm((task.path for task in changed), programs, candidates, runner)
+    tasks = (task for task in (*programs, *candidates) if task.path in known)
+    return sorted(tasks, key=lambda task: task.path), known
 
 
 def _candidates(

@@ -51,7 +51,7 @@ def lint_callers(
         except (SourceError, SkippedSource):
             continue
         outcome = lint_document(caller, settings, project=project, fixes=False)
-        if outcome.imports.get(document.path):
+        if document.path in outcome.reach.followed:
             callers[path] = outcome
         if len(callers) == MAX_CALLERS:
             break

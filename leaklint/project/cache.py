@@ -11,7 +11,7 @@ import hashlib
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from typing import Any
 from leaklint import paths
 from leaklint.diagnostic import Diagnostic, Edit, Fix, Location, Severity
 from leaklint.project.task import Detail, Task
-from leaklint.report.results import Entry, Excerpt, FileResult, Untraced
+from leaklint.report.results import Entry, Excerpt, FileResult, Reach, Untraced
 from leaklint.ruleset import installed
 from leaklint.ruleset.selection import RuleIndex, RuleInfo
 from leaklint.source.project import WordSearch
@@ -55,20 +55,34 @@ class Cache:
         self._context = (distributions, code, self.rule_index.failures, os.getcwd())
 
     def result(self, task: Task) -> FileResult | None:
+        found = self._stored(task)
+        return found if found and self._holds(found.imports, found.searches) else None
+
+    def unless_relinked(self, task: Task) -> FileResult | None:
+        """A result that holds, unless a program that it did not follow now writes what it reads."""
+        if not (found := self._stored(task)):
+            return None
+        absent = {path: None for path, digest in found.imports.items() if digest is None}
+        by_name = {search: answer for search, answer in found.searches.items() if not search.words}
+        return found if self._holds(absent | found.inputs, by_name) else None
+
+    def _stored(self, task: Task) -> FileResult | None:
         if not _cacheable(task) or not (stored := self._read(_name(task))):
             return None
         data = _opened(stored, self._key(task, self._digest(task.path)))
-        if data is None or any(self._digest(p) != then for p, then in data["imports"].items()):
-            return None
-        if data.pop("folders") != _folders(data["imports"]):
-            return None
-        searches = {_search(*asked): tuple(answer) for asked, answer in data["searches"]}
-        if any(search.answer() != answer for search, answer in searches.items()):
+        if data is None or data.pop("folders") != _folders(data["imports"]):
             return None
         data["untraced"] = data["untraced"] and Untraced(**data["untraced"])
+        data["searches"] = {_search(*asked): tuple(answer) for asked, answer in data["searches"]}
         data["excused"] = tuple(map(_diagnostic, data["excused"]))
-        entries = tuple(map(_entry, data["entries"]))
-        return FileResult(**{**data, "entries": entries, "errors": (), "searches": searches})
+        data["entries"] = tuple(map(_entry, data["entries"]))
+        return FileResult(**{**data, "errors": (), "reach": Reach(**data["reach"])})
+
+    def _holds(
+        self, digests: Mapping[str, str | None], searches: Mapping[WordSearch, tuple[str, ...]]
+    ) -> bool:
+        unchanged = all(self._digest(path) == then for path, then in digests.items())
+        return unchanged and all(search.answer() == then for search, then in searches.items())
 
     def store(self, task: Task, result: FileResult) -> None:
         """A file that was not parsed is not stored: looking at it again costs no more."""

@@ -7,10 +7,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from leaklint.project.discovery import SUFFIXES
+from leaklint.project.runner import Runner
+from leaklint.project.task import Task
+from leaklint.report.results import FileResult
 from leaklint.source.project import CODE, SETTINGS, Project, files_in, text_of_file
 from leaklint.source.unit_tests import holds_only_tests
 
@@ -36,8 +39,31 @@ def is_program(path: str) -> bool:
     return _STARTS_AN_IMPORT.search(text) is not None
 
 
-def depends_on(imports: Mapping[str, str | None], real_paths: Set[str]) -> bool:
-    return any(digest and os.path.realpath(p) in real_paths for p, digest in imports.items())
+def confirm(
+    changed: Iterable[str], programs: Sequence[Task], candidates: Sequence[Task], runner: Runner
+) -> dict[str, FileResult]:
+    """The results of the programs, and of those candidates that depend on a changed file."""
+    files = set(map(os.path.realpath, changed))
+    always = {task.path for task in programs}
+
+    def depends(result: FileResult) -> bool:
+        return result.path in always or not files.isdisjoint(map(os.path.realpath, result.inputs))
+
+    # Most readers are known to be unrelated, and stay so unless what they read is now written.
+    resting = {
+        task.path: {path.rpartition("/")[2] for path in earlier.reach.reads}
+        for task in candidates
+        if runner.cache and (earlier := runner.cache.unless_relinked(task)) and not depends(earlier)
+    }
+    found: dict[str, FileResult] = {}
+    waiting = [*programs, *(task for task in candidates if task.path not in resting)]
+    while waiting:
+        found |= {result.path: result for result in runner.check(waiting) if depends(result)}
+        written = {part for r in found.values() for p in r.reach.writes for part in p.split("/")}
+        waiting = [task for task in candidates if written & resting.get(task.path, set())]
+        for task in waiting:
+            del resting[task.path]
+    return found
 
 
 def possible_dependents(changed: Iterable[str], project: Project) -> set[str]:

@@ -127,6 +127,7 @@ def _analyse(task: Task, source: SourceFile) -> FileResult:
         plan=plan,
         searches=outcome.searches,
         excused=outcome.excused,
+        reach=outcome.reach,
     )
 
 

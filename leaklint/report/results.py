@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from leaklint.diagnostic import Diagnostic, Fix, Location
 from leaklint.ruleset.selection import RuleInfo
-from leaklint.source.project import WordSearch
+from leaklint.source.project import CODE, WordSearch
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,15 @@ class Untraced:
 
 
 @dataclass(frozen=True)
+class Reach:
+    """The other files whose code a program runs, and the data paths that it reads and writes."""
+
+    followed: Sequence[str] = ()
+    reads: Sequence[str] = ()
+    writes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class FileResult:
     """A `notice` says why the file was skipped; with `errors`, it was not fully checked.
 
@@ -75,6 +85,16 @@ class FileResult:
     plan: Plan | None = None
     searches: dict[WordSearch, tuple[str, ...]] = field(default_factory=dict)
     excused: tuple[Diagnostic, ...] = ()
+    reach: Reach = Reach()
+
+    @property
+    def inputs(self) -> dict[str, str | None]:
+        """`imports` without the programs that were only looked into, and share no file."""
+        return {
+            path: digest
+            for path, digest in self.imports.items()
+            if digest and (path in self.reach.followed or not path.lower().endswith(CODE))
+        }
 
 
 @dataclass(frozen=True)

@@ -131,3 +131,13 @@ def test_a_comment_at_the_read_silences_the_writers_finding(project):
     assert places(project, "a.py") == [("a.py", 6)]
     project.write("a.py", CLEAN.replace('csv")', 'csv")  # leaklint: ignore[LL102]'))
     assert places(project) == []
+
+
+def test_a_reader_becomes_a_dependent_only_when_its_file_is_written(project):
+    elsewhere = LEAKY_PREPARE.replace("wines.csv", "beers.csv") + "# not wines.csv\n"
+    project.write("prepare.py", elsewhere)
+    assert places(project) == [("features.py", 5)]
+    project.write("prepare.py", elsewhere + "x = 1\n")
+    assert places(project, "--with-dependents", "prepare.py") == []
+    project.write("prepare.py", LEAKY_PREPARE)
+    assert ("prepare.py", 4) in places(project, "--with-dependents", "prepare.py")
