@@ -11,11 +11,17 @@ from leaklint.check.places import position, weight
 from leaklint.diagnostic import Diagnostic, Location, Severity
 from leaklint.ruleset import registry
 from leaklint.ruleset.registry import PLUGIN_FAILURES, explain
+from leaklint.trace.kinds import GuessKind
 
 if TYPE_CHECKING:
     from leaklint.ruleset.rule import Finding, Rule
     from leaklint.trace.site import Site
     from leaklint.trace.trace import Trace
+
+_SETTLED_BY = {
+    GuessKind.LEARNS: "list {} under `learned-steps` if it does, or else under `stateless-steps`",
+    GuessKind.FEATURES_FIRST: "list {} under `models` if it does",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,14 +92,23 @@ def _place(rule: Rule, finding: Finding, path: str) -> Found:
 
 
 def _diagnostic(rule: Rule, finding: Finding, at: Location, related: list[Location]) -> Diagnostic:
+    confidence = "medium" if finding.guesses else finding.confidence
+    severity, advice = Severity(finding.severity or rule.severity), str(finding.help)
+    # An error is certain, and a guess about an unknown object stops no commit.
+    if guess := min((g for g in finding.guesses if g.kind in _SETTLED_BY), key=str, default=None):
+        name = f"`{guess.imported_as}`" if guess.imported_as else "its class"
+        hint = _SETTLED_BY[guess.kind].format(name)
+        severity, advice = Severity.NOTE, f"{advice}. This assumes that {guess}: {hint}"
+    elif confidence == "medium" and severity == Severity.ERROR:
+        severity = Severity.WARNING
     return Diagnostic(
         path=at.path,
         code=rule.code,
         rule=rule.name,
-        severity=Severity(finding.severity or rule.severity),
-        confidence="medium" if finding.guesses else finding.confidence,
+        severity=severity,
+        confidence=confidence,
         message=str(finding.message),
-        help=str(finding.help),
+        help=advice,
         cell=at.cell,
         line=at.line,
         column=at.column,

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from leaklint.interpreter.core import Call, Const, Context, Operator, Scalar, Table, Value, is_table
 from leaklint.interpreter.values import Unknown
 from leaklint.libraries import file_paths, signs
+from leaklint.libraries.learning.models import may_reset
 from leaklint.libraries.roles import choices, scoring, spreads, weights
 from leaklint.libraries.storage import links
 from leaklint.libraries.tables import arithmetic, comparisons, statistics
@@ -110,6 +111,8 @@ class LibraryHooks:
         run, tables = call.run, list(filter(is_table, call.values))
         subject = f"`{name or call.name or 'a call'}`"
         reason = f"{subject} is not understood"
+        if not tables:
+            may_reset(call.values)
         if (
             len(call.values) > 1
             and run.trace.count(Prediction)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from functools import partial
 
 from leaklint.interpreter.core import NONE, Call, Context, Handler, Scalar, Table, Value, is_table
@@ -33,6 +34,7 @@ _FLOWS = {
 
 class KerasNetwork(Booster):
     composable = False
+    keeps_weights = True
 
     def _prepared(self, run: Context, data: Data) -> Data:
         """Layers that were adapted to some rows apply what they learned inside the model."""
@@ -50,8 +52,18 @@ class KerasNetwork(Booster):
         if call.name in ("add", "compile"):
             self.configure({f"layer {len(self.params)}": first_argument(call)}, call.marks)
             return NONE
+        if call.name == "get_weights":
+            return copy.copy(self)
+        if call.name == "set_weights":
+            self.restore(first_argument(call))
+            return NONE
         result = super().method(call)
         return History(self) if call.name in ("fit", "fit_generator") else result
+
+    def attribute(self, run: Context, name: str) -> Value:
+        if name in ("layers", "weights", "variables", "trainable_weights", "trainable_variables"):
+            self.start_afresh()
+        return super().attribute(run, name)
 
     def restore(self, saved: Value | None) -> None:
         super().restore(saved)
@@ -62,6 +74,12 @@ class KerasNetwork(Booster):
     def call(self, call: Call) -> Value:
         data = call.data(0) if self.train else None
         return Table(self.predict(call.run, data, call.words(0))) if data else _layer(call)
+
+
+class KerasWrapper(KerasNetwork):
+    """A network as a scikit-learn estimator, which builds it anew for each fit."""
+
+    keeps_weights = False
 
 
 class Layer(Value):
@@ -84,6 +102,11 @@ def _load_model(call: Call) -> Value:
     if isinstance(model, KerasNetwork):
         model.restore(model)
     return model
+
+
+def _clone_model(call: Call) -> Value:
+    model = first_argument(call)
+    return model.clone() if isinstance(model, KerasNetwork) else KerasNetwork(call)
 
 
 def _dataset(call: Call) -> Value:
@@ -155,7 +178,9 @@ LIBRARY = Library(
     fallback=_fallback,
     learns=True,
     calls={
-        **each("Sequential Model KerasClassifier KerasRegressor", KerasNetwork),
+        **each("Sequential Model", KerasNetwork),
+        **each("KerasClassifier KerasRegressor SKLearnClassifier SKLearnRegressor", KerasWrapper),
+        "clone_model": _clone_model,
         "EarlyStopping": takes("monitor='val_loss'", Stopper),
         "ModelCheckpoint": takes(
             "filepath as path, monitor='val_loss', verbose, save_best_only",

@@ -22,6 +22,8 @@ _FORWARD = Signature("x|input_ids")
 
 
 class TorchNetwork(Network):
+    keeps_weights = True
+
     def call(self, call: Call) -> Value:
         data = call.using(_FORWARD).data("x")
         if data is None:
@@ -34,6 +36,8 @@ class TorchNetwork(Network):
         if call.name == "load_state_dict":
             self.restore(first_argument(call))
             return self
+        if call.name in ("apply", "reset_parameters", "modules", "named_modules", "children"):
+            self.start_afresh()
         if call.name == "state_dict":
             return copy.copy(self)
         if call.name in ("parameters", "zero_grad", "__init__"):

@@ -24,7 +24,7 @@ from leaklint.trace.marks import (
     source_columns,
 )
 from leaklint.trace.node import EMPTY, Fact, FrozenDict, Node
-from leaklint.trace.rows import Rows, Side, Source
+from leaklint.trace.rows import Cut, Rows, Side, Source
 from leaklint.trace.site import Site
 from leaklint.trace.table_facts import (
     NO_GUESSES,
@@ -63,6 +63,8 @@ class Varies(Node):
     """The table whose rows the loop goes through."""
     counts: bool = False
     """Whether the loop only counts, as over a `range`."""
+    folds: frozenset[Cut] = frozenset()
+    """The cuts of which each pass is handed both sides."""
 
 
 class Data(NamedTuple):

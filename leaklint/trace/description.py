@@ -57,6 +57,8 @@ class Description(Node):
     classifier: bool = False
     guessed: bool = False
     """Whether it is only assumed to be a step."""
+    imported_as: str = ""
+    """The dotted name of such a step's class, if that is known."""
     draws: bool = False
     """Whether it draws random numbers from a generator that other code may use too."""
 

@@ -47,11 +47,15 @@ class Learn(Fact):
     applied: Site | None = None
     """Where a statistic was first combined with a table."""
     statistic: Statistic | None = None
+    in_transform: bool = False
+    """Whether a step's `transform` works it out anew for whatever rows it is given."""
 
     @property
     def guesses(self) -> frozenset[Guess]:
-        if self.step and self.step.guessed and self.kind == LearnKind.STEP:
-            return self.data.guesses | {Guess(GuessKind.LEARNS, self.site, f"`{self.name}`")}
+        # A step that is given the target has no other use for it than to learn.
+        if self.step and self.step.guessed and self.kind == LearnKind.STEP and not self.target:
+            guess = Guess(GuessKind.LEARNS, self.site, f"`{self.name}`", self.step.imported_as)
+            return self.data.guesses | {guess}
         return self.data.guesses
 
     @property
@@ -90,6 +94,8 @@ class Split(Fact):
     """The folds were made by code that is not understood, so nothing is known of their kind."""
     settings: Marks = NO_MARKS
     """The marks of the seed, or of the column that a hand-made cut compares."""
+    several: bool = False
+    """Whether a splitter surely gives more than one pair of parts."""
 
 
 @dataclass(eq=False, repr=False)
@@ -121,6 +127,12 @@ class Train(Fact):
     """What this fit amounts to when its predictions become another model's features."""
     stored: bool = False
     """Whether the fit is only known from stored weights. It is not among the trace's facts."""
+    earlier: tuple[Train, ...] = ()
+    """The fits that this one adds to, as a network's second `fit` does."""
+    kept_across: Split | None = None
+    """The split whose other folds, or other draws, the same weights are trained on in a loop."""
+    guesses: frozenset[Guess] = frozenset()
+    """What was assumed of an unknown model's arguments."""
 
     @property
     def rows(self) -> Rows:

@@ -128,6 +128,7 @@ class RowEffect(StrEnum):
 class GuessKind(StrEnum):
     SAME_ROWS = "keeps the rows"
     LEARNS = "learns from the rows that it is fitted on"
+    FEATURES_FIRST = "takes the features first and the target second"
     BRANCH = "comes from one of several branches, and only one is followed"
     SAME_FILE = "is the file of that name that another program writes"
     SEAM = "ends where the first of two stacked files does"

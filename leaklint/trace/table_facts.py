@@ -18,6 +18,8 @@ class Guess(NamedTuple):
     kind: GuessKind
     site: Site | None
     subject: str
+    imported_as: str = ""
+    """The dotted name by which a hint can settle it, if that is known."""
 
     def __str__(self) -> str:
         return f"{self.subject} {self.kind}"

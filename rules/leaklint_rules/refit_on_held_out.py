@@ -70,6 +70,7 @@ def check(trace: Trace) -> Iterator[Finding]:
             leak.related,
             confidence=evaluation.confidence if learn.certain else "medium",
             evidence=leak,
+            guesses=leak.guesses,
         )
 
 

@@ -3,6 +3,9 @@
 The code sets a part of the rows aside, and then scores it with a model whose training rows include
 that part: a fit on the whole table, or on an independent draw from it.
 
+Training adds up in a network, and with `partial_fit`, `warm_start` or `init_model`. So the rows of
+an earlier fit count too, and so do the other folds of a network that is built before the fold loop.
+
 ## Why it matters
 
 The figure is a training score under a test score's name. A model that memorises looks perfect.
@@ -57,6 +60,7 @@ from leaklint.api import (
     Trace,
     Train,
     list_marks,
+    shares,
 )
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import first_of_each, is_sizeable
@@ -84,6 +88,57 @@ def check(trace: Trace) -> Iterator[Finding]:
                 (score.train.site, "the model is fitted here"),
             ),
         )
+    yield from _added_up(trace)
+
+
+def _added_up(trace: Trace) -> Iterator[Finding]:
+    """Scores on rows that the latest fit left out, but that the same weights have met before."""
+    found = [
+        (score, split, before)
+        for score in trace.all(Score)
+        if score.train.earlier or score.train.kept_across
+        if score.certain and score.held_out and (split := score.split)
+        if score.kind != ScoreKind.MONITORED or trace.shown(score)
+        if (before := _met_before(score, split))
+    ]
+    for score, split, before in first_of_each(found, lambda each: each[2].site.node):
+        model = wording.quoted(score.train.title, "the model")
+        part = wording.quoted(score.subject, "the held-out part")
+        if before is score.train:
+            message = (
+                f"{model} keeps its weights from one split to the next, so it trains on {part}"
+            )
+            advice = f"Build {model} anew inside the loop, for each split"
+        else:
+            message = f"{model} is scored on {part}, but keeps what an earlier fit learned from it"
+            advice = f"Leave {part} out of the earlier fit, or build {model} anew after it"
+        built = score.train.model.site
+        yield Finding(
+            score.site,
+            message,
+            advice,
+            "these rows were trained on",
+            (
+                *([(built, "the model is built here")] if built else []),
+                (split.site, "the rows are set aside here"),
+                (before.site, "it is trained on them here"),
+            ),
+        )
+
+
+def _met_before(score: Score, split: Split) -> Train | None:
+    if score.train.kept_across is split:
+        return score.train
+    for train in score.train.earlier:
+        # A loop that splits again may have taken another chunk of the rows in each pass.
+        again = any(
+            other.site == split.site and other is not split
+            for other in list_marks(Split, train.features.history)
+        )
+        sure = train.features.certain and ONE_OF_SEVERAL not in train.features.history
+        if sure and not again and shares(train.rows, score.rows):
+            return train
+    return None
 
 
 def _refitted_on(score: Score, tested: set[Train]) -> Split | None:

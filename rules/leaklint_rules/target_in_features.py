@@ -88,6 +88,7 @@ def check(trace: Trace) -> Iterator[Finding]:
                 place for place in (*fitted, *evaluation.related) if place[0].node is not site.node
             ),
             confidence=evaluation.confidence,
+            guesses=score.train.guesses if score else frozenset(),
         )
 
 

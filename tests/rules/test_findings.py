@@ -16,7 +16,7 @@ def only_finding(name):
     [
         ("LL101/leak_scaler_then_split", "warning", "high"),
         ("LL101/leak_no_model_yet", "warning", "medium"),
-        ("LL101/leak_unknown_step", "warning", "medium"),
+        ("LL101/leak_unknown_step", "note", "medium"),
         ("LL101/leak_columns_by_support_mask", "error", "high"),
         ("LL101/leak_columns_by_importance", "error", "high"),
         ("LL101/leak_imputed_by_class", "error", "high"),
@@ -90,3 +90,31 @@ def test_hints(tmp_path, setting, code, without, with_hint):
     assert found() == without
     (tmp_path / "leaklint.toml").write_text(setting)
     assert found() == with_hint
+
+
+@pytest.mark.parametrize(
+    ("code", "key", "name", "settled"),
+    [
+        ("df = team.Clean().fit_transform(df)\n" + SHUFFLED, "learned-steps", "Clean", "warning"),
+        (
+            "a, b = train_test_split(df)\nm = team.Net().fit(a[['x', 'y']], a.y)\n"
+            "print(m.score(b[['x', 'y']], b.y))\n",
+            "models",
+            "Net",
+            "error",
+        ),
+    ],
+)
+def test_a_guess_is_a_note_until_its_hint_settles_it(tmp_path, code, key, name, settled):
+    [guessed] = leaklint.check_source(HEAD + code, str(tmp_path / "a.py"))
+    assert guessed.severity == "note"
+    assert f"`team.{name}` under `{key}`" in guessed.help
+    (tmp_path / "leaklint.toml").write_text(f'{key} = ["team.{name}"]')
+    [sure] = leaklint.check_source(HEAD + code, str(tmp_path / "a.py"))
+    assert (sure.code, sure.severity) == (guessed.code, settled)
+
+
+def test_an_unknown_step_that_is_given_the_target_is_a_warning():
+    code = "Z = team.Pick().fit_transform(df[['x']], df.y)\nprint(cross_val_score(m, Z, df.y))\n"
+    [found] = leaklint.check_source(HEAD + code, "a.py")
+    assert (found.severity, found.confidence) == ("warning", "medium")

@@ -12,17 +12,17 @@ from leaklint.interpreter.lists import Seq
 from leaklint.interpreter.values import Either, Unknown, copied
 from leaklint.libraries.learning.boosted import Booster
 from leaklint.libraries.learning.estimator import FIT, PREDICTS, RESAMPLES, Estimator, Fit, fit_of
-from leaklint.libraries.learning.models import Model
+from leaklint.libraries.learning.models import Model, may_reset
 from leaklint.libraries.learning.steps import Sampler, Step, StepKind
 from leaklint.libraries.tables import selecting
 from leaklint.libraries.tables.types import ARRAY_OR_SPARSE
 from leaklint.trace.combining import either, side_by_side
 from leaklint.trace.data import Data, TableType
 from leaklint.trace.description import positional
-from leaklint.trace.facts import Train
+from leaklint.trace.facts import Learn, Train
 from leaklint.trace.kinds import GuessKind, ValueKind
-from leaklint.trace.marks import NO_MARKS, Marks
-from leaklint.trace.node import Fact
+from leaklint.trace.marks import NO_MARKS, Marks, list_marks
+from leaklint.trace.node import Fact, Node
 from leaklint.trace.table_facts import Guess
 
 UNKNOWN_STEP = StepKind("whatever it fits", mixes=True, certain=False)
@@ -33,7 +33,7 @@ def as_estimator(run: Context, value: Value | None, *, step: bool = False) -> Es
     if isinstance(value, Either):
         return any_of(run, [as_estimator(run, option, step=step) for option in value.options])
     if isinstance(value, Unknown):
-        value.role = value.role or Foreign(value.arguments or Call(run, value.name))
+        value.role = value.role or Foreign(value.arguments or Call(run, value.name), value.name)
         value = value.role
     if isinstance(value, Instance) and step:
         return Adapter(Call(run, value.cls.name), value)
@@ -89,9 +89,10 @@ def any_of(run: Context, options: Sequence[Estimator]) -> Estimator:
 class Foreign(Booster):
     """An unknown object with `fit`: a model if it is asked to predict, a step if to transform."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, name: str = "") -> None:
         super().__init__(call)
         self.step = Step(call, UNKNOWN_STEP)
+        self.step.imported_as = name if "." in name else ""
 
     def clone(self) -> Self:
         twin = super().clone()
@@ -105,6 +106,11 @@ class Foreign(Booster):
         self.step.fit(fit)
         if fit.target is not None and fit.call.name != "fit_transform":
             super().fit(fit)
+            # Keywords, a pipeline or a cross-validation would show which argument is which.
+            by_position = fit.call.args and fit.call.signature is FIT
+            if self.train and by_position and (dotted := self.step.imported_as):
+                kind, subject = GuessKind.FEATURES_FIRST, f"`{fit.name}`"
+                self.train.guesses = frozenset([Guess(kind, fit.run.site, subject, dotted)])
 
     def resample(self, fit: Fit) -> Fit:
         if fit.call.name in RESAMPLES:
@@ -152,7 +158,28 @@ def _own_predict(call: Call, method: Value) -> Value:
     return role.method(call) if role and call.values else result
 
 
-PROTOCOLS = {"fit": _own_fit, **dict.fromkeys(PREDICTS[:2], _own_predict)}
+def _as_transform(start: int, result: Value) -> Value:
+    """Note the statistics that a step's `transform` has worked out since the node `start`."""
+    for learn in list_marks(Learn, result.marks):
+        learn.in_transform |= learn.order > start
+    return result
+
+
+def _own_transform(call: Call, method: Value) -> Value:
+    return _as_transform(Node().order, method.call(call))
+
+
+def _own_reset(call: Call, method: Value) -> Value:
+    may_reset([call.receiver] if call.receiver else [])
+    return method.call(call)
+
+
+PROTOCOLS = {
+    "fit": _own_fit,
+    "transform": _own_transform,
+    "reset_parameters": _own_reset,
+    **dict.fromkeys(PREDICTS[:2], _own_predict),
+}
 
 
 def _same_rows(run: Context, result: Data | None, given: Data) -> Data:
@@ -310,8 +337,10 @@ class FunctionStep(Estimator):
 
     def transform(self, run: Context, data: Data) -> Data:
         function = self.params.get(positional(0)) or self.params.get("func")
-        result = run.call(function, Table(data)).as_data() if function else data
-        return _same_rows(run, result, data)
+        if function is None:
+            return data
+        result = _as_transform(Node().order, run.call(function, Table(data)))
+        return _same_rows(run, result.as_data(), data)
 
 
 def clone(call: Call) -> Value:

@@ -25,7 +25,10 @@ from leaklint.trace.marks import NO_MARKS, Marks, list_marks, select_marks
 from leaklint.trace.node import Fact, FrozenDict
 from leaklint.trace.rows import same_rows
 
-FITS = ("fit", "partial_fit", "fit_generator", "fit_on_texts", "adapt", "train", "search")
+ADDS_UP = ("partial_fit", "fit_on_texts", "train_on_batch")
+"""The fits that keep what was learned before."""
+FITS = ("fit", "fit_generator", "adapt", "train", "search", *ADDS_UP)
+SCORES = ("score", "evaluate", "evaluate_generator", "test_on_batch")
 TRANSFORMS = ("transform", "texts_to_sequences", "texts_to_matrix", "kneighbors", "apply")
 PREDICTS = (
     *("predict", "predict_proba", "predict_log_proba", "decision_function", "predict_classes"),
@@ -47,6 +50,7 @@ LOADS = ("load_model", "load_weights")
 _FILE = Signature("filepath|fname|filename as path")
 FIT = Signature("X|x|data|raw_documents|X_train|train_data|dataset|texts, y|Y|label|y_train")
 """That of `fit`, `predict` and their like, in all the libraries that follow scikit-learn."""
+_OUTCOME_FIRST = Signature("y, *, X")
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,9 @@ class Fitted(NamedTuple):
 def fit_of(call: Call, name: str | None = None) -> Fit | None:
     """The rows that a call gives as `X` and `y`."""
     call = call if call.signature else call.using(FIT)
+    if call.args and "X" in call.kwargs and call.signature is FIT:
+        # A causal estimator takes the outcome first: `fit(Y, T, X=covariates)`.
+        call = call.using(_OUTCOME_FIRST)
     value = call.get("X")
     if value is None:
         return None
@@ -226,7 +233,7 @@ class Estimator(Tracked):
         name, call = call.name, call.using(FIT)
         if name in (*FITS, *RESAMPLES, "fit_transform", "fit_predict"):
             return self._fit_method(call)
-        if name in (*TRANSFORMS, *PREDICTS, "score", "evaluate", "evaluate_generator"):
+        if name in (*TRANSFORMS, *PREDICTS, *SCORES):
             return self._apply_method(call)
         if name in SAVES:
             return files.remember(call, call.using(_FILE).get("path"), self)

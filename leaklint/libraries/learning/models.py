@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Self
 
-from leaklint.interpreter.core import Call, Context, Scalar, Table, Value
+from leaklint.interpreter.classes import Instance
+from leaklint.interpreter.core import Call, Context, Scalar, Table, Tracked, Value
+from leaklint.interpreter.journal import State, any_items, first_set
 from leaklint.interpreter.lists import Seq
-from leaklint.libraries.learning.estimator import Estimator, Fit
+from leaklint.interpreter.values import Either
+from leaklint.libraries.learning.estimator import ADDS_UP, Estimator, Fit
+from leaklint.libraries.learning.kept_weights import kept_across
 from leaklint.libraries.tables.types import ARRAY
 from leaklint.trace.data import UNKNOWN_TYPE, Data, Varies
 from leaklint.trace.facts import Choose, Learn, Prediction, Train
@@ -18,6 +23,11 @@ from leaklint.trace.node import FrozenDict
 _CLASSIFIER = re.compile(
     r"Classif|Logistic|Logit|logit|Discriminant|Perceptron|SVC|NB$|^Label|Centroid"
 )
+
+# With `warm_start`, a convex model such as `Lasso` only gets to the same solution sooner.
+_REMEMBERS = re.compile(r"Forest|Trees|Boosting|Bagging|MLP|SGD|Perceptron|PassiveAggressive")
+_STARTS_FROM = ("init_model", "xgb_model")
+MAX_EARLIER = 16
 
 DETERMINISTIC = frozenset(
     [
@@ -43,9 +53,21 @@ DETERMINISTIC = frozenset(
 class Model(Estimator):
     category = ValueKind.MODEL
     composable = True
+    keeps_weights = False
+    """Whether each fit goes on from the last, as a network's does."""
+    built_in: State[tuple[Varies, ...]] = State(any_items, ())
+    """The loops in which it gets new weights at each pass."""
+    afresh: State[bool] = State(first_set, False)
+    """Whether its weights may have been set back since its last fit."""
+
+    def __copy__(self) -> Self:
+        twin = super().__copy__()
+        twin.built_in = tuple(self.run.loops)
+        return twin
 
     def __init__(self, call: Call) -> None:
         super().__init__(call)
+        self.built_in = tuple(call.run.loops)
         self.classifier = _CLASSIFIER.search(self.kind) is not None
 
     @property
@@ -68,9 +90,45 @@ class Model(Estimator):
             stepwise=fit.call.name in ("partial_fit", "backward"),
             as_step=as_step,
         )
+        self._go_on(train, fit)
         self.record_fit(train)
         if features.rows.source.site is None or not features.certain:
             run.lose(f"the rows of `{fit.subject}` were not followed all the way", fit=True)
+
+    def _go_on(self, train: Train, fit: Fit) -> None:
+        """Note in `train` what the model has already seen."""
+        run, built_in = fit.run, self.built_in
+        warm = self.param("warm_start") is True and _REMEMBERS.search(self.kind) is not None
+        keeps = self.keeps_weights or warm or fit.call.name in ADDS_UP
+        before = self.possible_fits(Train) if keeps and not self.afresh else []
+        if started := [t for base in self.starts_from(fit) for t in fits_in(base)]:
+            before += started
+            if any(t.site == train.site for t in started):
+                # As in `model = train(..., init_model=model)`, which a loop repeats.
+                keeps, built_in = True, tuple(run.loops[:-1])
+        lineage = (t for last in before for t in (*last.earlier, last))
+        train.earlier = tuple({(t.site, t.rows): t for t in lineage}.values())[:MAX_EARLIER]
+        train.kept_across = kept_across(run, fit.features, built_in) if keeps else None
+        self.afresh = False
+
+    def starts_from(self, fit: Fit) -> Sequence[Value]:
+        """The other models that a fit builds on."""
+        return [fit.call.kwargs[name] for name in _STARTS_FROM if name in fit.call.kwargs]
+
+    def start_afresh(self) -> None:
+        """The weights may be set back here, so what they have seen is no longer known."""
+        self.built_in, self.afresh = tuple(self.run.loops), True
+        for train in self.possible_fits(Train):
+            # At the end of a pass, this is the start of the next one.
+            train.kept_across = None if self.run.loops else train.kept_across
+
+    def restore(self, saved: Value | None) -> None:
+        kept = {train.kept_across for train in self.possible_fits(Train)}
+        stored = fits_in(saved)
+        if not any(train.kept_across in kept - {None} for train in stored):
+            self.start_afresh()
+        super().restore(saved)
+        self.afresh = not stored
 
     def choices(self) -> Marks:
         trains = self.possible_fits(Train)
@@ -93,6 +151,22 @@ class Model(Estimator):
         if name in ("classes_", "n_features_in_", "feature_names_in_"):
             return Scalar()
         return super().attribute(run, name)
+
+
+def may_reset(values: Iterable[Value]) -> None:
+    """Code that is not understood gets these values, and may set a network's weights back."""
+    for value in values:
+        model = value.base if isinstance(value, Instance) else value
+        if isinstance(model, Model) and model.keeps_weights:
+            model.start_afresh()
+
+
+def fits_in(value: Value | None) -> list[Train]:
+    """The fits of the models in a value."""
+    if isinstance(value, Either):
+        return [train for option in value.options for train in fits_in(option)]
+    facts = value.fitted_facts() if isinstance(value, Tracked) else ()
+    return [fact for fact in facts if isinstance(fact, Train)]
 
 
 def _settings_in(call: Call) -> Marks:

@@ -82,6 +82,7 @@ class Splitter(Value):
             keeps_groups=spec.groups,
             opaque=spec.opaque or shuffle is UNKNOWN,
             settings=seed.marks if seed else NO_MARKS,
+            several=not spec.shuffles or made.const("n_splits") not in (1, UNKNOWN),
         )
         return run.trace.add(split)
 

@@ -16,13 +16,14 @@ from leaklint.interpreter.core import (
     is_table,
 )
 from leaklint.interpreter.lists import strings
-from leaklint.libraries.learning.estimator import Estimator, Fit
+from leaklint.libraries.learning.estimator import ADDS_UP, Estimator, Fit
 from leaklint.libraries.tables.types import ARRAY, ARRAY_OR_SPARSE, SPARSE
 from leaklint.trace.data import UNKNOWN_TYPE, Data, TableType
 from leaklint.trace.description import positional
 from leaklint.trace.facts import Learn, Resample
 from leaklint.trace.kinds import LearnKind, RowEffect, ValueKind
 from leaklint.trace.marks import NO_MARKS, Marks, pooled_by
+from leaklint.trace.rows import union
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class StepKind:
 
 class Step(Estimator):
     category = ValueKind.STEP
+    imported_as = ""
 
     def __init__(self, call: Call, spec: StepKind) -> None:
         super().__init__(call)
@@ -65,7 +67,8 @@ class Step(Estimator):
 
     def description(self, describe: Describe) -> dict[str, object]:
         draws = self.spec.draws and not isinstance(self.param("random_state"), int)
-        return {**super().description(describe), "guessed": not self.spec.certain, "draws": draws}
+        guess = {"guessed": not self.spec.certain, "imported_as": self.imported_as}
+        return {**super().description(describe), **guess, "draws": draws}
 
     @property
     def output(self) -> TableType:
@@ -87,10 +90,12 @@ class Step(Estimator):
         features = fit.features
         if features.single and fit.call.name != "partial_fit":
             return
+        if fit.call.name in ADDS_UP and (before := self.learned):
+            features = features.on(union([before.rows, features.rows]), before.data.history)
         learn = Learn(
             *(fit.run.site, LearnKind(spec.kind), features, fit.name, fit.subject, spec.what),
             step=fit.run.describe(self),
-            target=fit.target if spec.supervised else None,
+            target=fit.target if spec.supervised or not spec.certain else None,
             cross_fitted=spec.cross_fitted and fit.call.name != "fit",
             certain=spec.certain and features.certain,
         )

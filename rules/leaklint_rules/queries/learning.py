@@ -126,6 +126,9 @@ def _causes(evaluation: Evaluation) -> Iterator[tuple[Learn, LeakKind]]:
                 yield learn, LeakKind.REFIT
         elif everywhere:
             yield learn, LeakKind.LEARNED
+        elif learn.by and learn.in_transform:
+            # A step sums up each session's or customer's own rows, as it will when in use.
+            continue
         elif _saw_only_held_out(learn, evaluation):
             yield learn, LeakKind.REFIT
 
