@@ -324,7 +324,7 @@ class Call:
     def get(self, position: int | str | None, *keywords: str) -> Value | None:
         """An argument, unless it is missing or `None`."""
         value = self._find(position, keywords)
-        return None if type(value) is Const and value.value is None else value
+        return None if isinstance(value, Const) and value.value is None else value
 
     def _parameter(self, wanted: int | str | None, keywords: tuple[str, ...]) -> Parameter:
         if not isinstance(wanted, str):

@@ -70,6 +70,10 @@ class Dict(PythonContainer):
     def closed(self) -> bool:
         return self.more is None and all(type(key) is Const for key, _ in self.entries.values())
 
+    def holds(self, key: Const) -> bool | None:
+        """Whether there is an entry for a key, if that can be told."""
+        return key.key in self.entries or (False if self.closed else None)
+
     @property
     def named(self) -> dict[str, Value]:
         """The entries whose keys are known strings."""

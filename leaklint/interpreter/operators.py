@@ -207,5 +207,5 @@ def _contains(container: Value, item: Value) -> bool | None:
     if is_table(container) and container.data.exact and item.text in container.data.columns:
         return True
     if isinstance(container, Dict):
-        return item.key in container.entries or (False if container.closed else None)
+        return container.holds(item)
     return None

@@ -21,7 +21,7 @@ from leaklint.interpreter.recording import Extent
 from leaklint.interpreter.run import Setup
 from leaklint.interpreter.scope import Scope
 from leaklint.interpreter.statements import Statements
-from leaklint.interpreter.values import copied, join
+from leaklint.interpreter.values import Likely, copied, is_fixed, join
 from leaklint.source import Cell, Document
 from leaklint.source.errors import SkippedSource, SourceError
 from leaklint.source.project import until_files_change
@@ -222,7 +222,8 @@ class Interpreter(Statements):
                 function.launch()
             args = self._receiver(function, instances)
             if function.node not in self._called:
-                self.invoke(function, Call(self, function.name, args), entry=True)
+                call = Call(self, function.name, args, _options(function))
+                self.invoke(function, call, entry=True)
 
     def _may_learn(self, function: Function, name: str) -> bool:
         """Whether a name stands for a fit, a split or a write, or for code in another file."""
@@ -253,8 +254,16 @@ class Interpreter(Statements):
         if "classmethod" in function.decorators:
             return [owner]
         if owner not in instances:
-            instances[owner] = self.call(owner) if owner.find("__init__") else Instance(owner)
+            make = owner.find("__init__")
+            options = _options(make) if isinstance(make, Function) else {}
+            instances[owner] = self.call(owner, **options) if make else Instance(owner)
         return [instances[owner]]
+
+
+def _options(function: Function) -> dict[str, Value]:
+    """A caller that is not in sight may pass other values, so a default decides no condition."""
+    defaults = function.defaults.items()
+    return {name: Likely(value.value, value.own) for name, value in defaults if is_fixed(value)}
 
 
 def _worth_running(

@@ -55,6 +55,8 @@ class LibraryHooks:
             if compares:
                 return Table(comparisons.as_mask(run, op, left, right))
             return arithmetic.elementwise(run, op, left, right)
+        if compares and (kind_of_column := statistics.type_test(left, right)):
+            return kind_of_column
         if op is ast.Div and any(isinstance(s, Scalar) and s.text for s in (left, right)):
             return file_paths.joined(left, right)
         if op is ast.Pow and isinstance(right, Const) and right.value == 0.5:

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 
 from leaklint.trace.data import FURTHER_COLUMNS, MAX_COLUMNS, UNKNOWN_TYPE, Data
-from leaklint.trace.kinds import GuessKind
-from leaklint.trace.marks import NO_MARKS, ONE_OF_SEVERAL, Flag, Marks, outside_row, select_marks
-from leaklint.trace.rows import union
+from leaklint.trace.kinds import CutKind, GuessKind
+from leaklint.trace.marks import (
+    NO_MARKS,
+    ONE_OF_SEVERAL,
+    Flag,
+    Marks,
+    outside_row,
+    select_marks,
+    shift_origins,
+)
+from leaklint.trace.rows import Side, union
 from leaklint.trace.table_facts import Guess, RowOrder, Timing
 
 
@@ -49,9 +57,34 @@ def _marks_in(table: Data, name: str) -> Marks:
     return table.marks_of(name)
 
 
+def lined_up(array: Data, table: Data) -> Data:
+    """`array` as `table`'s rows see it: next to `x[1:]`, `y[:-1]` holds the row before.
+
+    Frames line up by their index instead, and so are left as they are.
+    """
+    if array.frame or array.single or array.rows == table.rows:
+        return array
+    # Padding that was stacked on to the array is of another source.
+    blocks = [block for block in array.rows.blocks if block.source.root in table.rows.sources]
+    if len(blocks) != 1:
+        return array
+    own, other = blocks[0].sides - table.rows.sides, table.rows.sides - blocks[0].sides
+    if not all(side.cut.kind == CutKind.POSITION for side in own | other):
+        return array
+    # A shorter array that starts on the same row was padded in front.
+    offset = _skipped(own, 1) - _skipped(other, 1) or -_skipped(own, 0) * (not other)
+    return array.each(lambda marks: shift_origins(marks, offset, offset)) if offset else array
+
+
+def _skipped(sides: Iterable[Side], number: int) -> int:
+    """How many rows slices leave out at the start (1) or the end (0). An unknown bound counts 1."""
+    bounds = (side.cut.bound for side in sides if side.number == number)
+    return sum(abs(b) if isinstance(b, int) and (b > 0) == bool(number) else 1 for b in bounds)
+
+
 def side_by_side(parts: Sequence[Data]) -> Data:
     """Tables put next to each other. The first that is not just a lookup gives the rows."""
-    tables = [part.as_table() for part in parts]
+    tables = [lined_up(part, parts[0]).as_table() for part in parts]
     columns: dict[str, Marks] = {}
     for table in tables:
         for name, marks in table.columns.items():

@@ -100,6 +100,8 @@ class Content(StrEnum):
     VALUES = "values"
     MISSING_MASK = "missing mask"
     """From `isna()`. Counting gaps learns nothing about the values."""
+    LENGTHS = "lengths"
+    """From `str.len()`. A test of these tells text from categories."""
     RANDOM_NUMBERS = "random numbers"
     """Comparing them with a number makes a random split."""
 

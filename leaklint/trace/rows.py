@@ -38,6 +38,8 @@ class Source(Node):
     """Whether each row sums up a group of another table's rows."""
     seen: Set[str] = field(default_factory=set)
     """The column names that the code uses on these rows."""
+    added: Set[str] = field(default_factory=set)
+    """Those of them that the code made itself, and that only some tables of these rows have."""
     twin: Source | None = None
     """Another source that turned out to hold the same rows, as labels do for their features."""
 
@@ -52,8 +54,13 @@ class Source(Node):
         if isinstance(self.seen, set):
             self.seen.update(names)
 
+    def note_added(self, name: str) -> None:
+        if isinstance(self.added, set) and name not in self.seen:
+            self.added.add(name)
+        self.note_columns([name])
+
     def seal(self) -> None:
-        self.__dict__.update(seen=frozenset(self.seen), _sealed=True)
+        self.__dict__.update(seen=frozenset(self.seen), added=frozenset(self.added), _sealed=True)
 
 
 @dataclass(eq=False)

@@ -94,17 +94,14 @@ def check(trace: Trace) -> Iterator[Finding]:
 
 def _target_origin(evaluation: Evaluation) -> Origin | None:
     """The one source column, at one distance in time, that the target is made of."""
-    origins = (
-        [o for o in list_marks(Origin, evaluation.target.marks) if not o.via]
-        if evaluation.target
-        else []
-    )
-    if evaluation.target and NOISE in evaluation.target.marks:
+    if evaluation.target is None or NOISE in evaluation.target.marks:
         return None
+    origins = list_marks(Origin, evaluation.target.marks)
     places = {(origin.name, origin.first, origin.last) for origin in origins}
-    if len(places) != 1 or origins[0].first != origins[0].last:
-        return None
-    return origins[0] if is_named(origins[0].name) else None
+    own = next((origin for origin in origins if not origin.via), None)
+    return (
+        own if own and len(places) == 1 and own.first == own.last and is_named(own.name) else None
+    )
 
 
 def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str]]:
@@ -126,6 +123,9 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str
     is_batch = bool(evaluation.score and evaluation.score.train.stepwise and not features.frame)
     sources = {origin.source for origin in list_marks(Origin, labels.marks)}
     for name, marks in [*features.columns.items(), (target.name, features.rest or frozenset())]:
+        if NOISE in marks:
+            # Simulated data, in which the target is meant to have an effect.
+            continue
         # A statistic of the target is LL102's, even where the row's own share is taken back out.
         if any(origin.via and origin.name == target.name for origin in list_marks(Origin, marks)):
             continue

@@ -6,14 +6,14 @@ import os
 import re
 
 from leaklint.interpreter.classes import Class
-from leaklint.interpreter.core import Call, Const, Context, Value
+from leaklint.interpreter.core import NONE, Call, Const, Context, Scalar, Value
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.functions import Function
 from leaklint.interpreter.library import Library
 from leaklint.interpreter.modules import Module, resolved
-from leaklint.interpreter.values import join, text_of
+from leaklint.interpreter.values import is_fixed, join, text_of
 from leaklint.libraries.common import first_argument
-from leaklint.libraries.settings.mapping import likely
+from leaklint.libraries.settings.mapping import SettingsMap, likely
 from leaklint.trace.marks import ANY
 
 # Each candidate is followed wherever the result is used.
@@ -59,11 +59,17 @@ def get_attribute(call: Call) -> Value:
     if isinstance(name, Const) and name.text is not None:
         default = call.get(2)
         if default and isinstance(owner, Dict) and name.key not in owner.entries:
-            return likely(default)
+            return default if owner.holds(name) is False else likely(default)
         return owner.attribute(run, name.text)
     if name and isinstance(owner, Module):
         return _candidate(run, dict(owner.scope.names), name)
     return _not_known(run)
+
+
+def has_attribute(call: Call) -> Value:
+    owner, name = first_argument(call), call.get(1)
+    is_there = owner.holds(name) if isinstance(owner, SettingsMap) and is_fixed(name) else None
+    return Scalar() if is_there is None or hasattr(dict, text_of(name or NONE)) else Const(is_there)
 
 
 class GlobalNames(Value):

@@ -87,17 +87,32 @@ def _identifier(flags: Sequence[str]) -> str:
     return first.lstrip("-").replace("-", "_")
 
 
+class Namespace(SettingsMap):
+    """Parsed options. A run may give them other values, but cannot add one."""
+
+    def holds(self, key: Const) -> bool | None:
+        known = self.more is None and all(isinstance(k, Const) for k, _ in self.entries.values())
+        return key.key in self.entries or (False if known else None)
+
+    def loosen(self) -> None:
+        super().loosen()
+        self.more = self.more or Scalar()
+
+
 class ArgumentParser(Value):
     """Its groups and the parsers of its subcommands are the parser itself."""
 
     def __init__(self, call: Call) -> None:
         self.options: list[Option] = []
+        self.is_whole = True
+        """Whether each of its options is known by name."""
         self._inherit(call)
 
     def _inherit(self, call: Call) -> None:
         for parent in (call.get("parents") or NONE).children():
             if isinstance(parent, ArgumentParser):
                 self.options += [each for each in parent.options if each not in self.options]
+            self.is_whole &= isinstance(parent, ArgumentParser) and parent.is_whole
 
     def method(self, call: Call) -> Value:
         match call.name:
@@ -118,6 +133,7 @@ class ArgumentParser(Value):
     def _add(self, call: Call) -> None:
         names, closed = strings(Seq(call.args))
         if not (names and closed):
+            self.is_whole = False
             return
         action, count, dest = call.get("action"), call.const("nargs"), call.const("dest")
         kind = text_of(action) if action else "store"
@@ -143,7 +159,8 @@ class ArgumentParser(Value):
         values = values_of(call.run, options)
         for name, words in _given(options, own_words).items():
             values[name] = _word(call.run, words[0]) if len(words) == 1 else Seq(map(Const, words))
-        namespace = SettingsMap(overridable=True)
+        is_whole = self.is_whole and not call.get(1, "namespace")
+        namespace = Namespace(overridable=True) if is_whole else SettingsMap(overridable=True)
         namespace.update(Dict((Const(name), value) for name, value in values.items()))
         return namespace
 

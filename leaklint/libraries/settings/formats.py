@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leaklint.interpreter.core import NONE, Call, Const, Context, Handler, Scalar, Value
+from leaklint.interpreter.core import NONE, Call, Const, Context, Handler, Scalar, Table, Value
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.values import Unknown, is_fixed, text_of
@@ -53,7 +53,10 @@ def loader(syntax: str) -> Handler:
     def load(call: Call) -> Value:
         run, path = call.run, call.get("path")
         if call.name == "loads" and not (isinstance(path, Scalar) and path.text):
-            return run.unknown_call(call, name=f"{syntax}.loads")
+            parsed = run.unknown_call(call, name=f"{syntax}.loads")
+            # Text that a loop parses piece by piece, as in JSON Lines, holds one record each.
+            is_record = run.repeats and run.loops and isinstance(path, Scalar)
+            return Table(run.rows_in(parsed).one_at_a_time(run.loops[-1])) if is_record else parsed
         if path and not _may_be_written(run, syntax):
             return _from_disk(run, path, syntax) or files.recall(call, path, frame=None)
         stored = files.recall(call, path, frame=None)

@@ -201,6 +201,8 @@ def apply(call: Call) -> Value:
     """`map` and `apply`: a lookup, or a function of each cell, row or column."""
     run, data = call.run, call.table.data
     mapper = call.get("func")
+    if isinstance(mapper, Reference) and mapper.dotted == "builtins.len" and data.series:
+        return Table(data._replace(content=Content.LENGTHS, test=None, positions=False))
     if not isinstance(mapper, Function | Partial | Reference):
         marks = run.applied(outside_row(call.marks))
         return Table(data.plus(marks)._replace(test=None, positions=False))
@@ -247,6 +249,8 @@ class Accessor(Value):
             return Table(time.timed(run, data, TimeKind.CALENDAR))
         if name in ("to_datetime", "to_date", "strptime"):
             return Table(time.timed(run, data, TimeKind.DATE))
+        if name in ("len", "len_chars", "len_bytes"):
+            return Table(data._replace(content=Content.LENGTHS))
         if name in ("split", "slice", "extract", ""):
             return Table(time.cut_from_date(run, data))
         return Table(data)

@@ -136,6 +136,8 @@ def merge(call: Call) -> Value:
             if suffixes[0]:
                 left = left.assign(name + suffixes[0], left.marks_of(name)).drop([name])
             name += suffixes[1]
+        if name in right.rows.source.added or is_aggregate(right):
+            left.rows.source.note_added(name)
         left = left.assign(name, marks)
     if right.rest is not None and (same or is_aggregate(right)):
         left = left.assign(ANY + suffixes[1], run.applied(outside_row(right.rest)))
@@ -145,5 +147,7 @@ def merge(call: Call) -> Value:
 
 
 def _has_column(data: Data, name: str) -> bool:
-    in_rest = data.rest is not None and name in data.rows.source.seen and name not in data.dropped
+    source = data.rows.source
+    in_source = name in source.seen and name not in source.added
+    in_rest = data.rest is not None and in_source and name not in data.dropped
     return name in data.columns or in_rest

@@ -38,6 +38,9 @@ def index(run: Context, table: Table) -> Value:
 
 
 def size(data: Data) -> Scalar:
+    if data.single and data.turn and data.turn.running:
+        # The length of one sample counts its parts, not rows.
+        return Scalar(key=("size", data.rows, data.turn, data.marks))
     count = Scalar(key=("size", data.rows))
     count.size = data.rows
     return count

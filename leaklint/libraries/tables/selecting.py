@@ -249,7 +249,7 @@ def pick_columns(run: Context, data: Data, key: Value) -> Data:
     if isinstance(key, Const) and isinstance(key.value, int):
         return by_position(data, key.value)
     if isinstance(key, Slice):
-        return data if key.whole else _column_range(data, key.stop).plus(chosen_by)
+        return data if key.whole else _column_range(data, key).plus(chosen_by)
     if names_one_column(key):
         assert isinstance(key, Scalar)
         name = key.text if key.text is not None else symbol(key)
@@ -273,10 +273,25 @@ def pick_columns(run: Context, data: Data, key: Value) -> Data:
     return data.blurred().plus(chosen_by)
 
 
-def _column_range(data: Data, stop: Value | None) -> Data:
+def _names_in_range(names: list[str], key: Slice) -> list[str]:
+    """A range of labels includes its end, and a range of positions does not."""
+    ends: list[int | None] = []
+    for bound, past in ((key.start, 0), (key.stop, 1), (key.step, 0)):
+        end = _constant(bound) if bound else None
+        if bound and not (isinstance(end, int) or end in names):
+            return []
+        ends.append(end if end is None or isinstance(end, int) else names.index(str(end)) + past)
+    return names[slice(*ends)] if ends[2] != 0 else []
+
+
+def _column_range(data: Data, key: Slice) -> Data:
     """New columns go at the end, so a range that stops among the old ones leaves them out."""
     added = [name for name, marks in data.columns.items() if name not in source_columns(marks)]
-    end = _constant(stop) if stop else None
+    is_listed = data.rest is None and data.exact and not any(ANY in name for name in data.columns)
+    if is_listed and (names := _names_in_range(list(data.columns), key)):
+        # `insert` may have put a new column elsewhere than at the end.
+        return data.select(names)._replace(exact=not added)
+    end = _constant(key.stop) if key.stop else None
     old = set(data.rows.source.seen).difference(added, data.dropped)
     if end in added:
         added = added[added.index(str(end)) + 1 :]
@@ -326,15 +341,19 @@ def subscript(run: Context, data: Data, key: Value, *, rows_first: bool) -> Valu
         patch = sum(isinstance(k.start, Scalar) and k.start.slides for k in slices) > 1
         data = data.one_at_a_time(_turn_of(first)) if patch else pick_rows(run, data, first)
         columns = [k for k in others if not (isinstance(k, Const) and k.value in (None, Ellipsis))]
-        return Table(pick_columns(run, data, columns[-1]) if columns else data)
+        return _chosen(run, data, columns[-1]) if columns else Table(data)
     if data.series and not data.single and isinstance(key, Const):
         entry = _entry_of_unknown(Table(data)) if key.text else None
         return Scalar(outside_row(data.marks) | key.marks, entry and hash((entry, key.key)))
     if rows_first or _picks_rows(data, key):
         picked = pick_rows(run, data, key)
         return Table(picked.plus(select_marks((Choose, Score), key.marks)))
+    return _chosen(run, data, key)
+
+
+def _chosen(run: Context, data: Data, key: Value) -> Table:
     picked = pick_columns(run, data, key)
-    return Table(picked if picked.series else picked._replace(chosen_at=run.site))
+    return Table(picked if picked.series or picked is data else picked._replace(chosen_at=run.site))
 
 
 def _picks_rows(data: Data, key: Value) -> bool:

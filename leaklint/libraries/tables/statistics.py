@@ -100,6 +100,27 @@ def scalar_statistic(call: Call) -> Value:
     return Scalar(of_scores(call, marks) if has_mark(Score, marks) else marks)
 
 
+def type_test(left: Value, right: Value) -> Value | None:
+    """A column's range or its texts' length, against a constant, tells what type of column it is.
+
+    That is the same on any part of the rows, so `col.max() <= 1` learns nothing.
+    """
+    figure, bound = (right, left) if isinstance(left, Const) else (left, right)
+    if not (isinstance(figure, Scalar) and isinstance(bound, Const)):
+        return None
+    learns = list_marks(Learn, figure.marks)
+    types = [learn for learn in learns if _tells_type(learn)]
+    if not types:
+        return None
+    left_over = remove_marks(Origin, figure.marks).difference(types)
+    return Scalar(left_over | bound.marks)
+
+
+def _tells_type(learn: Learn) -> bool:
+    is_range = learn.statistic in (Statistic.MINIMUM, Statistic.MAXIMUM) and not learn.by
+    return is_range or learn.data.content == Content.LENGTHS
+
+
 def across_rows(axis: Value | None) -> bool:
     """Whether an `axis` argument surely makes a reduction run down the rows."""
     if isinstance(axis, Seq):

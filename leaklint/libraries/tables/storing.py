@@ -8,6 +8,7 @@ from leaklint.interpreter.core import Const, Context, Scalar, Table, Value, is_t
 from leaklint.interpreter.lists import Seq, strings
 from leaklint.interpreter.values import Slice
 from leaklint.libraries.tables.selecting import names_one_column, pick_rows, symbol
+from leaklint.trace.combining import lined_up
 from leaklint.trace.data import Data, Varies
 from leaklint.trace.facts import Learn, Prediction, Score, Split
 from leaklint.trace.kinds import Content, CutKind
@@ -41,7 +42,7 @@ def incoming(run: Context, data: Data, value: Value) -> Marks:
     """The marks that `value` brings into the rows of `data`."""
     other = value.as_data() if is_table(value) or isinstance(value, Seq) else None
     if other and other.rows.sources & data.rows.sources:
-        return run.applied(other.marks)
+        return run.applied(lined_up(other, data).marks)
     return run.applied(outside_row(value.marks))
 
 
@@ -56,7 +57,7 @@ def with_column(run: Context, data: Data, name: str, value: Value, *, partly: bo
         marks |= remove_marks(Flag, data.marks_of(name))
     elif isinstance(value, Const):
         marks |= {Flag(data.rows, None if _is_missing(value) else value.value)}
-    data.rows.source.note_columns([name])
+    data.rows.source.note_added(name)
     return data.assign(name, marks | {Stored(run.site, name)})
 
 
@@ -69,6 +70,9 @@ def store(run: Context, data: Data, key: Value, value: Value, *, rows_first: boo
         rows, columns = key, None
     if isinstance(rows, Slice) and rows.whole:
         rows = None
+    if isinstance(rows, Slice) and is_table(value) and value.data.rows.sources == data.rows.sources:
+        # In `lag[1:] = y[:-1]`, each value lands on the row after its own.
+        value = Table(lined_up(value.data, pick_rows(run, data, rows))._replace(rows=data.rows))
     if is_blank(data) and (source := value.as_data() if is_table(value) else None):
         data = _adopt(data, source)
     if rows is not None:
@@ -89,7 +93,14 @@ def _adopt(data: Data, source: Data) -> Data:
         if side.cut.kind == CutKind.FOLDS:
             rows = rows.across(side.cut)
     history = select_marks(Timing, source.marks) | remove_marks(Split, source.history)
-    return data._replace(rows=rows, history=history, row_order=source.row_order)
+    return data._replace(
+        rows=rows,
+        history=history,
+        row_order=source.row_order,
+        dropped=source.dropped,
+        exact=source.exact,
+        complete=source.complete,
+    )
 
 
 def _under_mask(run: Context, data: Data, rows: Value, value: Value) -> Value:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from leaklint.api import (
+    NOISE,
     CutKind,
     Grouping,
     Guess,
@@ -115,6 +116,8 @@ def _causes(evaluation: Evaluation) -> Iterator[tuple[Learn, LeakKind]]:
     for learn in seen:
         if learn in helpers or _stays_within_groups(learn, evaluation):
             continue
+        if _simulates(learn, evaluation):
+            continue
         everywhere = shares(learn.rows, evaluation.training.rows)
         if learn in encodings or learn.kind == LearnKind.TARGET_ENCODER:
             yield learn, LeakKind.TARGET
@@ -126,11 +129,32 @@ def _causes(evaluation: Evaluation) -> Iterator[tuple[Learn, LeakKind]]:
                 yield learn, LeakKind.REFIT
         elif everywhere:
             yield learn, LeakKind.LEARNED
-        elif learn.by and learn.in_transform:
-            # A step sums up each session's or customer's own rows, as it will when in use.
-            continue
-        elif _saw_only_held_out(learn, evaluation):
+        elif _saw_only_held_out(learn, evaluation) and not _describes_group(learn, evaluation):
             yield learn, LeakKind.REFIT
+
+
+def _simulates(learn: Learn, evaluation: Evaluation) -> bool:
+    """Whether made-up labels are worked out from the result, which is then the data itself."""
+    target = evaluation.target
+    if target is None or learn not in target.marks or list_marks(Timing, evaluation.marks):
+        return False
+    return NOISE in learn.data.marks or NOISE in target.marks
+
+
+def _describes_group(learn: Learn, evaluation: Evaluation) -> bool:
+    """Whether a statistic sums up a day or a session whose rows all arrive together.
+
+    No value from the training rows could stand in for it.
+    """
+    if not learn.by or learn.kind != LearnKind.STATISTIC:
+        return False
+    if learn.in_transform or any(map(column_names.is_date, learn.by)):
+        return True
+    if learn.statistic == Statistic.COUNT or (evaluation.split and evaluation.split.shuffled):
+        return False
+    # A feature of its own, rather than a fill or a scale for the row's value.
+    features = (list_marks(Origin, marks) for marks in evaluation.columns if learn in marks)
+    return all(origin.via or origin.name in learn.by for each in features for origin in each)
 
 
 def _saw_only_held_out(learn: Learn, evaluation: Evaluation) -> bool:
@@ -165,6 +189,7 @@ def _target_statistics(evaluation: Evaluation) -> tuple[set[Learn], set[Learn]]:
             learn for learn in list_marks(Learn, marks) if learn.kind == LearnKind.STATISTIC
         }
         grouped |= {learn for learn in statistics if _counts_one_class(learn, evaluation)}
+        grouped |= {learn for learn in statistics if _pools_an_aggregate(learn, marks, evaluation)}
         if grouped:
             keys = {learn.by for learn in grouped}
             encodings |= grouped
@@ -176,6 +201,15 @@ def _target_statistics(evaluation: Evaluation) -> tuple[set[Learn], set[Learn]]:
                 encodings |= {learn for learn in pooled if learn.applied}
                 helpers |= {learn for learn in pooled if not learn.applied}
     return encodings - helpers, helpers - alone
+
+
+def _pools_an_aggregate(learn: Learn, marks: Marks, evaluation: Evaluation) -> bool:
+    """Where the target is itself a total or a mean, whether `learn` pools that once more."""
+    target = evaluation.target
+    if target is None or evaluation.target_names or not learn.by or learn in target.marks:
+        return False
+    origins = list_marks(Origin, target.marks)
+    return bool(origins) and all(origin.via and origin in marks for origin in origins)
 
 
 def of_one_class(learn: Learn, evaluation: Evaluation) -> bool:
