@@ -14,6 +14,7 @@ from leaklint.libraries.learning.models import may_reset
 from leaklint.libraries.roles import choices, scoring, spreads, weights
 from leaklint.libraries.storage import links
 from leaklint.libraries.tables import arithmetic, comparisons, statistics
+from leaklint.libraries.tables.column_selectors import Selection
 from leaklint.libraries.tables.labels import ColumnLabels, ColumnMask
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Choose, Loss, Prediction, Score, UnknownCall
@@ -44,6 +45,8 @@ class LibraryHooks:
         compares = issubclass(op, ast.cmpop)
         if isinstance(left, ColumnLabels) and op in (ast.Eq, ast.NotEq):
             return ColumnMask(left, right, inverse=op is ast.NotEq)
+        if isinstance(left, Selection) and isinstance(right, Selection) and not compares:
+            return left.operated(op, right) or arithmetic.elementwise(run, op, left, right)
         if op in _ORDERINGS and (contest := choices.compared(run, left, right)):
             return contest
         if op in (ast.In, ast.NotIn):
@@ -66,6 +69,8 @@ class LibraryHooks:
     def unary(self, run: Context, op: Operator, operand: Value) -> Value | None:
         if isinstance(operand, ColumnMask):
             return ColumnMask(operand.columns, operand.wanted, inverse=not operand.inverse)
+        if isinstance(operand, Selection) and op is ast.Invert:
+            return operand.others()
         if not is_table(operand):
             return None
         return Table(arithmetic.inverted(run, operand.data) if op is ast.Invert else operand.data)

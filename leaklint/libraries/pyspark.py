@@ -1,27 +1,37 @@
-"""PySpark's frames, functions and windows."""
+"""PySpark's sessions and frames."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
-from leaklint.interpreter.core import Call, Context, Handler, Table, Value
+from leaklint.interpreter.core import NONE, Call, Context, Handler, Scalar, Table, Value
+from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.library import Library, takes
-from leaklint.libraries.common import each, first_argument, shows
+from leaklint.interpreter.lists import Seq, strings
+from leaklint.libraries import pyspark_functions
+from leaklint.libraries.common import each, shows
 from leaklint.libraries.learning import splitting
 from leaklint.libraries.tables import (
     building,
     cells,
     column_expressions,
+    column_selectors,
     files,
     groups,
     joining,
     labels,
     methods,
+    selecting,
     shapes,
     statistics,
+    strings_as_code,
 )
 from leaklint.libraries.tables.cells import in_place
+from leaklint.libraries.tables.storing import with_column
 from leaklint.libraries.tables.types import PANDAS, SPARK, giving
+from leaklint.trace.data import Data
+from leaklint.trace.kinds import RowEffect
+from leaklint.trace.marks import NOISE
 
 _READ = takes("path", giving(SPARK, files.read_table))
 _QUERY = takes("tableName|sqlQuery as path", files.in_database(_READ.handler))
@@ -57,38 +67,137 @@ class SparkWriter(Value):
 
 
 def _spark_fallback(dotted: str) -> Handler | None:
-    if ".functions." in dotted:
-        return column_expressions.of_column()
-    return (
-        (lambda call: SparkSession())
-        if "SparkSession" in dotted or "SQLContext" in dotted
-        else None
-    )
+    if "SparkSession" in dotted or "SQLContext" in dotted:
+        return lambda call: SparkSession()
+    return pyspark_functions.other_function(dotted)
 
+
+def _filter(call: Call) -> Value:
+    condition = call.get("condition")
+    if isinstance(condition, Scalar):
+        return Table(strings_as_code.query(call.with_args(expr=condition)))
+    return methods.filter_rows(call)
+
+
+def _select_sql(call: Call) -> Value:
+    given = column_expressions.names(call.run, call.table.data, call.args)
+    return _SELECT(call.with_args(*(strings_as_code.sql_column(call.run, SPARK, v) for v in given)))
+
+
+def _with_columns(call: Call) -> Value:
+    made = call.with_args()
+    made.spread = call.get(0, "colsMap")
+    return column_expressions.with_columns(SPARK)(made)
+
+
+def _sort(call: Call) -> Value:
+    """Sorting by random numbers is how Spark shuffles."""
+    data = call.table.data
+    keys = (column_expressions.evaluated(key, data) for key in call.args)
+    if any(NOISE in key.marks for key in keys):
+        return Table(shapes.shuffled(call.run, data))
+    return methods.by_keys(in_place(shapes.ranked))(call)
+
+
+def _aggregate(call: Call) -> Value:
+    """`agg({"age": "mean"})` or `agg(F.mean("age"))`, of the whole table."""
+    spec = call.get(0)
+    if not isinstance(spec, Dict):
+        return _SELECT(call)
+    return statistics.statistic(call.with_args().to(Table(call.table.data.select(spec.named))))
+
+
+def _of_named_columns(name: str) -> Handler:
+    """`approxQuantile("age", ...)` and its like."""
+
+    def handle(call: Call) -> Value:
+        columns = selecting.pick_columns(call.run, call.table.data, call.get("col") or NONE)
+        return statistics.statistic(call.with_args().to(Table(columns), name))
+
+    return handle
+
+
+def _fill(call: Call) -> Data:
+    run, data, value = call.run, call.table.data, call.get("value") or NONE
+    names, closed = strings(call.get("subset"))
+    if not (closed and value.marks):
+        return cells.fill(call)
+    for name in names:
+        data = with_column(run, data, name, value, partly=True)
+    return data
+
+
+def _others(call: Call) -> Value:
+    """`subtract`: the rows that are not in another table."""
+    data, other = call.table.data, call.data("other")
+    if other is None:
+        return Table(data.after(call.run.site, RowEffect.FILTERED))
+    return Table(selecting.at_positions(call.run, data, other._replace(inverse=True)))
+
+
+def _drop(call: Call) -> Value:
+    """`drop("a")`, or with no names `na.drop()`."""
+    if not call.args or call.const(0) in ("any", "all"):
+        return Table(cells.drop_some_rows(call))
+    return Table(column_selectors.all_but(call, call.table.data))
+
+
+_SELECT = column_expressions.select(SPARK)
 
 METHODS: dict[str, Handler] = {
-    "withColumn": takes("colName as name, col as value", column_expressions.with_one_column),
-    "select": column_expressions.select,
+    "withColumn": takes("colName as name, col as value", column_expressions.with_one_column(SPARK)),
+    "withColumns": _with_columns,
+    "selectExpr": _select_sql,
     "withColumnRenamed": takes("existing as mapper, new as new_name", in_place(shapes.rename)),
-    "groupBy": takes("cols as by", groups.group_by),
-    "join": takes("other as right, on, how", joining.merge),
-    **each("union unionByName", takes("other", joining.append)),
-    **each("orderBy sort", takes("cols as by", in_place(shapes.ranked))),
-    "limit": takes("num as n", shapes.head),
-    "sample": takes("withReplacement as replace, fraction, seed", shapes.sample),
+    "withColumnsRenamed": takes("colsMap as mapper", in_place(shapes.rename)),
+    "groupBy": methods.by_keys(groups.group_by),
+    **each("union unionAll unionByName", takes("other", joining.append)),
+    "orderBy": _sort,
     "randomSplit": takes("weights as sizes", splitting.random_split),
     "dropDuplicates": takes("subset", in_place(shapes.drop_duplicates)),
-    "fill": takes("value", in_place(cells.fill)),
+    "fill": takes("value, subset", in_place(_fill)),
     **each("isNull isNotNull", cells.is_missing),
-    **each("avg stddev variance approxQuantile", statistics.statistic),
+    "approxQuantile": takes("col", _of_named_columns("quantile")),
     "cache": methods.same,
     "toPandas": giving(PANDAS, methods.same),
     "show": lambda call: shows(call.with_args(call.table)),
 }
+"""A table of an unknown library may have these too."""
+
+OWN_METHODS: dict[str, Handler] = {
+    "select": _SELECT,
+    "agg": _aggregate,
+    "groupby": METHODS["groupBy"],
+    "sort": _sort,
+    **each("filter where", takes("condition", _filter)),
+    "drop": _drop,
+    "fillna": METHODS["fill"],
+    "join": takes("other as right, on, how", joining.merge),
+    "crossJoin": takes("other as right", joining.merge),
+    **each("subtract exceptAll", takes("other", _others)),
+    "limit": takes("num as n", shapes.head),
+    "sample": takes("withReplacement as replace, fraction, seed", shapes.sample),
+    "distinct": in_place(cells.drop_some_rows),
+    "transform": takes("func", methods.pipe),
+    "toDF": lambda call: Table(shapes.relabel(call.table.data, Seq(call.args))),
+    "alias": lambda call: (
+        in_place(shapes.rename)(call.with_args(mapper=call.get(0) or NONE))
+        if call.table.data.series
+        else methods.same(call)
+    ),
+    **each(
+        "persist unpersist checkpoint localCheckpoint repartition repartitionByRange coalesce hint "
+        "sortWithinPartitions",
+        methods.same,
+    ),
+    **pyspark_functions.DIRECTIONS,
+}
 
 LIBRARY = Library(
     packages=("pyspark",),
+    calls=pyspark_functions.CALLS,
     fallback=_spark_fallback,
+    constants=pyspark_functions.CONSTANTS,
     table_methods=METHODS,
     table_attributes={
         "na": lambda run, table: Table(table.data),
@@ -96,8 +205,5 @@ LIBRARY = Library(
     },
     list_methods={"collect": labels.same_elements},
     learns=True,
-    calls={
-        **each("col when", column_expressions.column),
-        "lit": first_argument,
-    },
 )
+OWN = Library(packages=("pyspark",), table_methods=OWN_METHODS, lends_methods=False)

@@ -83,6 +83,10 @@ class LeadKind(StrEnum):
     SHIFT = "shift"
     WINDOW = "window"
     FILL = "fill"
+    JOIN = "join"
+    """Each row was matched with the next row of another table."""
+    FILTER = "filter"
+    """The series was smoothed or decomposed as a whole."""
 
 
 class Order(StrEnum):
@@ -102,6 +106,8 @@ class Content(StrEnum):
     """From `isna()`. Counting gaps learns nothing about the values."""
     LENGTHS = "lengths"
     """From `str.len()`. A test of these tells text from categories."""
+    COEFFICIENTS = "coefficients"
+    """Of a Fourier or wavelet transform. A statistic of them is a part of the filter."""
     RANDOM_NUMBERS = "random numbers"
     """Comparing them with a number makes a random split."""
 

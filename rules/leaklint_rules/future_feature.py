@@ -63,6 +63,8 @@ _REMEDIES = {
     LeadKind.SHIFT: "Shift by a positive number of rows",
     LeadKind.WINDOW: "Use a trailing window",
     LeadKind.FILL: "Fill forward instead",
+    LeadKind.JOIN: "Match each row with the latest earlier one",
+    LeadKind.FILTER: "Use a one-sided filter, or work on a trailing window for each row",
 }
 
 

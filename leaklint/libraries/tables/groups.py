@@ -174,10 +174,12 @@ class Grouped(Value):
                     outputs[named[0] + suffix] = column.marks, _function_name(function)
         elif isinstance(spec, Seq) and data.series:
             outputs = {(n := _function_name(f)) or ANY: (data.marks, n) for f in spec.items}
-        for expression in (*call.args, *(spec.items if isinstance(spec, Seq) else ())):
+        listed = (*call.args, *(spec.children() if isinstance(spec, Seq) else ()))
+        for name, expression in (*(("", value) for value in listed), *call.kwargs.items()):
             column_value = expression.operate(call.run, lambda real: real)
             if column_value and is_table(result := call.run.call(column_value, self.one_group)):
-                outputs[result.data.name or ANY] = result.marks, ""
+                made = {name or result.data.name or ANY: result.marks, **result.data.columns}
+                outputs.update({key: (marks, "") for key, marks in made.items()})
         return outputs
 
     def _apply(self, call: Call) -> Value:

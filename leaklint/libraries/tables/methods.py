@@ -2,25 +2,40 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable
 
-from leaklint.interpreter.core import NONE, Call, Context, Handler, Scalar, Table, Value
+from leaklint.interpreter import operators
+from leaklint.interpreter.core import (
+    NONE,
+    Call,
+    Const,
+    Context,
+    Handler,
+    Operator,
+    Scalar,
+    Table,
+    Value,
+)
 from leaklint.interpreter.lists import Seq, pair
 from leaklint.interpreter.values import text_of
 from leaklint.libraries.tables import (
     cells,
+    column_expressions,
+    joining,
     selecting,
     shapes,
     statistics,
 )
+from leaklint.libraries.tables.column_expressions import Expression
 from leaklint.libraries.tables.protocol import Indexer
 from leaklint.libraries.tables.types import ARRAY
 from leaklint.trace.data import UNKNOWN_TYPE, Data
 from leaklint.trace.facts import Learn, Prediction, Score
-from leaklint.trace.kinds import CutKind, RowEffect, TimeKind
+from leaklint.trace.kinds import CutKind, LeadKind, RowEffect, Statistic, TimeKind
 from leaklint.trace.marks import NO_MARKS, has_mark, list_marks, outside_row, select_marks
 from leaklint.trace.rows import Side
-from leaklint.trace.table_facts import Timing
+from leaklint.trace.table_facts import Lead, Timing
 
 
 def index(run: Context, table: Table) -> Value:
@@ -153,3 +168,67 @@ def on_first_argument(handler: Handler) -> Handler:
         return handler(call.as_method(Table(data))) if data else Scalar(call.marks)
 
     return handle
+
+
+def by_keys(handler: Handler) -> Handler:
+    """For a call whose keys are its positional arguments, as in `sort("a", col("b").desc())`."""
+
+    def handle(call: Call) -> Value:
+        run, data = call.run, call.table.data
+        given = [*column_expressions.flattened(call.args or [call.get("by") or Scalar()])]
+        keys = column_expressions.names(run, data, given)
+        kwargs = {**call.kwargs, "by": Seq(keys)}
+        flags = [isinstance(key, Expression) and key.descending for key in given]
+        if any(flags):
+            kwargs["descending"] = Seq(map(Const, flags))
+        return handler(call.with_args(**kwargs))
+
+    return handle
+
+
+def statistic_as(name: str) -> Handler:
+    """A statistic that other libraries know by this name."""
+    return lambda call: statistics.statistic(call.to(call.table, name))
+
+
+def count(call: Call) -> Value:
+    """The size of a group is learned from its rows. That of the whole table tells nothing."""
+    data = call.table.data
+    if data.single:
+        return Table(data.vector(NO_MARKS))
+    if data.by:
+        return Scalar(frozenset([statistics.learn(call, data, Statistic.COUNT)]))
+    return size(data) if call.name == "len" else Scalar()
+
+
+def as_of(call: Call) -> Value:
+    """A join with the nearest row of another table, which may be a later one."""
+    right = call.data("right")
+    if right is None or call.const("direction") not in ("forward", "nearest"):
+        return joining.merge(call)
+    later = Table(right.plus(frozenset([Lead(call.run.site, LeadKind.JOIN, None, right.marks)])))
+    return joining.merge(call.with_args(right=later, on=call.get("on") or NONE))
+
+
+def _operator(op: Operator) -> Handler:
+    apply = operators.compare if issubclass(op, ast.cmpop) else operators.binary
+    return lambda call: apply(call.run, op, call.table, call.get(0, "other") or NONE)
+
+
+OPERATORS: dict[str, Handler] = {
+    "lt": _operator(ast.Lt),
+    "le": _operator(ast.LtE),
+    "gt": _operator(ast.Gt),
+    "ge": _operator(ast.GtE),
+    "eq": _operator(ast.Eq),
+    "ne": _operator(ast.NotEq),
+    "and_": _operator(ast.BitAnd),
+    "or_": _operator(ast.BitOr),
+    "not_": lambda call: operators.unary(call.run, ast.Invert, call.table),
+}
+"""The operators that give masks, as methods."""
+
+
+def one_row(call: Call) -> Value:
+    data = call.table.data
+    return Scalar(outside_row(data.marks)) if data.series else Table(data.one_at_a_time())

@@ -5,11 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from leaklint.interpreter.core import Call, Const, Context, Scalar, Table, Value
+from leaklint.interpreter.lists import Seq
+from leaklint.interpreter.values import text_of
 from leaklint.libraries import column_names
 from leaklint.libraries.tables import selecting
 from leaklint.libraries.tables.statistics import across_rows
 from leaklint.trace.data import Data
-from leaklint.trace.kinds import LeadKind, Order, TimeKind
+from leaklint.trace.facts import Split
+from leaklint.trace.kinds import CutKind, LeadKind, Order, RowEffect, TimeKind
 from leaklint.trace.marks import (
     ANY,
     Marks,
@@ -24,6 +27,8 @@ from leaklint.trace.table_facts import Lead, Reorder, RowOrder, Timing
 
 FAR = 1000
 """Stands for a number of rows that is not known."""
+
+_BACKWARD = ("bfill", "backfill", "nearest")
 
 CALENDAR_PARTS = frozenset(
     [
@@ -97,7 +102,7 @@ def _newest_first(data: Data) -> bool:
     return any(order.how == Order.DESCENDING for order in list_marks(Reorder, data.history))
 
 
-def _moved(
+def moved(
     run: Context, data: Data, first: int, last: int, kind: TimeKind, known: bool = True
 ) -> Data:
     """Each value now comes from the rows `first` to `last` away; a positive distance is later."""
@@ -118,15 +123,15 @@ def _moved(
         )
 
     def move(marks: Marks) -> Marks:
-        moved = shift_origins(marks, first, last)
+        shifted = shift_origins(marks, first, last)
         # Lagging a lead far enough brings it back into the past.
         undone = [lead for lead in list_marks(Lead, marks) if lead.steps and lead.steps + last <= 0]
-        return moved.difference(undone).union(added)
+        return shifted.difference(undone).union(added)
 
     return data.each(move)._replace(by=None)
 
 
-def _distance(value: Value | None, default: int) -> tuple[int, bool]:
+def distance(value: Value | None, default: int) -> tuple[int, bool]:
     """A number of rows, and whether more than its sign is known."""
     if value is None:
         return default, True
@@ -139,22 +144,51 @@ def shift(call: Call) -> Value:
     data = call.table.data
     if not across_rows(call.get("axis")) or data.single:
         return Table(data)
-    steps, known = _distance(call.get("periods"), 1)
-    return Table(_moved(call.run, data, -steps, -steps, TimeKind.LAG, known))
+    periods = call.get("periods")
+    if not isinstance(periods, Seq):
+        return Table(_lagged(call.run, data, periods))
+    # A list of periods gives a column for each, such as `price_1` and `price_-1`.
+    table, result = data.as_table(), data.as_table().select(())
+    for period in periods.children():
+        lagged, suffix = _lagged(call.run, table, period), f"_{text_of(period)}"
+        for name, marks in (*lagged.columns.items(), (ANY, lagged.rest)):
+            result = result if marks is None else result.assign(name + suffix, marks)
+    return Table(result)
+
+
+def _lagged(run: Context, data: Data, periods: Value | None) -> Data:
+    steps, known = distance(periods, 1)
+    return moved(run, data, -steps, -steps, TimeKind.LAG, known)
+
+
+def padded(run: Context, data: Data, *, in_front: bool) -> Data | None:
+    """A column that lost rows at one end and is filled up at the other is shifted.
+
+    `[0, *x[:-1]]` is a lag, and `[*x[1:], 0]` holds the next row.
+    """
+    for side in data.rows.sides if data.series and not data.positions else ():
+        bound = side.cut.bound
+        if side.cut.kind != CutKind.POSITION or not isinstance(bound, int):
+            continue
+        if (side.number, bound < 0) == (int(not in_front), in_front) and abs(bound) < FAR:
+            cuts = (split for split in list_marks(Split, data.history) if split.cut is side.cut)
+            history = data.history.difference(cuts)
+            whole = data._replace(rows=data.rows.across(side.cut), history=history)
+            return moved(run, whole, bound, bound, TimeKind.LAG)
+    return None
 
 
 def difference(call: Call) -> Value:
     data = call.table.data
     if not across_rows(call.get("axis")) or data.single:
         return Table(data)
-    steps, known = _distance(call.get("periods"), 1)
-    return Table(_moved(call.run, data, min(-steps, 0), max(-steps, 0), TimeKind.LAG, known))
+    steps, known = distance(call.get("periods"), 1)
+    return Table(moved(call.run, data, min(-steps, 0), max(-steps, 0), TimeKind.LAG, known))
 
 
 def running(call: Call) -> Value:
-    return Table(
-        call.table.data.each(lambda marks: shift_origins(marks, -FAR, 0))._replace(by=None)
-    )
+    first, last = (0, FAR) if call.const("reverse") is True else (-FAR, 0)
+    return Window(call.table.data, first, last, known=False, ordered=False).method(call)
 
 
 def back_fill(call: Call) -> Data:
@@ -189,25 +223,30 @@ class Window(Value):
     def method(self, call: Call) -> Value:
         if self.data.single:
             return Table(self.data)
-        if not self.ordered:
-            return Table(self.data.each(lambda m: shift_origins(m, self.first, self.last)))
-        return Table(
-            _moved(call.run, self.data, self.first, self.last, TimeKind.WINDOW, self.known)
-        )
+        looks_ahead = self.first < 0 if _newest_first(self.data) else self.last > 0
+        if not self.ordered and not looks_ahead:
+            first, last = sorted((-abs(self.first), -abs(self.last)))
+            return Table(self.data.each(lambda m: shift_origins(m, first, last))._replace(by=None))
+        return Table(moved(call.run, self.data, self.first, self.last, TimeKind.WINDOW, self.known))
 
 
 def rolling(call: Call) -> Value:
     data = call.table.data
     size = call.get("window")
-    width, known = _distance(size, 2)
+    width, known = distance(size, 2)
     width = max(width, 1) if known else 3
     if isinstance(size, ForwardWindow):
         return Window(data, 0, (size.width or 2) - 1, size.width is not None)
     if call.const("center") is True:
         return Window(data, -(width // 2), (width - 1) // 2, known)
-    if call.const("closed") == "left":
+    if call.const("closed") in ("left", "neither", "none"):
         return Window(data, -width, -1)
     return Window(data, 1 - width, 0)
+
+
+def rolled(call: Call) -> Value:
+    """A window and its statistic in one call, such as `rolling_mean`."""
+    return rolling(call).method(call)
 
 
 class ForwardWindow(Value):
@@ -218,7 +257,7 @@ class ForwardWindow(Value):
 
 def expanding(call: Call) -> Value:
     """Expanding means also serve to encode categories in any order, so they are no sign of time."""
-    return Window(call.table.data, -FAR, 0, ordered=call.name == "ewm")
+    return Window(call.table.data, -FAR, 0, known=False, ordered=call.name == "ewm")
 
 
 @dataclass(eq=False)
@@ -232,8 +271,25 @@ class Resampled(Value):
         return self.item(run, Const(name))
 
     def method(self, call: Call) -> Value:
-        run = call.run
-        history = select_marks(Timing, self.data.history) | {Timing(run.site, TimeKind.RESAMPLED)}
-        rows = Rows.of(Source(run.site, "a resampled series"))
-        order = RowOrder(dated_index=self.data.row_order.dated_index)
-        return Table(self.data._replace(rows=rows, history=history, by=None, row_order=order))
+        data = resampled(call.run, self.data)
+        fills_back = call.name in _BACKWARD or call.const(0, "method") in _BACKWARD
+        return Table(back_fill(call.with_args().to(Table(data))) if fills_back else data)
+
+
+def resampled(run: Context, data: Data) -> Data:
+    history = select_marks(Timing, data.history) | {Timing(run.site, TimeKind.RESAMPLED)}
+    rows = Rows.of(Source(run.site, "a resampled series"))
+    order = RowOrder(dated_index=data.row_order.dated_index)
+    return data._replace(rows=rows, history=history, by=None, row_order=order)
+
+
+def gaps_filled(call: Call, data: Data) -> Data:
+    """The new rows of `asfreq` or `reindex`, which a `method` may fill from later ones."""
+    fills_back = call.const("method") in _BACKWARD
+    return back_fill(call.with_args().to(Table(data))) if fills_back else data
+
+
+def at_frequency(call: Call) -> Value:
+    site, data = call.run.site, call.table.data
+    data = data.on(data.rows, [Timing(site, TimeKind.RESAMPLED)]).after(site, RowEffect.FILTERED)
+    return Table(gaps_filled(call, data))
