@@ -158,7 +158,8 @@ class Catalogue:
             return self.aliases[name]
         for module in ("builtins", *starred):
             libraries = self._by_package.get(module.partition(".")[0], ())
-            if any(name in library.calls for library in libraries):
+            keys = (name, f"{module.rpartition('.')[2]}.{name}")
+            if any(key in library.calls for library in libraries for key in keys):
                 return f"{module}.{name}"
         # A short lower-case name such as `data` or `scale` is more likely a lost variable.
         if name[0].isupper() or "_" in name:

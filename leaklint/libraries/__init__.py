@@ -8,6 +8,7 @@ from leaklint.interpreter.library import Catalogue, Library, Signed
 from leaklint.libraries import (
     boosting,
     file_paths,
+    frameworks,
     huggingface,
     keras,
     numpy,
@@ -25,7 +26,6 @@ from leaklint.libraries import (
     torch,
     tuners,
 )
-from leaklint.libraries.frameworks import automl
 from leaklint.libraries.hinted import from_hints
 from leaklint.libraries.hooks import LibraryHooks
 from leaklint.libraries.learning import splitting, validation
@@ -51,7 +51,7 @@ BUILT_IN: tuple[Library, ...] = (
     sklearn_contrib.CATEGORY_ENCODERS,
     sklearn_contrib.FEATURE_ENGINE,
     sklearn_contrib.OTHERS,
-    automl.LIBRARY,
+    *frameworks.LIBRARIES,
     torch.LIBRARY,
     tuners.OPTUNA,
     tuners.OTHERS,

@@ -11,7 +11,6 @@ from leaklint.interpreter.lists import pair
 from leaklint.interpreter.signature import Signature
 from leaklint.libraries import numpy, sklearn
 from leaklint.libraries.common import each, first_argument, metric
-from leaklint.libraries.frameworks import automl
 from leaklint.libraries.learning import splitting
 from leaklint.libraries.learning.boosted import Booster, History, Stopper
 from leaklint.libraries.learning.estimator import Fit
@@ -171,8 +170,6 @@ LIBRARY = Library(
         "tf_keras",
         "keras_preprocessing",
         "scikeras",
-        "keras_tuner",
-        "kerastuner",
     ),
     aliases={"tf": "tensorflow", "keras": "keras"},
     fallback=_fallback,
@@ -205,6 +202,5 @@ LIBRARY = Library(
             "pad_sequences to_categorical",
             giving(ARRAY, lambda call: cells.function(call.with_args(first_argument(call)))),
         ),
-        **each("RandomSearch Hyperband BayesianOptimization", automl.AutoSearch),
     },
 )

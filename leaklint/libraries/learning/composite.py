@@ -140,13 +140,10 @@ def _own_fit(call: Call, method: Value) -> Value:
     run, instance = call.run, call.receiver
     before = run.trace.count(Train)
     result = method.call(call)
-    if (
-        isinstance(instance, Instance)
-        and instance.cls.find("predict")
-        and (fit := fit_of(call.using(FIT)))
-    ):
+    if isinstance(instance, Instance) and instance.cls.find("predict"):
         instance.role = None
-        if run.trace.count(Train) == before and fit.target:
+        fit = fit_of(call.using(FIT)) if run.trace.count(Train) == before else None
+        if fit and fit.target:
             instance.role = model = Model(Call(run, instance.cls.name, [*instance.fields.values()]))
             model.fit(fit)
     return result

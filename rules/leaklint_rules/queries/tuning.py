@@ -45,6 +45,9 @@ class Reported:
     @property
     def related(self) -> tuple[tuple[Site, str], ...]:
         places = [(self.chosen_at, "the choice is made here")]
+        watched = self.choose.scores[0] if self.choose else None
+        if watched and watched.kind == ScoreKind.MONITORED and watched.site != self.chosen_at:
+            places.append((watched.site, "the rows that choose are given here"))
         if self.score.site.statement not in (self.show.site.statement, self.chosen_at.statement):
             places.append((self.score.site, "the same rows are scored here"))
         split = self.score.split

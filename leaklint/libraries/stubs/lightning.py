@@ -1,0 +1,224 @@
+"""PyTorch Lightning."""
+
+from collections import defaultdict
+from typing import Any
+
+from leaklint.libraries.stubs.primitives import (
+    Driven,
+    Hyperparameters,
+    Network,
+    defines,
+    is_a,
+    reads_arguments,
+    show,
+    surely,
+)
+
+
+class LightningDataModule(Hyperparameters):
+    _is_set_up = False
+
+    def prepare_data(self) -> None:
+        pass
+
+    def setup(self, stage: Any = None) -> None:
+        pass
+
+
+class LightningModule(LightningDataModule, Network):
+    _logged: tuple[Any, ...] = ()
+
+    def log(self, name: Any, value: Any = None, *options: Any, **settings: Any) -> None:
+        """A training log is no result. The name tells what a callback monitors."""
+        self._logged = (*self._logged, name)
+
+    def log_dict(self, dictionary: Any, *options: Any, **settings: Any) -> None:
+        self._logged = (*self._logged, *dictionary)
+
+    def manual_backward(self, loss: Any, *options: Any, **settings: Any) -> None:
+        pass
+
+    @classmethod
+    def load_from_checkpoint(cls, checkpoint_path: Any = None, **settings: Any) -> Any:
+        if is_a(checkpoint_path, _Checkpoint):
+            return checkpoint_path.load()
+        model: Any = cls(**settings)
+        model.load_state_dict(checkpoint_path)
+        return model
+
+
+class _Checkpoint:
+    """Stands for the path of the best weights. Nothing is chosen until they are loaded."""
+
+    def __init__(self, model: Any, network: Driven, watched: Any) -> None:
+        self.model, self.network, self.watched = model, network, watched
+
+    def load(self) -> Any:
+        self.network.keep_best(self.watched)
+        return self.model
+
+
+class ModelCheckpoint:
+    _best: Any = None
+
+    def __init__(
+        self, dirpath: Any = None, filename: Any = None, monitor: Any = None, **settings: Any
+    ) -> None:
+        self.dirpath, self.monitor = dirpath, monitor
+
+    @property
+    def best_model_path(self) -> Any:
+        return self._best
+
+    @property
+    def best_model_score(self) -> Any:
+        return None if self._best is None else self._best.network.keep_best(self._best.watched)
+
+
+class EarlyStopping:
+    def __init__(self, monitor: Any = None, *options: Any, **settings: Any) -> None:
+        self.monitor = monitor
+
+
+class Trainer:
+    lightning_module: Any = None
+    datamodule: Any = None
+    _watched: Any = None
+
+    def __init__(self, callbacks: Any = None, **settings: Any) -> None:
+        self._settings = settings
+        self.callbacks = callbacks if is_a(callbacks, list) else [callbacks]
+        # Before version 1.3, these two had arguments of their own.
+        older = [settings.get("checkpoint_callback"), settings.get("early_stop_callback")]
+        given: list[Any] = [*self.callbacks, *older]
+        self._stoppers = [each for each in given if is_a(each, EarlyStopping)]
+        self._savers = [each for each in given if is_a(each, ModelCheckpoint)]
+        self.checkpoint_callback = self._savers[0] if self._savers else ModelCheckpoint()
+
+    def fit(
+        self,
+        model: Any = None,
+        train_dataloaders: Any = None,
+        val_dataloaders: Any = None,
+        datamodule: Any = None,
+        **settings: Any,
+    ) -> None:
+        if "train_dataloader" in settings:
+            train_dataloaders = settings["train_dataloader"]
+        if defines(train_dataloaders, "train_dataloader"):
+            datamodule, train_dataloaders = train_dataloaders, None
+        source = self._attach(model, datamodule, "fit")
+        given_by = None
+        if train_dataloaders is None:
+            train_dataloaders = source.train_dataloader()
+        if val_dataloaders is None and defines(source, "val_dataloader"):
+            given_by, val_dataloaders = source.val_dataloader, source.val_dataloader()
+        of_training = self._logged_in_training(train_dataloaders)
+        network = Driven(model, self._settings)
+        network.fit(train_dataloaders)
+        if val_dataloaders is None or surely(self._settings.get("limit_val_batches") == 0):
+            return
+        self._watched = [network.watch(each, given_by) for each in _each(val_dataloaders)]
+        for stopper in self._stoppers:
+            if not surely(stopper.monitor in of_training):
+                network.keep_best(self._watched)
+        for saver in self._savers:
+            if not surely(saver.monitor is None) and not surely(saver.monitor in of_training):
+                saver._best = _Checkpoint(model, network, self._watched)
+
+    def _logged_in_training(self, loader: Any) -> Any:
+        model = self.lightning_module
+        if not (is_a(model, LightningModule) and defines(model, "training_step")):
+            return ()
+        model._logged = ()
+        model.training_step(next(iter(loader)), 0)
+        if defines(model, "on_train_epoch_end"):
+            model.on_train_epoch_end()
+        return model._logged
+
+    def _attach(self, model: Any, datamodule: Any, stage: str) -> Any:
+        """Sets up, and gives the object that has the loaders."""
+        if model is not None:
+            self.lightning_module = model
+        if datamodule is not None:
+            self.datamodule = datamodule
+        source = self.lightning_module if self.datamodule is None else self.datamodule
+        if is_a(source, LightningDataModule):
+            if not source._is_set_up:
+                source.prepare_data()
+            # A `setup` that does the same for each stage is taken to give the same parts.
+            if not source._is_set_up or reads_arguments(source.setup):
+                source.setup(stage)
+            source._is_set_up = True
+        return source
+
+    def _restored(
+        self, stage: str, hook: str, model: Any, loaders: Any, datamodule: Any, ckpt_path: Any
+    ) -> tuple[Driven, Any]:
+        if defines(loaders, hook):
+            datamodule, loaders = loaders, None
+        source = self._attach(model, datamodule, stage)
+        if surely(ckpt_path == "best") or surely(ckpt_path is None and model is None):
+            ckpt_path = self.checkpoint_callback.best_model_path
+        if is_a(ckpt_path, _Checkpoint):
+            self.lightning_module = ckpt_path.load()
+        loaders = getattr(source, hook)() if loaders is None else loaders
+        return Driven(self.lightning_module), loaders
+
+    def _scores(self, network: Driven, loaders: Any, verbose: Any) -> Any:
+        scores = [network.score(each) for each in _each(loaders)]
+        self._watched = scores
+        if verbose:
+            show(scores)
+        return [_by_any_name(score) for score in scores]
+
+    def validate(
+        self,
+        model: Any = None,
+        dataloaders: Any = None,
+        ckpt_path: Any = None,
+        verbose: Any = True,
+        datamodule: Any = None,
+        **settings: Any,
+    ) -> Any:
+        given = model, settings.get("val_dataloaders", dataloaders), datamodule, ckpt_path
+        return self._scores(*self._restored("validate", "val_dataloader", *given), verbose)
+
+    def test(
+        self,
+        model: Any = None,
+        dataloaders: Any = None,
+        ckpt_path: Any = None,
+        verbose: Any = True,
+        datamodule: Any = None,
+        **settings: Any,
+    ) -> Any:
+        given = model, settings.get("test_dataloaders", dataloaders), datamodule, ckpt_path
+        return self._scores(*self._restored("test", "test_dataloader", *given), verbose)
+
+    def predict(
+        self,
+        model: Any = None,
+        dataloaders: Any = None,
+        datamodule: Any = None,
+        return_predictions: Any = None,
+        ckpt_path: Any = None,
+        **settings: Any,
+    ) -> Any:
+        given = model, dataloaders, datamodule, ckpt_path
+        network, loaders = self._restored("predict", "predict_dataloader", *given)
+        return [network.predict(loaders)]
+
+    @property
+    def callback_metrics(self) -> Any:
+        return _by_any_name(None if self._watched is None else self._watched[0])
+
+    logged_metrics = callback_metrics
+
+
+def _each(loaders: Any) -> Any:
+    return loaders if is_a(loaders, list) else [loaders]
+
+
+def _by_any_name(score: Any) -> Any:
+    return defaultdict(lambda: score)
