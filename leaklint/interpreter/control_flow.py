@@ -9,6 +9,7 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from leaklint.interpreter.alternatives import best_first
+from leaklint.interpreter.collecting import of_the_rows
 from leaklint.interpreter.core import Const, Scalar, Table, Tracked, Value, is_table, key_of
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.journal import ABSENT, Changes, Checkpoint
@@ -113,6 +114,10 @@ class ControlFlow(Run):
             loop.folds = frozenset(side.cut for side in sides if side.other in sides)
         if loop.row is None and isinstance(iterable, Seq):
             loop.row = iterable.each_of
+        if isinstance(iterable, Seq):
+            loop.history = iterable.history
+        if loop.row:
+            loop.history |= of_the_rows(loop.row.history)
         varies = frozenset([loop])
         fitted_before = self.trace.count(Train)
         with self.looping(loop, len(known)):

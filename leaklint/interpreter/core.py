@@ -44,6 +44,12 @@ class Elements(NamedTuple):
     more: Value | None = None
 
 
+class Formula(NamedTuple):
+    op: Operator
+    left: Value
+    right: Value
+
+
 class Value:
     """Any value. By default an operation gives an opaque result that keeps the marks."""
 
@@ -53,6 +59,8 @@ class Value:
     """The first name that this value was assigned to."""
     versions: tuple[Version, ...] = ()
     """The versions of tables and estimators that it is, or was made from."""
+    formula: Formula | None = None
+    """The arithmetic that gave it. See `formulas.py`."""
     category = ValueKind.OTHER
 
     def __init_subclass__(cls) -> None:
@@ -136,19 +144,15 @@ class Scalar(Value):
     """A number, a string or a small summary that is not known.
 
     Two scalars with one `key` are equal. `text` is a string with `ANY` for its unknown parts, and
-    `size` the rows that a number counts. A scalar that `slides` is a loop's counter plus `offset`;
-    it `strides` if the counter goes up by more than one.
-    `negative` and `root` say that it was last negated, or is a square root, and
-    `difference` holds the two sides of the subtraction that gave it.
+    `size` the rows that a number counts. A scalar that `slides` is a loop's counter plus `offset`.
+    `negative` and `root` say that it was last negated, or is a square root.
     """
 
     category = ValueKind.SCALAR
     text: str | None = None
     size: Rows | None = None
     slides = False
-    strides = False
     offset: int | None = None
-    difference: tuple[Value, Value] | None = None
     negative = False
     root = False
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from leaklint.interpreter import operators
+from leaklint.interpreter import collecting, operators
 from leaklint.interpreter.alternatives import best_first
 from leaklint.interpreter.classes import Class, Instance, Super
 from leaklint.interpreter.control_flow import ControlFlow, two_branches
@@ -134,6 +134,8 @@ class Expressions(ControlFlow):
         value, key = self.evaluate(node.value), self.evaluate(node.slice)
         self.node = node
         result = self._stored(value.item(self, key))
+        if self.loops and type(key) is not Const:
+            result = collecting.picked(self, key, result)
         ranked = self.trace.count(Ranking) and _takes_an_end(key)
         if ranked and (won := self.catalogue.hooks.end_taken(self, value.marks)):
             return result.marked(won)
@@ -184,8 +186,7 @@ class Expressions(ControlFlow):
 
     def _spread(self, nodes: Sequence[ast.expr], guess: int = 0) -> Seq:
         """Evaluate a list of expressions; a starred table is taken to hold `guess` values."""
-        values = Seq()
-        values.loops, values.repeats = len(self.loops), self.repeats
+        values = Seq().made_in(self)
         for node in nodes:
             if not isinstance(node, ast.Starred):
                 values.items.append(self.evaluate(node))
@@ -311,10 +312,12 @@ class Expressions(ControlFlow):
         return Function(node, defaults, (self.scope, self.cell, self.statement), self.invoke)
 
     def _ListComp(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp) -> Value:
-        result, repeats, depth = Seq(), self.repeats, len(self.loops)
+        result, repeats, depth = Seq().made_in(self), self.repeats, len(self.loops)
 
         def collect(doubt: Marks | None) -> None:
             value = self.evaluate(node.elt)
+            self.node = node
+            result.note_element(self, value)
             if self.repeats > repeats:
                 result.each_of = self.loops[depth].row
                 result.more = join([result.more, value]) if result.more else value

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from leaklint.interpreter import collecting
 from leaklint.interpreter.core import (
     NONE,
     Call,
@@ -34,10 +35,11 @@ from leaklint.trace.marks import (
     select_marks,
 )
 from leaklint.trace.rows import Source
-from leaklint.trace.table_facts import Timing
+from leaklint.trace.table_facts import Pieces, Timing
 
 MAX_ITEMS = 400
 MAX_NESTING = 3
+MAX_SAMPLES = 8
 
 LIST = TableType("builtins", Container.LIST)
 
@@ -97,15 +99,32 @@ class Seq(PythonContainer):
     sure: State[bool] = State(lambda seq, branches: seq.sure and all(branches), True)
     each_of: State[Data | None] = State(first_set, None)
     """The table for each of whose rows a loop added one element."""
+    history: State[Marks] = State(any_marks, NO_MARKS)
+    """What the loops that filled it tell about its elements as rows. See `collecting.py`."""
+    samples: State[tuple[collecting.Sample, ...]] = State(any_items, ())
     is_tuple: bool
     _source: Source | None = None
     loops = repeats = 0
     """How deep in loops the list was made; only deeper ones blur what is added."""
+    _depth_is_known = False
 
     def __init__(
         self, items: Iterable[Value] = (), more: Value | None = None, *, is_tuple: bool = False
     ) -> None:
         self.__dict__.update(items=list(items), more=more, is_tuple=is_tuple)
+
+    def made_in(self, run: Context) -> Seq:
+        self.loops, self.repeats, self._depth_is_known = len(run.loops), run.repeats, True
+        return self
+
+    def in_step_with(self, others: Sequence[Value]) -> Seq:
+        """Note that this has one element for each element of the others, as with `zip`."""
+        for other in others:
+            if isinstance(other, Seq):
+                self.history |= other.history
+            elif is_table(other):
+                self.history |= collecting.of_the_rows(other.data.history)
+        return self
 
     def __copy__(self) -> Seq:
         return self.like(self.items)
@@ -113,7 +132,7 @@ class Seq(PythonContainer):
     def like(self, items: Iterable[Value]) -> Seq:
         twin = Seq(items, self.more, is_tuple=self.is_tuple)
         twin.own, twin.sure, twin._source = self.own, self.sure, self._source
-        twin.each_of, twin.versions = self.each_of, self.versions
+        twin.each_of, twin.versions, twin.history = self.each_of, self.versions, self.history
         return twin
 
     def description(self, describe: Describe) -> dict[str, object]:
@@ -137,7 +156,10 @@ class Seq(PythonContainer):
         return bool(self.items) if self.closed else None
 
     def as_data(self) -> Data | None:
-        return self._as_table(MAX_NESTING)._replace(type=LIST)
+        data = self._as_table(MAX_NESTING)
+        # The pieces inside an element, such as the frames of one recording, are not rows.
+        history = remove_marks(Pieces, data.history) if self.more else data.history
+        return data._replace(type=LIST, history=history | self.history)
 
     def _as_table(self, depth: int) -> Data:
         nested = {id(c): c for c in self.children() if isinstance(c, Table | PythonContainer)}
@@ -232,7 +254,25 @@ class Seq(PythonContainer):
         else:
             self._absorb(value)
 
+    def note_element(self, run: Context, value: Value) -> None:
+        loops = run.loops[self.loops :]
+        if not loops:
+            return
+        news = NO_MARKS.union(*(loop.history for loop in loops))
+        if self._depth_is_known:
+            news |= collecting.repeated_label(run, value)
+            found = collecting.sample_in(run, value, loops)
+            if found and collecting.is_copy(run, value, found, self.samples):
+                news |= collecting.copies(run, value)
+            elif found:
+                self.samples = (*self.samples[-MAX_SAMPLES:], found[0])
+        else:
+            news = remove_marks(Pieces, news)
+        if not news <= self.history:
+            self.history |= news
+
     def add(self, run: Context, value: Value) -> None:
+        self.note_element(run, value)
         self.own |= select_marks((Learn, Choose), run.condition)
         if len(run.loops) > self.loops:
             self.each_of = run.loops[self.loops].row
@@ -245,6 +285,9 @@ class Seq(PythonContainer):
         known, more = Elements((), other) if isinstance(other, Table) else other.elements(run)
         self.items, self._added = [*self.items, *known[: MAX_ITEMS - len(self.items)]], True
         self.own |= other.own
+        for value in known[:MAX_SAMPLES]:
+            self.note_element(run, value)
+        self.in_step_with([other])
         self.sure = self.sure and getattr(other, "sure", True)
         if more:
             self._absorb(more)
@@ -303,6 +346,7 @@ class Seq(PythonContainer):
         if other.more:
             both._absorb(other.more)
         self._busy = False
+        both.history |= other.history
         return both.marked(other.own)
 
 

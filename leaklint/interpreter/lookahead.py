@@ -5,11 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from leaklint.source.syntax.walking import walk
-
-Stride = Literal["one", "more"]
 
 
 def statements_in(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
@@ -22,17 +20,38 @@ def statements_in(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
             waiting += [*node.body, *getattr(node, "orelse", ())]
 
 
-def rebound_names(body: Sequence[ast.stmt]) -> dict[str, Stride | None]:
+def rebound_names(body: Sequence[ast.stmt]) -> dict[str, ast.expr | None]:
     """The names that a block binds, and for a counter by how much it goes up."""
-    found: dict[str, Stride | None] = {}
+    found: dict[str, ast.expr | None] = {}
     for node in statements_in(body):
         match node:
-            case ast.AugAssign(target=ast.Name(id=name), op=op, value=value):
-                by_one = isinstance(value, ast.Constant) and value.value == 1
-                found[name] = ("one" if by_one else "more") if isinstance(op, ast.Add) else None
+            case ast.AugAssign(target=ast.Name(id=name), op=op, value=step):
+                found[name] = step if isinstance(op, ast.Add) else None
+            case ast.Assign(
+                targets=[ast.Name(id=name)],
+                value=ast.BinOp(left=ast.Name(id=old), op=ast.Add(), right=step),
+            ) if old == name:
+                found[name] = step
             case ast.Assign(targets=[ast.Name(id=name)]):
                 found.setdefault(name, None)
     return found
+
+
+@lru_cache(maxsize=1024)
+def _bound_in(statement: ast.stmt) -> frozenset[str]:
+    names = (node for node in walk(statement) if type(node) is ast.Name)
+    return frozenset(name.id for name in names if type(name.ctx) is ast.Store)
+
+
+def is_same_in_each_pass(expressions: Sequence[ast.expr], loop: ast.stmt) -> bool:
+    """Whether the expressions use no name that the loop binds."""
+    return not any(names_in(expression) & _bound_in(loop) for expression in expressions)
+
+
+def is_plain_number(expression: ast.expr) -> bool:
+    """Whether working it out ahead of its turn does nothing else."""
+    calls = (node.func for node in walk(expression) if type(node) is ast.Call)
+    return all(getattr(callee, "id", "") in ("int", "round") for callee in calls)
 
 
 @lru_cache(maxsize=4096)

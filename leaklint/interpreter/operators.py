@@ -8,9 +8,11 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from leaklint.interpreter.collecting import repeated
 from leaklint.interpreter.core import (
     Const,
     Context,
+    Formula,
     Operator,
     Scalar,
     Table,
@@ -97,6 +99,8 @@ def _build_container(run: Context, op: Operator, left: Seq | Dict, right: Value)
         result.own |= right.own
     elif op in (ast.Mult, ast.BitAnd) and not is_table(right):
         result.sure = False
+        if op is ast.Mult and len(left.items) == 1:
+            result.history = repeated(run, left.items[0], run.loops)
     else:
         return None
     return result
@@ -114,15 +118,17 @@ def _arithmetic(op: Operator, left: Value, right: Value) -> Value:
         and (b or op in (ast.Add, ast.Sub, ast.Mult))
     ):
         folded = Const(_FOLD[op](a, b), marks)
-        folded.difference = (left, right) if op is ast.Sub else None
+        folded.formula = Formula(op, left, right)
         return made_from(folded, left, right)
     result = Scalar(marks, hash((op, key_of(left), key_of(right))))
     if op in (ast.Add, ast.Sub):
         _carry_position(result, op, left, right)
-        result.difference = (left, right) if op is ast.Sub else None
+    result.formula = Formula(op, left, right)
     unknown = next((side for side in (left, right) if isinstance(side, Unknown)), None)
     if unknown and not result.slides and not has_mark(Score, marks):
-        return unknown.derived(marks, key=result.key)
+        derived = unknown.derived(marks, key=result.key)
+        derived.formula = result.formula
+        return derived
     return result
 
 
@@ -131,7 +137,7 @@ def _carry_position(result: Scalar, op: Operator, left: Value, right: Value) -> 
     first, second = (s if isinstance(s, Scalar) else Scalar() for s in (left, right))
     if first.slides != second.slides and (first.slides or op is ast.Add):
         counter, step = (first, second) if first.slides else (second, first)
-        result.slides, result.strides = True, counter.strides
+        result.slides = True
         if counter.offset is not None and isinstance(step, Const) and isinstance(step.value, int):
             result.offset = counter.offset + (step.value if op is ast.Add else -step.value)
     elif first.size and second.size:
@@ -156,7 +162,7 @@ def unary(run: Context, op: Operator, operand: Value) -> Value:
     result = Scalar(operand.marks, hash((op, key_of(operand))))
     if op is ast.USub and isinstance(operand, Scalar):
         result.negative, result.size = not operand.negative, operand.size
-        result.difference = operand.difference
+        result.formula = Formula(ast.Mult, operand, Const(-1))
     return result
 
 

@@ -12,13 +12,14 @@ from typing import Any
 from leaklint.interpreter import operators
 from leaklint.interpreter.classes import Class
 from leaklint.interpreter.control_flow import Branch, Exit, two_branches
-from leaklint.interpreter.core import NONE, Const, Scalar, Table, Value, is_table
+from leaklint.interpreter.core import NONE, Const, Formula, Scalar, Table, Value, is_table
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.expressions import Expressions
+from leaklint.interpreter.formulas import Passes, counter
 from leaklint.interpreter.functions import Decorator, Function, Partial, Reference
 from leaklint.interpreter.library import Stub
 from leaklint.interpreter.lists import Seq
-from leaklint.interpreter.lookahead import rebound_names
+from leaklint.interpreter.lookahead import is_plain_number, is_same_in_each_pass, rebound_names
 from leaklint.interpreter.modules import Imported, Module
 from leaklint.interpreter.recording import MODEL_FAILURES
 from leaklint.interpreter.scope import Scope
@@ -319,14 +320,33 @@ class Statements(Expressions):
 
     def _pass(self, body: Sequence[ast.stmt], *, stands_for_all: bool) -> bool:
         """Run a loop's body, and say whether the loop goes on."""
-        # If one pass stands for all, a constant that the body changes is no longer known.
-        for name, stride in rebound_names(body).items() if stands_for_all else ():
-            old = self.scope.get(name)
-            if isinstance(old, Const) and not (old.value is None and stride is None):
-                wide = Scalar(old.marks.union(self.loops[-1:] if stride else ()))
-                wide.slides, wide.strides = stride is not None, stride != "one"
-                self.scope.set(name, wide)
+        if stands_for_all:
+            self._forget_what_changes(body)
         return self.execute(body) in (None, Exit.CONTINUE)
+
+    def _forget_what_changes(self, body: Sequence[ast.stmt]) -> None:
+        """If one pass stands for all, a number that the body changes is no longer known."""
+        loop, passes = self.loops[-1], Passes()
+        for name, step in rebound_names(body).items():
+            old = self.scope.get(name)
+            if old is None or (old is NONE and not step):
+                continue
+            steady = (
+                step and is_plain_number(step) and is_same_in_each_pass([step], loop.site.statement)
+            )
+            is_bound = isinstance(loop.site.statement, ast.While) and not (
+                old.marks - {*self.loops} or is_table(old)
+            )
+            if step and steady and (isinstance(old, Const) or is_bound):
+                if isinstance(old, Scalar | Table):
+                    marks = old.marks | {loop}
+                    self.scope.set(name, counter(old, self.evaluate(step), passes, marks))
+            elif isinstance(old, Const) and (step or old.value is not None):
+                wide = Scalar(old.marks | {loop} if step else old.marks)
+                if step:
+                    # It moves by steps that are not known, so no slice by it is a sure window.
+                    wide.slides, wide.formula = True, Formula(ast.Add, old, Scalar())
+                self.scope.set(name, wide)
 
 
 _EXECUTORS: dict[type, Callable[[Statements, Any], Exit | None]] = {

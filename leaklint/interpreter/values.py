@@ -96,7 +96,7 @@ def made_from(result: Value, *sources: Value) -> Value:
     if type(result) is not Const or kind is None:
         return result
     twin = kind(result.value, result.own)
-    twin.difference = result.difference
+    twin.formula = result.formula
     return twin
 
 
@@ -131,6 +131,7 @@ class Unknown(Table):
         self.reason, self.site, self.own, self.name = reason, site, marks, name
         self.role: Value | None = None
         self.arguments: Call | None = None
+        self.was_read = False
         self._parent: Unknown | None = None
         self._column: str | None = None
         self._attributes: dict[str, Value] = {}
@@ -146,7 +147,11 @@ class Unknown(Table):
     def data(self) -> Data:
         if self._data is not None:
             return self._data
-        data = self._parent.data if self._parent else Data.of(Source(self.site, self.reason))
+        if self._parent:
+            data = self._parent.data
+        else:
+            assumed = not (self.arguments or self.was_read)
+            data = Data.of(Source(self.site, self.reason, assumed=assumed))
         data = (data.column(self._column) if self._column else data).plus(self.own)
         # It was a table all along, so leaving a branch must not undo this.
         self.slots["_data"] = data

@@ -20,6 +20,7 @@ _CALENDAR = re.compile(
 )
 _ENTITY = frozenset(["patient", "subject", "participant", "user", "speaker", "person", "student"])
 _ENTITY_WITH_ID = frozenset(["customer", "client", "member", "visitor", "player", "employee"])
+_ITEM = frozenset(["item", "movie", "film", "song", "track", "book", "anime", "recipe"])
 _IDENTIFIER = frozenset(["id", "no", "nbr", "number", "key", "code", "uid"])
 
 
@@ -50,3 +51,9 @@ def is_person_id(name: str) -> bool:
     if len(words) == 1:
         return words[0] in _ENTITY
     return len(words) == 2 and words[0] in _ENTITY | _ENTITY_WITH_ID and words[1] in _IDENTIFIER
+
+
+def is_item_id(name: str) -> bool:
+    """What a recommender picks from. Beside a user's id, it shows that rows are ratings."""
+    words = _words(re.sub(r"(?<=[a-z])id$", "_id", name))
+    return len(words) == 2 and words[0] in _ITEM and words[1] in _IDENTIFIER

@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterable
 
+from leaklint.interpreter.collecting import opened
 from leaklint.interpreter.core import Call, Const, Context, Operator, Scalar, Table, Value, is_table
 from leaklint.interpreter.values import Unknown
 from leaklint.libraries import file_paths, signs
@@ -29,6 +30,7 @@ from leaklint.trace.marks import (
 from leaklint.trace.table_facts import Guess
 
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+_OPENS_FILE = re.compile(r"open|load(mat|_img|_wav)?|(im|dcm)read|read_(image|raw\w*)|VideoCapture")
 
 
 class LibraryHooks:
@@ -114,6 +116,10 @@ class LibraryHooks:
         links.follow_readers(run)
 
     def unknown_call(self, call: Call, marks: Marks, name: str) -> Value:
+        result = self._passed_through(call, marks, name)
+        return opened(call.run, result) if _OPENS_FILE.fullmatch(call.name) else result
+
+    def _passed_through(self, call: Call, marks: Marks, name: str) -> Value:
         """Rows are taken to pass through a call that is not understood."""
         run, tables = call.run, list(filter(is_table, call.values))
         subject = f"`{name or call.name or 'a call'}`"

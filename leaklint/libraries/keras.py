@@ -156,6 +156,8 @@ def _subset(call: Call, flow: Samples, share: Value | None) -> Value:
 
 def _fallback(dotted: str) -> Handler | None:
     name = dotted.rpartition(".")[2]
+    if name == "load_img":
+        return takes("path", files.reader(frame=None))
     if ".metrics." in dotted or ".losses." in dotted:
         return metric if name.islower() else Layer
     if name[0].isupper() or any(part in dotted for part in (".layers.", ".regularizers.")):

@@ -41,7 +41,10 @@ def plot(call: Call) -> Value:
 LIBRARY = Library(
     packages=("matplotlib", "seaborn", "plotly", "pylab", "altair", "bokeh", "missingno", "shap"),
     aliases={"plt": "matplotlib.pyplot", "sns": "seaborn"},
-    calls={"seaborn.load_dataset": takes("name as path", giving(PANDAS, files.reader(frame=True)))},
+    calls={
+        "seaborn.load_dataset": takes("name as path", giving(PANDAS, files.reader(frame=True))),
+        "imread": takes("fname as path", files.reader(frame=None)),
+    },
     fallback=lambda dotted: plot,
     table_methods=each("plot hist boxplot", plot),
     scalar_methods=each(_METHODS, plot),

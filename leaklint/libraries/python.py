@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import copy
 
+from leaklint.interpreter import formulas
 from leaklint.interpreter.core import (
     NONE,
     Call,
@@ -54,7 +55,7 @@ def _listed(call: Call) -> Value:
     if isinstance(value, Seq):
         return value.like(value.items)
     if value is NONE:
-        return Seq()
+        return Seq().made_in(call.run)
     return Seq(*value.elements(call.run)).marked(value.own)
 
 
@@ -95,7 +96,8 @@ def _zip(call: Call) -> Value:
             for n in range(min(closed))
         )
         return Seq(rows)
-    return Seq((), pair(*(join([*known, more or NONE]) for known, more in columns)))
+    row = pair(*(join([*known, more or NONE]) for known, more in columns))
+    return Seq((), row).in_step_with(call.args)
 
 
 def _product(call: Call) -> Value:
@@ -110,7 +112,9 @@ def _enumerate(call: Call) -> Value:
         pair(Const(n + start) if isinstance(start, int) else Scalar(), v)
         for n, v in enumerate(known)
     )
-    return Seq(numbered, more and pair(Scalar(), more))
+    count = formulas.counter(Const(0), Const(1), formulas.Passes())
+    count.slides = False
+    return Seq(numbered, more and pair(count, more)).in_step_with(call.args[:1])
 
 
 def _map(call: Call) -> Value:
@@ -118,7 +122,8 @@ def _map(call: Call) -> Value:
         return Scalar()
     run, function = call.run, call.args[0]
     known, more = call.args[1].elements(run)
-    return Seq([run.call(function, value) for value in known], more and run.call(function, more))
+    mapped = Seq([run.call(function, value) for value in known], more and run.call(function, more))
+    return mapped.in_step_with(call.args[1:])
 
 
 def _filter(call: Call) -> Value:

@@ -63,6 +63,19 @@ class Varies(Node):
     """The table whose rows the loop goes through."""
     counts: bool = False
     """Whether the loop only counts, as over a `range`."""
+    picks: bool = False
+    """Whether its variable is used in brackets, to take something else in each pass."""
+    opens_files: bool = False
+    history: Marks = NO_MARKS
+    """What holds of the rows of a list that gets one element in each pass."""
+
+
+@dataclass(eq=False)
+class Opened(Node):
+    """A mark on what was read from a file in one pass of `loop`."""
+
+    site: Site
+    loop: Varies
     folds: frozenset[Cut] = frozenset()
     """The cuts of which each pass is handed both sides."""
 

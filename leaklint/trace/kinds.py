@@ -79,6 +79,15 @@ class TimeKind(StrEnum):
     RESAMPLED = "resampled"
 
 
+class PieceKind(StrEnum):
+    WINDOWS = "windows"
+    """Slices that overlap."""
+    BLOCKS = "blocks"
+    """Slices that do not."""
+    LABELS = "labels"
+    """One record's label, once for each of its pieces."""
+
+
 class LeadKind(StrEnum):
     SHIFT = "shift"
     WINDOW = "window"

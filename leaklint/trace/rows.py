@@ -40,6 +40,8 @@ class Source(Node):
     """The column names that the code uses on these rows."""
     added: Set[str] = field(default_factory=set)
     """Those of them that the code made itself, and that only some tables of these rows have."""
+    assumed: bool = False
+    """Whether nothing shows that there are such rows, as for an argument that may be `None`."""
     twin: Source | None = None
     """Another source that turned out to hold the same rows, as labels do for their features."""
 

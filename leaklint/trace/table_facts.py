@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from leaklint.trace.kinds import GuessKind, LeadKind, Order, RowEffect, TimeKind
+from leaklint.trace.kinds import GuessKind, LeadKind, Order, PieceKind, RowEffect, TimeKind
 from leaklint.trace.marks import Marks
 from leaklint.trace.node import Fact
 from leaklint.trace.rows import Rows
@@ -42,6 +42,17 @@ class Timing(Fact):
     by: frozenset[str] = frozenset()
     guessed: bool = False
     """Whether the column may hold no dates at all, as with `parse_dates=True`."""
+
+
+@dataclass(eq=False, repr=False)
+class Pieces(Fact):
+    """Several rows were made from one record or series.
+
+    Windows are `sure` to overlap, and a label is `sure` if it was read with its record.
+    """
+
+    kind: PieceKind
+    sure: bool = True
 
 
 @dataclass(eq=False, repr=False)

@@ -45,7 +45,17 @@ Duplicates that are already in the data, and augmentation done by other programs
 
 from collections.abc import Iterator
 
-from leaklint.api import Finding, Resample, Rule, Severity, Split, Trace, list_marks, source_columns
+from leaklint.api import (
+    CutKind,
+    Finding,
+    Resample,
+    Rule,
+    Severity,
+    Split,
+    Trace,
+    list_marks,
+    source_columns,
+)
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
 from leaklint_rules.rewrites import lazily
@@ -56,7 +66,7 @@ def check(trace: Trace) -> Iterator[Finding]:
         (resample, evaluation)
         for evaluation in evaluations(trace)
         for resample in _resamples(evaluation)
-        if evaluation.spans(resample.data.rows) and _changes_the_score(resample, evaluation)
+        if _reaches_both_sides(resample, evaluation) and _changes_the_score(resample, evaluation)
     ]
     for resample, evaluation in first_of_each(found, lambda pair: pair[0].site.statement):
         name = wording.quoted(resample.name, "this call")
@@ -91,6 +101,19 @@ def _resamples(evaluation: Evaluation) -> list[Resample]:
     return list_marks(Resample, evaluation.held_out.history) or list_marks(
         Resample, target.history if target else ()
     )
+
+
+def _reaches_both_sides(resample: Resample, evaluation: Evaluation) -> bool:
+    split = evaluation.split
+    if split and resample.grows and not resample.step:
+        # Copies have equal values, so a split by a column's value or by group keeps them together.
+        by_value = split.cut.kind in (CutKind.EQUALITY, CutKind.THRESHOLD) and not split.shuffled
+        # Copies that a loop makes lie next to each other, until they are shuffled.
+        if by_value or split.keeps_groups or (resample.data.single and not split.shuffled):
+            return False
+    # Rows that were loaded anew, one for each copy, are other rows with the same history.
+    scattered = split is not None and split.shuffled and resample in split.data.history
+    return (scattered and resample.grows) or evaluation.spans(resample.data.rows)
 
 
 def _changes_the_score(resample: Resample, evaluation: Evaluation) -> bool:

@@ -88,11 +88,17 @@ def check(trace: Trace) -> Iterator[Finding]:
         else:
             message = f"{name} trains on later rows to score earlier ones"
         order = f"by `{evidence.column}`" if evidence.column else "by time"
+        advice = (
+            f"Keep the rows sorted {order} and {_remedy(split)}, so that "
+            f"`{wording.model_name(evaluation)}` is scored on later rows only"
+        )
+        if evidence.windows:
+            message = f"{name} puts windows that overlap on both sides"
+            advice = "Hold out whole recordings or the end of the series, then cut the windows"
         yield Finding(
             split.site,
             message,
-            f"Keep the rows sorted {order} and {_remedy(split)}, so that "
-            f"`{wording.model_name(evaluation)}` is scored on later rows only",
+            advice,
             "the split ignores time",
             (
                 *((site, "the rows are shuffled here") for site in shuffles),

@@ -45,8 +45,12 @@ from collections.abc import Iterator
 from leaklint.api import (
     ANY,
     CutKind,
+    Data,
     Finding,
     Grouping,
+    Learn,
+    PieceKind,
+    Resample,
     Rule,
     Severity,
     Site,
@@ -69,16 +73,19 @@ def check(trace: Trace) -> Iterator[Finding]:
         if (split := evaluation.split) and _scatters(split)
         if (sign := _entity(trace, split, evaluation))
     ]
-    for split, evaluation, (column, firm, site) in first_of_each(found, lambda f: f[0].site.node):
+    for split, evaluation, (column, firm, site) in first_of_each(
+        found, lambda f: (f[0].made_at or f[0].site).node
+    ):
         remedy = "GroupKFold" if split.cut.kind == CutKind.FOLDS else "GroupShuffleSplit"
         if split.stratified and split.cut.kind == CutKind.FOLDS:
             remedy = "StratifiedGroupKFold"
-        entity = wording.quoted("" if ANY in column else column, "group")
-        ignored = "ignores `groups=` and " if split.groups else ""
+        entity = wording.quoted("" if ANY in column else column, "group" if firm else "record")
+        key = entity if entity.startswith("`") else f"each row's {entity}"
+        ignored = "ignores `groups=` and " if split.groups and firm else ""
         yield Finding(
             split.site,
             f"{wording.splitter_name(split)} {ignored}puts rows of one {entity} on both sides",
-            f"Use `{remedy}` with {entity} as `groups=`. This assumes that "
+            f"Use `{remedy}` with {key} as `groups=`. This assumes that "
             f"`{wording.model_name(evaluation)}` will meet new entities",
             "the split ignores the groups",
             (*([(site, "an entity has several rows")] if site else ()), *evaluation.beside_split),
@@ -98,7 +105,7 @@ def _entity(
     trace: Trace, split: Split, evaluation: Evaluation
 ) -> tuple[str, bool, Site | None] | None:
     """The column that names the entity, whether that is firm, and where the code shows it."""
-    if split.groups:
+    if split.groups and _is_given(split.groups):
         return split.groups.name or min(source_columns(split.groups.marks), default=""), True, None
     held_out = evaluation.held_out
     single = {key for grouping in list_marks(Grouping, held_out.history) for key in grouping.keys}
@@ -106,11 +113,32 @@ def _entity(
     seen = {name for s in sources if not s.aggregate for name in s.seen} - single
     if configured := seen & trace.hints.group_columns:
         return min(configured), True, None
-    for grouping in trace.remember(_by_person):
+    ratings = any(map(column_names.is_item_id, seen))
+    for grouping in () if ratings else trace.remember(_by_person):
         key = min(filter(column_names.is_person_id, grouping.keys & seen), default=None)
-        if key and shares(grouping.rows, held_out.rows):
+        if key and shares(grouping.rows, held_out.rows) and not _is_feature(key, evaluation):
             return key, False, grouping.site
+    # Windows are left to LL201 and copies to LL103, so that one cause is one finding.
+    copied = any(resample.grows for resample in list_marks(Resample, held_out.history))
+    if split.shuffled and not (copied or evaluation.pieces(PieceKind.WINDOWS)):
+        cut_up = evaluation.pieces(PieceKind.BLOCKS)
+        labels = (each for each in evaluation.pieces(PieceKind.LABELS) if each.sure or cut_up)
+        return next((("", False, each.site) for each in labels), None)
     return None
+
+
+def _is_given(groups: Data) -> bool:
+    """An argument that is only passed on may be `None`. A column, or rows from a file, are not."""
+    return bool(source_columns(groups.marks)) or not groups.rows.source.assumed
+
+
+def _is_feature(column: str, evaluation: Evaluation) -> bool:
+    """A model that is told whose row it is, as a recommender is, serves the people it knows."""
+    features = evaluation.training
+    return features.exact and any(
+        source_columns(marks) == {column} and not list_marks(Learn, marks)
+        for marks in (*features.columns.values(), *[features.marks] * features.series)
+    )
 
 
 def _by_person(trace: Trace) -> list[Grouping]:

@@ -18,6 +18,7 @@ from leaklint.interpreter.core import (
     key_of,
 )
 from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.formulas import rounded
 from leaklint.interpreter.functions import Function, Partial, Reference
 from leaklint.interpreter.lists import Seq, strings
 from leaklint.interpreter.values import Unknown
@@ -134,9 +135,11 @@ def function(call: Call) -> Value:
     values = [_as_array(value) for value in call.values]
     tables = [value for value in values if is_table(value)]
     if not tables:
-        if values and isinstance(values[0], Unknown) and not has_mark(Score, call.marks):
-            return values[0].derived(call.marks, key=hash((call.name, call.key)))
-        return Scalar(call.marks, hash((call.name, call.key)))
+        key = hash((call.name, call.key))
+        first, scored = next(iter(values), NONE), has_mark(Score, call.marks)
+        unknown = first if isinstance(first, Unknown) and not scored else None
+        number = unknown.derived(call.marks, key=key) if unknown else Scalar(call.marks, key)
+        return rounded(number, first) if call.name in ("int", "round", "floor", "ceil") else number
     result = tables[0]
     for other in values:
         if other is not tables[0] and other.marks:

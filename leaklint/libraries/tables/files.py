@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from leaklint.interpreter.collecting import opened
 from leaklint.interpreter.core import (
     NONE,
     Call,
@@ -19,7 +20,7 @@ from leaklint.interpreter.core import (
 )
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.lists import strings
-from leaklint.interpreter.values import copied, text_of
+from leaklint.interpreter.values import Unknown, copied, text_of
 from leaklint.libraries import file_paths
 from leaklint.libraries.storage import links, places
 from leaklint.libraries.tables import shapes, time
@@ -81,10 +82,11 @@ def recall(call: Call, path: Value | None, *, frame: bool | None) -> Value:
             else "..."
         )
         described = f"read from {name}" if name != "..." else "read from a file"
-        run.files[key] = (
-            Table(run.source(described, frame)) if frame is not None else run.unknown(described)
-        )
-    return copied(run.files[key]) if frame is not None else run.files[key]
+        unknown = Unknown(described, run.site)
+        unknown.was_read = True
+        run.files[key] = unknown if frame is None else Table(run.source(described, frame))
+    contents = copied(run.files[key]) if frame is not None else run.files[key]
+    return contents if type(path) is Const and not path.own else opened(run, contents)
 
 
 def note_written(run: Context, path: Value | None, value: Value) -> None:

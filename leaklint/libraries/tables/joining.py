@@ -12,7 +12,7 @@ from leaklint.libraries.tables.storing import is_blank
 from leaklint.trace.combining import side_by_side, stacked
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Learn, Prediction, Resample, Score
-from leaklint.trace.kinds import CutKind, RowEffect
+from leaklint.trace.kinds import CutKind, PieceKind, RowEffect
 from leaklint.trace.marks import (
     ANY,
     NO_MARKS,
@@ -23,7 +23,7 @@ from leaklint.trace.marks import (
     source_columns,
 )
 from leaklint.trace.rows import shares
-from leaklint.trace.table_facts import Timing
+from leaklint.trace.table_facts import Pieces, Timing
 
 MAX_COMPARED = 8
 
@@ -87,7 +87,12 @@ def _listed(call: Call) -> list[Value]:
 
 def concatenate(call: Call) -> Value:
     beside = call.const("axis") in (1, -1, 2, "columns", "horizontal")
-    return joined(call.run, _listed(call), beside=beside)
+    result, listed = joined(call.run, _listed(call), beside=beside), call.get("tables")
+    if beside or not (isinstance(listed, Seq) and listed.history and is_table(result)):
+        return result
+    # Blocks that are put under each other give back the rows that they were cut from.
+    blocks = [p for p in list_marks(Pieces, listed.history) if p.kind == PieceKind.BLOCKS]
+    return Table(result.data.on(result.data.rows, listed.history.difference(blocks)))
 
 
 def stack_columns(call: Call) -> Value:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from leaklint.interpreter.core import Call, Context, Scalar, Value
+from leaklint.interpreter.core import Call, Const, Context, Scalar, Value
+from leaklint.interpreter.formulas import Passes, counter
 from leaklint.interpreter.journal import State, first_set
 from leaklint.interpreter.lists import Seq
 from leaklint.libraries.tables.types import ARRAY
@@ -32,10 +33,10 @@ class Range(Seq):
     shuffled: State[Data | None] = State(first_set, None)
 
     def __init__(self, call: Call) -> None:
-        counter = Scalar()
-        counter.slides, counter.offset = True, 0
-        counter.strides = call.const(2, "step", default=1) != 1
-        super().__init__((), counter)
+        start = call.get(0, "start") if call.get(1, "stop") else None
+        count = counter(start or Const(0), call.get(2, "step") or Const(1), Passes())
+        count.offset = 0
+        super().__init__((), count)
         self.run = call.run
         from_zero = call.get(1) if call.const(0) == 0 else None
         self.stop = call.get(0) if len(call.args) == 1 else from_zero

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Hashable
 
 from leaklint.interpreter.core import Const, Context, Scalar, Table, Value, is_table, key_of
+from leaklint.interpreter.formulas import Sliding, sliding, steps_by_one
 from leaklint.interpreter.lists import OtherNames, Seq, strings
 from leaklint.interpreter.operators import unary
 from leaklint.interpreter.values import Slice, Unknown
@@ -95,7 +96,7 @@ def _turn_of(key: Value) -> Varies | None:
     return next((loop for loop in list_marks(Varies, key.marks) if loop.running), None)
 
 
-def _window(run: Context, data: Data, start: Scalar) -> Data:
+def _window(run: Context, data: Data, start: Value) -> Data:
     """Rows before a cut that were only taken along to fill the first windows are no samples."""
     for side in data.rows.sides:
         if side.number and (after := run.looked_back.get(side.cut)):
@@ -118,15 +119,21 @@ def _slice_rows(run: Context, data: Data, key: Slice) -> Data:
     if data.single:
         return data
     sides = [Side(_position(run, data, bound), n) for bound, n in ((start, 1), (stop, 0)) if bound]
-    slides = isinstance(stop, Scalar) and stop.slides
+    moves = sliding(key)
+    if moves == Sliding.ROWS and isinstance(start, Scalar):
+        return one_row(data, start)
     # After `x[:i]`, `x[i : i + k]` is the next block of a walk forward, not one of many windows.
-    if slides and isinstance(start, Scalar) and start.slides and 0 not in sides[0].cut.taken:
-        return data.one_at_a_time(_turn_of(start)) if start.strides else _window(run, data, start)
+    if start and stop and 0 not in sides[0].cut.taken:
+        counted = all(isinstance(bound, Scalar) and bound.slides for bound in (start, stop))
+        if counted and moves == Sliding.WINDOWS and steps_by_one(start):
+            return _window(run, data, start)
+        if counted or moves in (Sliding.WINDOWS, Sliding.LIKELY_WINDOWS):
+            return data.one_at_a_time(_turn_of(start))
     if part := _stacked_parts(run, data, start, stop):
         return part
-    if isinstance(start, Scalar) and start.difference and not start.negative:
+    if isinstance(start, Scalar) and start.formula and start.formula.op is ast.Sub:
         run.looked_back[sides[0].cut] = _slice_rows(
-            run, data, Slice(start.difference[0], stop, None)
+            run, data, Slice(start.formula.left, stop, None)
         )
     part = take(run, data, *sides)
     if len(sides) == 1 and _is_assigned(run.site.node, run.site.statement):
@@ -144,9 +151,12 @@ def _position(run: Context, data: Data, bound: Value) -> Cut:
 
 def _from_the_end(run: Context, data: Data, bound: Value | None) -> Value | None:
     """`len(x) - k` is `-k`, and `-(len(x) - n)` is `n`."""
-    if not (isinstance(bound, Scalar) and bound.difference) or data.rows.parts:
+    if not isinstance(bound, Scalar) or data.rows.parts:
         return bound
-    whole, rest = bound.difference
+    formula = bound.formula.left.formula if bound.formula and bound.negative else bound.formula
+    if formula is None or formula.op is not ast.Sub:
+        return bound
+    _, whole, rest = formula
     if not (isinstance(whole, Scalar) and whole.size == data.rows):
         return bound
     return rest if bound.negative else unary(run, ast.USub, rest)

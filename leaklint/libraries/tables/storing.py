@@ -26,7 +26,7 @@ from leaklint.trace.marks import (
 )
 from leaklint.trace.node import EMPTY
 from leaklint.trace.rows import Rows, Source
-from leaklint.trace.table_facts import Stored, Timing
+from leaklint.trace.table_facts import Pieces, Stored, Timing
 
 
 def blank(run: Context, rows: Rows | None = None, *, frame: bool) -> Data:
@@ -74,7 +74,7 @@ def store(run: Context, data: Data, key: Value, value: Value, *, rows_first: boo
         # In `lag[1:] = y[:-1]`, each value lands on the row after its own.
         value = Table(lined_up(value.data, pick_rows(run, data, rows))._replace(rows=data.rows))
     if is_blank(data) and (source := value.as_data() if is_table(value) else None):
-        data = _adopt(data, source)
+        data = _adopt(run, data, source, rows)
     if rows is not None:
         value = _under_mask(run, data, rows, value)
     if columns is None or (isinstance(columns, Slice) and columns.whole):
@@ -87,12 +87,19 @@ def _is_rows(key: Value) -> bool:
     return isinstance(key, Slice) or is_table(key)
 
 
-def _adopt(data: Data, source: Data) -> Data:
-    rows = source.rows
-    for side in rows.sides:
-        if side.cut.kind == CutKind.FOLDS:
-            rows = rows.across(side.cut)
-    history = select_marks(Timing, source.marks) | remove_marks(Split, source.history)
+def _adopt(run: Context, data: Data, source: Data, key: Value | None) -> Data:
+    """An empty table takes the rows of what is written into it."""
+    rows, history = source.rows, source.history
+    if not (source.single and isinstance(key, Scalar)):
+        # Each fold writes its own part, and together they fill the table.
+        for side in rows.sides:
+            if side.cut.kind == CutKind.FOLDS:
+                rows = rows.across(side.cut)
+        history = remove_marks(Split, history)
+    if isinstance(key, Scalar):
+        # What is written to one row may have pieces of its own, such as a recording's frames.
+        history = remove_marks(Pieces, history).union(*(loop.history for loop in run.loops))
+    history |= select_marks(Timing, source.marks)
     return data._replace(
         rows=rows,
         history=history,

@@ -19,6 +19,8 @@ from leaklint.api import (
     Marks,
     Origin,
     Part,
+    PieceKind,
+    Pieces,
     Prediction,
     Rows,
     Score,
@@ -93,6 +95,15 @@ class Evaluation:
             o.source for o in list_marks(Origin, self.marks) if not o.via
         }
         return origin.source in own
+
+    def pieces(self, kind: PieceKind) -> list[Pieces]:
+        """The signs that the table had several rows from one record when it was split."""
+        split, target = self.split, self.target
+        if split is None:
+            return []
+        history = split.data.history | self.held_out.history
+        found = list_marks(Pieces, history | target.history if target else history)
+        return [each for each in found if each.kind == kind and each.order < split.order]
 
     def spans(self, rows: Rows) -> bool:
         """Whether `rows` has both training and held-out rows."""

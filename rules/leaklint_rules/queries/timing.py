@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from leaklint.api import (
+    PieceKind,
     Site,
     Split,
     TimeKind,
@@ -37,6 +38,8 @@ class TimeEvidence:
     site: Site | None
     reason: str
     column: str | None
+    windows: bool = False
+    """Whether the rows are windows that a loop cut, perhaps from several recordings."""
 
     @property
     def related(self) -> tuple[tuple[Site, str], ...]:
@@ -65,6 +68,10 @@ def time_evidence(trace: Trace, evaluation: Evaluation) -> TimeEvidence | None:
         # Sequences that are kept whole, and have no dates, are independent recordings.
         if timing.kind in _FIRM and not (timing.by & kept and not dates):
             return TimeEvidence(True, timing.site, _FIRM[timing.kind], timing.column or column)
+    windows = [] if kept else evaluation.pieces(PieceKind.WINDOWS)
+    if windows:
+        reason = "each row is a window that overlaps the next"
+        return TimeEvidence(windows[0].sure, windows[0].site, reason, column, windows=True)
     for other in trace.all(Split):
         if evaluation.score and other.temporal and other.data.rows.sources & held_out.rows.sources:
             return TimeEvidence(True, other.site, "the same rows get temporal folds", column)

@@ -23,6 +23,8 @@ def rewrite(trace: Trace, finding: Finding) -> Fix:
 def _split_by_group(patch: Patch, evaluation: Evaluation, column: str) -> None:
     split = evaluation.split
     assert split
+    if not column and split.groups is None:
+        raise Declined("no list says from which record each row was cut")
     if _needs_known_entities(evaluation, column):
         raise Declined(
             f"the features rest on earlier rows of each `{column}`, as a recommender's do"

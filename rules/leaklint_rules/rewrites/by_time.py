@@ -14,9 +14,11 @@ from leaklint.api import (
     Learn,
     LearnKind,
     Origin,
+    PieceKind,
     Reorder,
     Side,
     Split,
+    Timing,
     Trace,
     list_marks,
 )
@@ -52,7 +54,10 @@ def _split_by_time(patch: Patch, evaluation: Evaluation) -> None:
     if split.splitter is None or split.keeps_groups:
         what = "keep groups apart" if split.keeps_groups else "are cut by hand"
         raise Declined(f"the parts {what}, and a library's split by time would undo that")
-    if time_order.may_be_ordered_by_class(split, evaluation):
+    cut_in_a_loop = evaluation.pieces(PieceKind.WINDOWS) and not list_marks(
+        Timing, evaluation.marks
+    )
+    if cut_in_a_loop or time_order.may_be_ordered_by_class(split, evaluation):
         raise Declined("the windows may lie class by class: hold out whole recordings instead")
     given, gap = folds.given_rows(split), _gap(patch, evaluation)
     others = folds.sharing(patch, split)

@@ -1,0 +1,155 @@
+"""What the loops that fill a list tell about its elements.
+
+Code that prepares samples one by one passes them through calls that are seldom understood. The
+shape of its loops still shows when several elements come from one record: overlapping windows,
+altered copies, or pieces that share one label.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from leaklint.interpreter.core import Context, Scalar, Table, Value, is_table
+from leaklint.interpreter.formulas import Sliding, sliding
+from leaklint.interpreter.lookahead import is_same_in_each_pass
+from leaklint.interpreter.values import Slice
+from leaklint.trace.data import Opened, Varies
+from leaklint.trace.facts import Resample
+from leaklint.trace.kinds import PieceKind
+from leaklint.trace.marks import (
+    ANY,
+    NO_MARKS,
+    NOISE,
+    Marks,
+    Origin,
+    has_mark,
+    list_marks,
+    select_marks,
+    source_columns,
+)
+from leaklint.trace.table_facts import ModelOutput, Pieces, Timing
+
+OF_THE_ROWS = (Pieces, Resample, Timing)
+"""What stays true of rows when a loop makes one new element from each."""
+
+_PIECES = {
+    Sliding.BLOCKS: PieceKind.BLOCKS,
+    Sliding.WINDOWS: PieceKind.WINDOWS,
+    Sliding.LIKELY_WINDOWS: PieceKind.WINDOWS,
+}
+
+
+class Sample(NamedTuple):
+    """What an element was made from, and the conditions under which it was added."""
+
+    record: Hashable
+    assumed: frozenset[tuple[Hashable, bool]]
+
+
+def opened(run: Context, contents: Value) -> Value:
+    """The contents of a file. Inside a loop, each pass has a record of its own."""
+    if not run.loops:
+        return contents
+    run.loops[-1].opens_files = True
+    mark = frozenset([Opened(run.site, run.loops[-1])])
+    if is_table(contents):
+        return Table(contents.data.plus(mark))
+    return contents.marked(mark) if isinstance(contents, Table) else contents
+
+
+def picked(run: Context, key: Value, result: Value) -> Value:
+    """Note what the running loops take out of something with `key`."""
+    movers = [loop for loop in list_marks(Varies, key.marks) if loop.running]
+    for loop in movers:
+        loop.picks = True
+    slices = [part for part in (key, *key.children()) if isinstance(part, Slice)] if movers else []
+    moves = [how for how in map(sliding, slices) if how]
+    if not moves or moves[0] not in _PIECES:
+        return result
+    # A slice that moves two ways is a patch of an image, which has no order in time.
+    kind = _PIECES[moves[0]] if len(moves) == 1 else PieceKind.BLOCKS
+    known = (p for p in list_marks(Pieces, movers[-1].history) if p.kind == kind)
+    pieces = next(known, None) or Pieces(run.site, kind, sure=moves[0] == Sliding.WINDOWS)
+    movers[-1].history |= {pieces}
+    if kind == PieceKind.WINDOWS and is_table(result):
+        return Table(result.data._replace(history=result.data.history | {pieces}))
+    return result
+
+
+def repeated(run: Context, value: Value, loops: Sequence[Varies]) -> Marks:
+    """A value is repeated inside `loops`. If they go through files, it is one record's label."""
+    files = next((loop for loop in reversed(loops) if loop.opens_files), None)
+    if files is None:
+        return NO_MARKS
+    row = value.data if is_table(value) else None
+    own = has_mark(Opened, value.marks) or bool(row and source_columns(row.marks))
+    # A label that is only the file's name says that each file holds one class.
+    if not own and (files in value.marks or (row and row.turn is files)):
+        return NO_MARKS
+    return frozenset([Pieces(run.site, PieceKind.LABELS, sure=own and row is not None)])
+
+
+def repeated_label(run: Context, value: Value) -> Marks:
+    """For a label that the innermost loop adds again and again."""
+    inner = run.loops[-1]
+    if inner.opens_files or not any(loop.opens_files for loop in run.loops):
+        return NO_MARKS
+    site, decided = run.site, inner in run.condition or has_mark(Opened, run.condition)
+    if decided or site.caller != inner.site.caller or not isinstance(site.node, ast.Call):
+        return NO_MARKS
+    same = is_same_in_each_pass(site.node.args, inner.site.statement)
+    return repeated(run, value, run.loops) if same else NO_MARKS
+
+
+def sample_in(run: Context, value: Value, loops: Sequence[Varies]) -> tuple[Sample, Varies] | None:
+    """The record that a value was made from, and which of `loops` goes through such records."""
+    if isinstance(value, Scalar) or run.second_pass:
+        return None
+    marks = value.marks
+    if has_mark(ModelOutput, marks):
+        return None
+    files = [mark for mark in list_marks(Opened, marks) if mark.loop in loops]
+    if files:
+        fields = frozenset(name for name in source_columns(marks) if ANY not in name)
+        return Sample((files[-1], fields), run.assumed), files[-1].loop
+    first = value if isinstance(value, Table) else next(iter(value.children()), None)
+    row = first.data if is_table(first) else None
+    if row is None or not row.single or row.turn is None or row.turn not in loops:
+        return None
+    origins = frozenset(origin for origin in list_marks(Origin, row.marks) if not origin.via)
+    if not origins or any(origin.first or origin.last for origin in origins):
+        return None
+    return Sample((row.turn, row.rows, origins), run.assumed), row.turn
+
+
+def is_copy(
+    run: Context, value: Value, found: tuple[Sample, Varies], earlier: Sequence[Sample]
+) -> bool:
+    """Whether one record gives this list several elements that are not different parts of it."""
+    sample, records = found
+    inner = run.loops[run.loops.index(records) + 1 :]
+    if any(loop.picks or loop.row for loop in inner) or _is_plain_cell(value):
+        return False
+    if any(old.record == sample.record and old.assumed <= sample.assumed for old in earlier):
+        return True
+    return any(loop.counts and loop not in run.condition for loop in inner)
+
+
+def copies(run: Context, value: Value) -> Marks:
+    data, node = run.rows_in(value).one_at_a_time(), run.site.node
+    name = run.words(node) if isinstance(node, ast.Call) else ""
+    return frozenset([run.trace.add(Resample(run.site, data, name, "", True))])
+
+
+def _is_plain_cell(value: Value) -> bool:
+    """A label or an id that is listed again, as for negative samples, copies no sample."""
+    first = value if isinstance(value, Table) else next(iter(value.children()), None)
+    if not is_table(first):
+        return not isinstance(first, Table)
+    return first.data.series and first.data.certain and NOISE not in first.marks
+
+
+def of_the_rows(history: Marks) -> Marks:
+    return select_marks(OF_THE_ROWS, history)
