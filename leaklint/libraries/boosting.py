@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from leaklint.interpreter.core import NONE, Call, Const, Scalar, Value
+from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.library import Library, takes
+from leaklint.interpreter.signature import Signature
 from leaklint.libraries.common import each, nothing
 from leaklint.libraries.learning import validation
-from leaklint.libraries.learning.boosted import STOPS, Booster, Stopper, params_in
-from leaklint.libraries.learning.estimator import Fit
+from leaklint.libraries.learning.boosted import Booster, Stopper, params_in
+from leaklint.libraries.learning.estimator import Fit, fit_of
 from leaklint.libraries.learning.samples import features_and_target, samples
 from leaklint.libraries.learning.splitting import Splitter, SplitterKind
 from leaklint.libraries.roles import choices
@@ -17,8 +19,42 @@ from leaklint.trace.kinds import Curve, ScoreKind
 from leaklint.trace.marks import list_marks
 
 
+class XGBoost(Booster):
+    unnamed = "validation_{}"
+
+
+class LightGBM(Booster):
+    stops_on_any = True
+    unnamed = "valid_{}"
+
+    def cannot_stop(self, options: dict[str, Value]) -> bool:
+        return self.param("boosting_type", "boosting", "boost") == "dart"
+
+
 class CatBoost(Booster):
-    keeps_best = True
+    def stops(self, options: dict[str, Value]) -> bool:
+        """It goes back to the best round unless it is told not to."""
+        keeps_best = options.get("use_best_model")
+        return keeps_best is None or keeps_best.truth() is not False or super().stops(options)
+
+    def method(self, call: Call) -> Value:
+        if call.name not in ("grid_search", "randomized_search"):
+            return super().method(call)
+        call = call.using(_SEARCH)
+        if (fit := fit_of(call)) is None:
+            return Scalar()
+        grid, cv = call.get("grid") or NONE, call.get("cv") or NONE
+        search = validation.Search(call.with_args(self, grid, cv=cv))
+        search.fit(fit)
+        self.own |= search.choice
+        self.restore(search.best)
+        found = {"params": search.choice, "cv_results": search.scores | search.choice}
+        return Dict((Const(name), Scalar(marks)) for name, marks in found.items())
+
+
+_LABELLED = Signature("data as X, label as y")
+_STOPPER = Signature("rounds, metric_name, data_name")
+_SEARCH = Signature("param_grid|param_distributions as grid, X, y, cv")
 
 
 def _prepare(call: Call, kind: type[Booster], package: str) -> tuple[Booster, Fit]:
@@ -34,19 +70,22 @@ def _train(call: Call, kind: type[Booster], package: str) -> Value:
     model, fit = _prepare(call, kind, package)
     if watched := call.get("watched"):
         call.kwargs = {**call.kwargs, "evals": watched}
+    if names := call.get("valid_names"):
+        call.kwargs = {**call.kwargs, "valid_names": names}
     model.fit(fit)
     return model
 
 
 def _cross_validate(call: Call, kind: type[Booster], package: str) -> Value:
     model, fit = _prepare(call, kind, package)
-    shuffle = call.get("shuffle") or NONE
+    shuffle = Const(False) if model.param("has_time") else call.get("shuffle") or NONE
     made = Call(call.run, f"{package}.cv", (), {"shuffle": shuffle, "random_state": Const(0)})
-    folds = call.get("folds") or Splitter(made, SplitterKind(stratified=True))
+    in_order = call.const("type") == "TimeSeries"
+    folds = call.get("folds") or Splitter(made, SplitterKind(stratified=True, temporal=in_order))
     marks = validation.fold_scores(model, fit, folds, ScoreKind.FOLDS, Curve.ROUNDS)
     scores = list_marks(Score, marks)
     callbacks = call.get("callbacks") or Scalar()
-    stops = any(name in call.kwargs or name in model.params for name in STOPS)
+    stops = Booster.stops(model, {**model.params, **call.kwargs})
     if scores and (stops or any(isinstance(c, Stopper) for c in callbacks.children())):
         marks |= choices.record(call.run, scores, f"`{fit.name}`", stops=True)
     return Scalar(marks)
@@ -69,8 +108,12 @@ def _library(package: str, alias: str, kind: type[Booster], classes: str, train:
         calls={
             **each(classes, kind),
             "Booster": takes("*, model_file as path", _stored_booster),
-            **each("DMatrix QuantileDMatrix Dataset Pool", takes("data as X, label as y", samples)),
-            **each("early_stopping EarlyStopping early_stop", Stopper),
+            **each("DMatrix Dataset Pool", takes("data as X, label as y", samples)),
+            **each(
+                "QuantileDMatrix ExtMemQuantileDMatrix", lambda call: samples(call.using(_LABELLED))
+            ),
+            **each("early_stopping early_stop", Stopper),
+            "EarlyStopping": lambda call: Stopper(call.using(_STOPPER)),
             **each("log_evaluation plot_importance plot_tree plot_metric", nothing),
             "train": takes(train, lambda call: _train(call, kind, package)),
             "cv": takes(
@@ -83,16 +126,17 @@ def _library(package: str, alias: str, kind: type[Booster], classes: str, train:
 XGBOOST = _library(
     "xgboost",
     "xgb",
-    Booster,
-    "XGBClassifier XGBRegressor XGBRanker XGBRFClassifier XGBRFRegressor",
+    XGBoost,
+    "XGBModel XGBClassifier XGBRegressor XGBRanker XGBRFClassifier XGBRFRegressor",
     "params, dtrain as X, num_boost_round, evals as watched",
 )
 LIGHTGBM = _library(
     "lightgbm",
     "lgb",
-    Booster,
-    "LGBMClassifier LGBMRegressor LGBMRanker LGBMModel",
-    "params, train_set as X, num_boost_round, valid_sets as watched",
+    LightGBM,
+    "LGBMClassifier LGBMRegressor LGBMRanker LGBMModel DaskLGBMClassifier DaskLGBMRegressor "
+    "DaskLGBMRanker",
+    "params, train_set as X, num_boost_round, valid_sets as watched, valid_names",
 )
 CATBOOST = _library(
     "catboost",

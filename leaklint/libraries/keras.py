@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Iterable
 from functools import partial
 
 from leaklint.interpreter.core import NONE, Call, Context, Handler, Scalar, Table, Value, is_table
+from leaklint.interpreter.journal import State, any_items
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import pair
 from leaklint.interpreter.signature import Signature
@@ -15,8 +17,8 @@ from leaklint.libraries.learning import splitting
 from leaklint.libraries.learning.boosted import Booster, History, Stopper
 from leaklint.libraries.learning.estimator import Fit
 from leaklint.libraries.learning.samples import Samples, samples
-from leaklint.libraries.learning.steps import Step
-from leaklint.libraries.tables import cells, files
+from leaklint.libraries.learning.steps import Step, StepKind
+from leaklint.libraries.tables import cells, files, statistics
 from leaklint.libraries.tables.types import ARRAY, giving
 from leaklint.trace.data import UNKNOWN_TYPE, Data, Varies
 from leaklint.trace.facts import Choose
@@ -34,14 +36,16 @@ _FLOWS = {
 class KerasNetwork(Booster):
     composable = False
     keeps_weights = True
+    adapted: State[tuple[Step, ...]] = State(any_items, ())
+
+    def __init__(self, call: Call) -> None:
+        super().__init__(call)
+        self.adapted = _adapted_in(call.values)
 
     def _prepared(self, run: Context, data: Data) -> Data:
         """Layers that were adapted to some rows apply what they learned inside the model."""
-        for layer in (
-            inner for given in self.params.values() for inner in (given, *given.children())
-        ):
-            if isinstance(layer, Step):
-                data = layer.transform(run, data)
+        for layer in self.adapted:
+            data = layer.transform(run, data)
         return data
 
     def fit(self, fit: Fit) -> None:
@@ -50,6 +54,7 @@ class KerasNetwork(Booster):
     def method(self, call: Call) -> Value:
         if call.name in ("add", "compile"):
             self.configure({f"layer {len(self.params)}": first_argument(call)}, call.marks)
+            self.adapted += _adapted_in(call.values)
             return NONE
         if call.name == "get_weights":
             return copy.copy(self)
@@ -72,7 +77,7 @@ class KerasNetwork(Booster):
 
     def call(self, call: Call) -> Value:
         data = call.data(0) if self.train else None
-        return Table(self.predict(call.run, data, call.words(0))) if data else _layer(call)
+        return Table(self.predict(call.run, data, call.words(0))) if data else _layer(call, self)
 
 
 class KerasWrapper(KerasNetwork):
@@ -82,18 +87,50 @@ class KerasWrapper(KerasNetwork):
 
 
 class Layer(Value):
-    """Part of a network. Only the settings that it was built from matter."""
+    """Part of a network. What matters are its settings, and the adapted layers that feed it."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, *before: Value) -> None:
         self.own = select_marks((Choose, Varies), call.marks)
+        self.adapted = _adapted_in([*before, *call.values])
 
     def call(self, call: Call) -> Value:
-        return _layer(call).marked(self.own)
+        return _layer(call, self).marked(self.own)
 
 
-def _layer(call: Call) -> Value:
+class AdaptedLayer(Step):
+    """A layer that learns in `adapt`. It can be applied to rows, or be built into a network."""
+
+    def call(self, call: Call) -> Value:
+        return super().call(call) if isinstance(first_argument(call), Table) else Layer(call, self)
+
+
+def _adapts(kind: StepKind) -> Handler:
+    return lambda call: AdaptedLayer(call, kind)
+
+
+def _adapted_in(values: Iterable[Value]) -> tuple[Step, ...]:
+    found: list[Step] = []
+    for value in (inner for given in values for inner in (given, *given.children())):
+        if isinstance(value, Step):
+            found.append(value)
+        elif isinstance(value, Layer | KerasNetwork):
+            found += value.adapted
+    return tuple(dict.fromkeys(found))
+
+
+def _layer(call: Call, layer: Value) -> Value:
     first = first_argument(call)
-    return Table(first.data.mixed()._replace(type=UNKNOWN_TYPE)) if is_table(first) else Layer(call)
+    if is_table(first):
+        return Table(first.data.mixed()._replace(type=UNKNOWN_TYPE))
+    return Layer(call, layer)
+
+
+def _function(call: Call) -> Value:
+    """An operation on rows, or on the outputs of layers while a network is being built."""
+    return Layer(call) if _adapted_in(call.values) else _on_rows(call)
+
+
+_on_rows = giving(UNKNOWN_TYPE, cells.function)
 
 
 def _load_model(call: Call) -> Value:
@@ -141,15 +178,28 @@ class ImageFlow(Value):
 def from_folder(call: Call, share: Value | None = None) -> Value:
     data = call.run.rows_in(files.recall(call, call.get("directory"), frame=False))
     flow = Samples(data.drop(["label"]).blurred(), data.column("label"))
-    return _subset(call, flow, share or call.get("validation_split"))
+    if share:
+        return _subset(call, flow, share)
+    # These functions shuffle the files before they cut them, and a generator does not.
+    return _subset(call, flow, call.get("validation_split"), call.const("shuffle", default=True))
 
 
-def _subset(call: Call, flow: Samples, share: Value | None) -> Value:
+def _split_dataset(call: Call) -> Value:
+    given = samples(call)
+    sizes = {"train_size": call.get("left_size"), "test_size": call.get("right_size")}
+    options = call.with_args(**{name: size for name, size in sizes.items() if size})
+    shuffle, seed = call.const("shuffle"), call.get("seed")
+    split = splitting.hold_out(options, given.features, shuffle=shuffle, seed=seed)
+    return pair(*splitting.parts_of(call.run, split, given))
+
+
+def _subset(call: Call, flow: Samples, share: Value | None, shuffle: object = False) -> Value:
     subset = call.const("subset")
     if subset is None or share is None:
         return flow
     options = call.with_args(test_size=share)
-    split = splitting.hold_out(options, flow.features, shuffle=False, seed=None)
+    seed = call.get("seed") if shuffle else None
+    split = splitting.hold_out(options, flow.features, shuffle=shuffle, seed=seed)
     parts = splitting.parts_of(call.run, split, flow)
     return pair(*parts) if subset == "both" else parts[subset != "training"]
 
@@ -162,7 +212,7 @@ def _fallback(dotted: str) -> Handler | None:
         return metric if name.islower() else Layer
     if name[0].isupper() or any(part in dotted for part in (".layers.", ".regularizers.")):
         return Layer
-    return giving(UNKNOWN_TYPE, cells.function)
+    return _function
 
 
 LIBRARY = Library(
@@ -194,12 +244,23 @@ LIBRARY = Library(
             takes("data as X, targets as y", _windows),
         ),
         **each(
-            "image_dataset_from_directory text_dataset_from_directory",
+            "image_dataset_from_directory text_dataset_from_directory audio_dataset_from_directory",
             takes("directory", from_folder),
         ),
         "ImageDataGenerator": ImageFlow,
-        **each("Tokenizer TextVectorization", sklearn.VOCABULARY),
-        "Normalization": sklearn.SCALER,
+        "split_dataset": takes(
+            "dataset as X, left_size, right_size, shuffle=False, seed", _split_dataset
+        ),
+        "Tokenizer": sklearn.VOCABULARY,
+        "TextVectorization": _adapts(sklearn.VOCABULARY),
+        "Normalization": _adapts(sklearn.SCALER),
+        "Discretization": _adapts(sklearn.BINS),
+        **each("StringLookup IntegerLookup", _adapts(sklearn.CATEGORIES)),
+        "FeatureSpace": _adapts(StepKind("the scales, bins and categories of the columns")),
+        "utils.normalize": takes(
+            "x as table, axis=-1", giving(ARRAY, statistics.whole_column("the norm of each column"))
+        ),
+        "save_model": takes("model as value, filepath as path", files.save),
         **each(
             "pad_sequences to_categorical",
             giving(ARRAY, lambda call: cells.function(call.with_args(first_argument(call)))),

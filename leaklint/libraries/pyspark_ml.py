@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from leaklint.interpreter.core import NONE, Call, Context, Handler, Value
+import re
+from dataclasses import replace
+
+from leaklint.interpreter.core import NONE, Call, Const, Context, Handler, Scalar, Value
+from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.library import Library, takes
 from leaklint.libraries import sklearn
 from leaklint.libraries.common import each, metric
 from leaklint.libraries.learning import composite, validation
 from leaklint.libraries.learning.estimator import Fit
 from leaklint.libraries.learning.models import Model
-from leaklint.libraries.learning.steps import StepKind
+from leaklint.libraries.learning.steps import Step, StepKind
 from leaklint.trace.data import Data
+from leaklint.trace.kinds import Curve, ScoreKind
+from leaklint.trace.marks import Marks
 
 
 class SparkModel(Model):
@@ -32,13 +38,80 @@ class SparkModel(Model):
         return data.assign("prediction", self.predict(run, data, "").marks)
 
 
+class LabelledStep(Step):
+    """A step that reads the target from a column."""
+
+    def fit(self, fit: Fit) -> None:
+        label = fit.features.column(str(self.param("labelCol") or "label"))
+        super().fit(fit.on(fit.features, label))
+
+
+def _with_label(kind: StepKind) -> Handler:
+    return lambda call: LabelledStep(call, kind)
+
+
+class Clustering(Step):
+    def __init__(self, call: Call) -> None:
+        super().__init__(call, sklearn.CLUSTERS)
+
+    def transform(self, run: Context, data: Data) -> Data:
+        marks = data.marks_of(str(self.param("featuresCol") or "features")) | self.fitted()
+        return data.assign(str(self.param("predictionCol") or "prediction"), marks | self.own)
+
+
+class Formula(Step):
+    """`RFormula` makes the label and the features from a text such as `"y ~ a + b"`."""
+
+    def transform(self, run: Context, data: Data) -> Data:
+        label, _, terms = str(self.param("formula") or "").partition("~")
+        kept, *gone = (re.findall(r"[\w.]+", part) for part in terms.split("-"))
+        names = [label.strip(), *(name for part in gone for name in part)]
+        read = data.drop(names) if "." in kept or not kept else data.select(kept)
+        data = data.assign(str(self.param("labelCol") or "label"), data.marks_of(names[0]))
+        return data.assign(str(self.param("featuresCol") or "features"), read.marks | self.fitted())
+
+
 class Evaluator(Value):
     def method(self, call: Call) -> Value:
         return metric(call) if call.name == "evaluate" else self
 
 
-def _spark_search(call: Call) -> Value:
-    return validation.Search(call.with_args(call.get("estimator") or NONE, cv=Value()))
+class SparkSearch(validation.Search):
+    """`CrossValidator` and `TrainValidationSplit`, and the models that they fit."""
+
+    def __init__(self, call: Call) -> None:
+        grid = call.get("estimatorParamMaps") or NONE
+        super().__init__(call.with_args(call.get("estimator") or NONE, grid, cv=Value()))
+
+    def configure(self, params: dict[str, Value], marks: Marks) -> None:
+        super().configure(params, marks)
+        if "estimator" in params:
+            self.inner = self.best = composite.as_estimator(self.run, params["estimator"])
+        self.grid = params.get("estimatorParamMaps") or self.grid
+
+    def attribute(self, run: Context, name: str) -> Value:
+        if name in ("avgMetrics", "validationMetrics"):
+            return Scalar(self.scores)
+        return self.best if name == "bestModel" else super().attribute(run, name)
+
+    def trial_scores(self, fit: Fit) -> Marks:
+        return validation.fold_scores(self.inner, fit, self.cv, ScoreKind.SEARCH, self._curve)
+
+    @property
+    def _curve(self) -> Curve | None:
+        return None if validation.one_candidate(self.grid) else Curve.SETTINGS
+
+
+class GridBuilder(Value):
+    def __init__(self, entries: tuple[Value, ...] = ()) -> None:
+        self.entries = entries
+
+    def method(self, call: Call) -> Value:
+        if call.name == "build":
+            return Dict((Const(f"setting {n}"), listed) for n, listed in enumerate(self.entries))
+        if call.name == "addGrid":
+            self.entries += (call.get(1, "values") or Scalar(),)
+        return self
 
 
 def _spark_fallback(dotted: str) -> Handler | None:
@@ -55,15 +128,20 @@ LIBRARY = Library(
     learns=True,
     calls={
         **each("StandardScaler MinMaxScaler MaxAbsScaler RobustScaler", sklearn.SCALER),
+        "TargetEncoder": _with_label(sklearn.TARGET_ENCODER),
+        "VarianceThresholdSelector": replace(sklearn.SELECTOR, supervised=False),
+        **each("KMeans BisectingKMeans GaussianMixture LDA", Clustering),
+        "RFormula": lambda call: Formula(call, sklearn.CATEGORIES),
         "Imputer": sklearn.IMPUTER,
         **each("PCA Word2Vec", sklearn.PROJECTION),
         **each("CountVectorizer IDF", sklearn.VOCABULARY),
-        "QuantileDiscretizer": StepKind("the edges of the bins"),
-        **each("ChiSqSelector UnivariateFeatureSelector", sklearn.SELECTOR),
+        "QuantileDiscretizer": sklearn.BINS,
+        **each("ChiSqSelector UnivariateFeatureSelector", _with_label(sklearn.SELECTOR)),
         **each(
             "StringIndexer OneHotEncoder OneHotEncoderEstimator VectorIndexer", sklearn.CATEGORIES
         ),
         "Pipeline": takes("stages as steps", composite.Pipeline),
-        **each("CrossValidator TrainValidationSplit", takes("estimator", _spark_search)),
+        **each("CrossValidator TrainValidationSplit", takes("estimator", SparkSearch)),
+        "ParamGridBuilder": lambda call: GridBuilder(),
     },
 )

@@ -11,24 +11,27 @@ from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.functions import Native
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import Seq, pair
-from leaklint.libraries import stubs
+from leaklint.libraries import sklearn_functions, stubs
 from leaklint.libraries.common import each, metric, nothing
-from leaklint.libraries.learning import composite, splitting, validation
+from leaklint.libraries.learning import composite, splitting, validation, wrappers
 from leaklint.libraries.learning.boosted import Booster
 from leaklint.libraries.learning.models import Model
 from leaklint.libraries.learning.splitting import SplitterKind
-from leaklint.libraries.learning.steps import StepKind
+from leaklint.libraries.learning.steps import GIVEN, StepKind
 from leaklint.libraries.roles import scoring
-from leaklint.libraries.tables import cells, shapes, statistics
-from leaklint.libraries.tables.types import ARRAY, ARRAY_OR_SPARSE, SPARSE, giving
+from leaklint.libraries.tables import shapes
+from leaklint.libraries.tables.types import ARRAY, ARRAY_OR_SPARSE, SPARSE
 from leaklint.trace.data import UNKNOWN_TYPE
 from leaklint.trace.facts import Score
 from leaklint.trace.kinds import Curve, LearnKind
 from leaklint.trace.marks import list_marks
 
+relevance = sklearn_functions.relevance
+
 STATELESS = StepKind(draws=False)
-SCALER = StepKind("the centre and scale of each column", invertible=True, draws=False)
+SCALER = StepKind(sklearn_functions.CENTRE_AND_SCALE, invertible=True, draws=False)
 IMPUTER = StepKind("the values to fill in", stateless_if=(("strategy", "constant"),), draws=False)
+BINS = StepKind("the edges of the bins")
 PROJECTION = StepKind("the projection", mixes=True)
 CLUSTERS = StepKind("the clustering", mixes=True)
 VOCABULARY = StepKind("the vocabulary", mixes=True, draws=False)
@@ -44,9 +47,12 @@ TARGET_ENCODER = StepKind(
 )
 
 _STEPS: dict[str, StepKind] = {
-    **each("StandardScaler MinMaxScaler MaxAbsScaler RobustScaler", SCALER),
+    **each("MinMaxScaler MaxAbsScaler", SCALER),
+    "StandardScaler": replace(SCALER, idle_if=(("with_mean", False), ("with_std", False))),
+    "RobustScaler": replace(SCALER, idle_if=(("with_centering", False), ("with_scaling", False))),
     **each("PowerTransformer QuantileTransformer", StepKind("the distribution of each column")),
-    **each("KBinsDiscretizer SplineTransformer", StepKind("the edges of the bins")),
+    "KBinsDiscretizer": BINS,
+    "SplineTransformer": replace(BINS, given_by=("knots",)),
     **each("SimpleImputer Imputer KNNImputer IterativeImputer", IMPUTER),
     **each(
         "PCA IncrementalPCA KernelPCA SparsePCA MiniBatchSparsePCA RandomizedPCA TruncatedSVD NMF "
@@ -60,28 +66,29 @@ _STEPS: dict[str, StepKind] = {
     **each(
         "KMeans MiniBatchKMeans BisectingKMeans Birch DBSCAN HDBSCAN OPTICS MeanShift "
         "AgglomerativeClustering SpectralClustering AffinityPropagation GaussianMixture "
-        "BayesianGaussianMixture NearestNeighbors",
+        "BayesianGaussianMixture NearestNeighbors SpectralBiclustering SpectralCoclustering",
         CLUSTERS,
     ),
     "CountVectorizer": replace(VOCABULARY, given_by=("vocabulary",)),
-    "TfidfVectorizer": VOCABULARY,
+    "TfidfVectorizer": replace(VOCABULARY, idle_if=(("vocabulary", GIVEN), ("use_idf", False))),
     "TfidfTransformer": StepKind("the weight of each term", stateless_if=(("use_idf", False),)),
-    **each(
-        "SelectKBest SelectPercentile SelectFpr SelectFdr SelectFwe GenericUnivariateSelect RFE "
-        "SelectFromModel SequentialFeatureSelector",
-        SELECTOR,
-    ),
+    **each("SelectFpr SelectFdr SelectFwe RFE SelectFromModel SequentialFeatureSelector", SELECTOR),
+    "SelectKBest": replace(SELECTOR, idle_if=(("k", "all"),)),
+    "SelectPercentile": replace(SELECTOR, idle_if=(("percentile", 100),)),
+    "GenericUnivariateSelect": replace(SELECTOR, idle_if=(("param", "all"),)),
     "VarianceThreshold": replace(SELECTOR, supervised=False),
     **each(
         "OneHotEncoder OrdinalEncoder LabelEncoder LabelBinarizer MultiLabelBinarizer "
-        "DictVectorizer MissingIndicator",
+        "DictVectorizer",
         CATEGORIES,
     ),
+    "MissingIndicator": replace(CATEGORIES, stateless_if=(("features", "all"),)),
+    "RBFSampler": StepKind("the variance of the table", mixes=True, only_if=(("gamma", "scale"),)),
     "TargetEncoder": replace(TARGET_ENCODER, cross_fitted=True),
     **each("Normalizer Binarizer", STATELESS),
     **each(
         "PolynomialFeatures HashingVectorizer FeatureHasher AdditiveChi2Sampler SkewedChi2Sampler "
-        "RBFSampler PolynomialCountSketch GaussianRandomProjection SparseRandomProjection "
+        "PolynomialCountSketch GaussianRandomProjection SparseRandomProjection "
         "SparseCoder PatchExtractor",
         StepKind(mixes=True),
     ),
@@ -111,26 +118,56 @@ SPLITTERS: dict[str, SplitterKind] = {
 }
 
 _MODELS = (
-    "LinearRegression LogisticRegression LogisticRegressionCV Ridge RidgeCV RidgeClassifier Lasso "
-    "LassoCV ElasticNet ElasticNetCV BayesianRidge SGDClassifier SGDRegressor Perceptron SVC SVR "
+    "LinearRegression LogisticRegression Ridge RidgeClassifier Lasso "
+    "ElasticNet BayesianRidge SGDClassifier SGDRegressor Perceptron SVC SVR "
     "LinearSVC LinearSVR NuSVC KNeighborsClassifier KNeighborsRegressor GaussianNB MultinomialNB "
     "BernoulliNB DecisionTreeClassifier DecisionTreeRegressor RandomForestClassifier "
     "RandomForestRegressor ExtraTreesClassifier ExtraTreesRegressor AdaBoostClassifier "
-    "AdaBoostRegressor GradientBoostingClassifier GradientBoostingRegressor BaggingClassifier "
-    "VotingClassifier VotingRegressor StackingClassifier StackingRegressor MLPClassifier "
-    "MLPRegressor LinearDiscriminantAnalysis"
+    "AdaBoostRegressor GradientBoostingClassifier GradientBoostingRegressor MLPClassifier "
+    "MLPRegressor LinearDiscriminantAnalysis CCA PLSCanonical PLSRegression IsotonicRegression"
+)
+_TUNED_MODELS = (
+    "LogisticRegressionCV RidgeCV RidgeClassifierCV LassoCV ElasticNetCV LarsCV LassoLarsCV "
+    "MultiTaskLassoCV MultiTaskElasticNetCV OrthogonalMatchingPursuitCV"
+)
+_META_MODELS = (
+    "CalibratedClassifierCV TransformedTargetRegressor OneVsRestClassifier OneVsOneClassifier "
+    "OutputCodeClassifier MultiOutputClassifier MultiOutputRegressor ClassifierChain "
+    "RegressorChain SelfTrainingClassifier BaggingClassifier BaggingRegressor VotingClassifier "
+    "VotingRegressor StackingClassifier StackingRegressor"
 )
 _METRICS = (
     "accuracy_score balanced_accuracy_score f1_score fbeta_score precision_score recall_score "
     "roc_auc_score average_precision_score log_loss mean_squared_error root_mean_squared_error "
     "mean_absolute_error mean_squared_log_error r2_score confusion_matrix classification_report "
-    "cohen_kappa_score matthews_corrcoef from_predictions"
+    "cohen_kappa_score matthews_corrcoef"
 )
 
 
 def _curve(call: Call) -> Value:
     scores = scoring.grade(call.run, call.values, Curve.THRESHOLDS)
     return pair(Scalar(scores), Scalar(scores), Scalar())
+
+
+def _at_thresholds(call: Call) -> Value:
+    return Scalar(scoring.grade(call.run, call.values, Curve.THRESHOLDS))
+
+
+def _drawn(handler: Handler) -> Handler:
+    """A display shows its scores as soon as it is made."""
+
+    def handle(call: Call) -> Value:
+        result = handler(call)
+        call.run.show(result.marks)
+        return result
+
+    return handle
+
+
+class HistBooster(Booster):
+    def stops(self, options: dict[str, Value]) -> bool:
+        """Validation rows turn early stopping on, unless it is switched off."""
+        return self.param("early_stopping") is not False
 
 
 def _area(call: Call) -> Value:
@@ -158,7 +195,7 @@ def _dataset(call: Call) -> Value:
     return Dict((Const(name), value) for name, value in bunch.items())
 
 
-def _shuffle(call: Call) -> Value:
+def shuffle(call: Call) -> Value:
     tables = [Table(shapes.shuffled(call.run, call.run.rows_in(value))) for value in call.args]
     return tables[0] if len(tables) == 1 else Seq(tables)
 
@@ -176,22 +213,9 @@ def _resample(call: Call) -> Value:
     return Seq(map(Table, [first, *others])) if len(call.args) > 1 else Table(first)
 
 
-def relevance(call: Call) -> Value:
-    """How much each column says about the target."""
-    data = call.data("table")
-    if data is None:
-        return Scalar()
-    what = "the link between each column and the target"
-    return Scalar(frozenset([statistics.learn(call, data, what, target=call.data("target"))]))
-
-
 def _set_config(call: Call) -> Value:
     call.run.settings.update(call.kwargs)
     return NONE
-
-
-def _whole_column(parameters: str, what: str) -> Handler:
-    return takes(f"X as table, {parameters}", giving(ARRAY, statistics.whole_column(what)))
 
 
 PIPELINES: dict[str, Handler] = {
@@ -199,13 +223,15 @@ PIPELINES: dict[str, Handler] = {
     "make_pipeline": composite.Pipeline,
 }
 _ON_ROWS = validation.SCORE_ESTIMATOR
+_ON_FOLDS = f"{_ON_ROWS}, *, groups, cv"
+_validation_curve = partial(validation.cross_val_score, curve=Curve.SETTINGS)
 
 
 def _fallback(dotted: str) -> Handler | None:
     name = dotted.rpartition(".")[2]
     if ".datasets." in dotted and re.match("load_|fetch_|make_", name):
         return _dataset
-    if ".metrics." in dotted and "pairwise" not in dotted:
+    if ".metrics." in dotted and not re.search("pairwise|distances", dotted):
         return metric
     return Model if name[0].isupper() else None
 
@@ -224,14 +250,28 @@ LIBRARY = Library(
             for name in ("KFold", "StratifiedKFold")
         },
         **each(_MODELS, Model),
-        **each("HistGradientBoostingClassifier HistGradientBoostingRegressor", Booster),
+        **each(_TUNED_MODELS, wrappers.TunedModel),
+        **each(_META_MODELS, wrappers.MetaModel),
+        "FrozenEstimator": wrappers.Frozen,
+        "FixedThresholdClassifier": wrappers.fixed_threshold,
+        "TunedThresholdClassifierCV": takes("estimator", wrappers.ThresholdSearch),
+        **each("HistGradientBoostingClassifier HistGradientBoostingRegressor", HistBooster),
         **each(_METRICS, metric),
         **each("roc_curve precision_recall_curve det_curve", _curve),
+        **each("confusion_matrix_at_thresholds metric_at_thresholds", _at_thresholds),
         "auc": _area,
         **each(
-            "from_estimator plot_confusion_matrix plot_roc_curve",
-            takes(_ON_ROWS, validation.score_estimator),
+            "from_estimator plot_confusion_matrix plot_roc_curve plot_precision_recall_curve",
+            takes(_ON_ROWS, _drawn(validation.score_estimator)),
         ),
+        **each("from_predictions from_cv_results", _drawn(metric)),
+        **each(
+            "DecisionBoundaryDisplay.from_estimator PartialDependenceDisplay.from_estimator "
+            "partial_dependence plot_partial_dependence",
+            nothing,
+        ),
+        "LearningCurveDisplay.from_estimator": takes(_ON_FOLDS, _drawn(validation.cross_val_score)),
+        "ValidationCurveDisplay.from_estimator": takes(_ON_FOLDS, _drawn(_validation_curve)),
         **each(
             "make_scorer get_scorer check_scoring",
             lambda call: Native(takes(_ON_ROWS, validation.score_estimator)),
@@ -247,32 +287,22 @@ LIBRARY = Library(
         **stubs.classes("sklearn", "BaseEstimator TransformerMixin ClassifierMixin RegressorMixin"),
         "train_test_split": splitting.train_test_split,
         **each(
-            "cross_val_score cross_validate learning_curve permutation_test_score",
-            takes(f"{_ON_ROWS}, *, groups, cv", validation.cross_val_score),
+            "cross_val_score learning_curve permutation_test_score",
+            takes(_ON_FOLDS, validation.cross_val_score),
         ),
-        "validation_curve": takes(
-            f"{_ON_ROWS}, *, groups, cv", partial(validation.cross_val_score, curve=Curve.SETTINGS)
-        ),
-        "cross_val_predict": takes(f"{_ON_ROWS}, *, groups, cv", validation.cross_val_predict),
+        "cross_validate": takes(_ON_FOLDS, validation.cross_validate),
+        "validation_curve": takes(_ON_FOLDS, _validation_curve),
+        "check_cv": takes("cv=5", lambda call: call.get("cv") or NONE),
+        "cross_val_predict": takes(_ON_FOLDS, validation.cross_val_predict),
         **each(
             "GridSearchCV RandomizedSearchCV HalvingGridSearchCV HalvingRandomSearchCV",
             takes(validation.SEARCH, validation.Search),
         ),
         "RFECV": takes("estimator", validation.SelectionSearch),
-        **each("ParameterGrid ParameterSampler", lambda call: Seq((), Scalar())),
-        **each(
-            "scale minmax_scale maxabs_scale robust_scale", _whole_column("*, axis=0", SCALER.what)
-        ),
-        "power_transform": _whole_column("method", "the distribution of each column"),
-        "quantile_transform": _whole_column("*, axis=0", "the distribution of each column"),
-        "normalize": _whole_column("norm, axis=1", "the norm of each column"),
-        **each("binarize label_binarize check_array", giving(ARRAY_OR_SPARSE, cells.function)),
-        **each(
-            "chi2 f_classif f_regression r_regression mutual_info_classif mutual_info_regression",
-            takes("X as table, y as target", relevance),
-        ),
-        "permutation_importance": takes("estimator, X as table, y as target", relevance),
-        "shuffle": _shuffle,
+        "ParameterGrid": takes("param_grid as grid", validation.combinations),
+        "ParameterSampler": takes("param_distributions as grid", validation.combinations),
+        **sklearn_functions.CALLS,
+        "shuffle": shuffle,
         "resample": takes("*, replace=True, random_state as seed", _resample),
     },
 )

@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
+from leaklint.interpreter.core import NONE, Call, Context, Value
 from leaklint.interpreter.library import Library, takes
 from leaklint.libraries import sklearn
 from leaklint.libraries.common import each, metric
 from leaklint.libraries.learning import validation
-from leaklint.libraries.learning.estimator import Estimator
+from leaklint.libraries.learning.composite import as_estimator
+from leaklint.libraries.learning.estimator import FIT, Estimator
 from leaklint.libraries.learning.models import Model
+from leaklint.libraries.learning.samples import samples
 from leaklint.libraries.learning.splitting import SplitterKind
-from leaklint.libraries.learning.steps import StepKind, sampler
+from leaklint.libraries.learning.steps import ColumnPicker, Step, StepKind, sampler
 from leaklint.libraries.sklearn import CATEGORIES, IMPUTER, SELECTOR, STATELESS, TARGET_ENCODER
+from leaklint.trace.data import UNKNOWN_TYPE, Data
+from leaklint.trace.kinds import TimeKind
+from leaklint.trace.table_facts import Timing
 
 IMBALANCED_LEARN = Library(
     packages=("imblearn",),
@@ -35,6 +42,7 @@ IMBALANCED_LEARN = Library(
             "RUSBoostClassifier",
             Model,
         ),
+        "BalancedBatchGenerator": lambda call: samples(call.using(FIT)),
         "InstanceHardnessCV": SplitterKind(opaque=True),
     },
     fallback=lambda dotted: metric if ".metrics." in dotted else None,
@@ -63,6 +71,32 @@ CATEGORY_ENCODERS = Library(
     },
 )
 
+
+class OverTime(Step):
+    """Adds lags or trailing windows. They learn nothing, but are a sign of time order."""
+
+    def __init__(self, call: Call) -> None:
+        super().__init__(call, STATELESS)
+
+    def transform(self, run: Context, data: Data) -> Data:
+        return super().transform(run, data).on(data.rows, [Timing(self.site, TimeKind.WINDOW)])
+
+
+def _on_some_columns(call: Call) -> Value:
+    """A wrapper that hands some columns to a scikit-learn step, and learns what that learns."""
+    inner = as_estimator(call.run, call.get("transformer"), step=True)
+    if not isinstance(inner, Step):
+        return inner
+    step = Step(call, replace(inner.spec, output=UNKNOWN_TYPE))
+    step.params = {**inner.params, "variables": call.get("variables") or NONE}
+    return step
+
+
+def _log_with_offset(call: Call) -> Value:
+    learns = call.const(1, "C", default="auto") == "auto"
+    return Step(call, StepKind("the minimum of each column") if learns else STATELESS)
+
+
 FEATURE_ENGINE = Library(
     packages=("feature_engine",),
     calls={
@@ -73,10 +107,10 @@ FEATURE_ENGINE = Library(
         **each("MeanEncoder WoEEncoder PRatioEncoder DecisionTreeEncoder", TARGET_ENCODER),
         "OrdinalEncoder": replace(TARGET_ENCODER, stateless_if=(("encoding_method", "arbitrary"),)),
         **each("CountFrequencyEncoder RareLabelEncoder", COUNTS),
-        **each("OneHotEncoder StringSimilarityEncoder", CATEGORIES),
+        **each("OneHotEncoder StringSimilarityEncoder MatchCategories", CATEGORIES),
         **each(
             "EqualFrequencyDiscretiser EqualWidthDiscretiser GeometricWidthDiscretiser",
-            StepKind("the edges of the bins"),
+            sklearn.BINS,
         ),
         **each(
             "DecisionTreeDiscretiser DecisionTreeFeatures", StepKind("the trees", supervised=True)
@@ -92,28 +126,28 @@ FEATURE_ENGINE = Library(
         ),
         **each(
             "ArbitraryNumberImputer AddMissingIndicator DropMissingData ArbitraryDiscretiser "
-            "ArbitraryOutlierCapper LogTransformer LogCpTransformer ReciprocalTransformer "
-            "PowerTransformer ArcsinTransformer MathFeatures RelativeFeatures CyclicalFeatures "
-            "DatetimeFeatures DatetimeSubtraction LagFeatures WindowFeatures MatchVariables "
-            "ExpandingWindowFeatures",
+            "ArbitraryOutlierCapper LogTransformer ReciprocalTransformer "
+            "PowerTransformer ArcsinTransformer MathFeatures RelativeFeatures ArcSinhTransformer "
+            "DatetimeFeatures DatetimeSubtraction DatetimeOrdinal MatchVariables TextFeatures "
+            "GeoDistanceFeatures",
             STATELESS,
         ),
-        "DropFeatures": StepKind(mixes=True),
+        **each("LagFeatures WindowFeatures ExpandingWindowFeatures", OverTime),
+        "CyclicalFeatures": StepKind("the maximum of each column", given_by=("max_values",)),
+        "LogCpTransformer": _log_with_offset,
+        "DropFeatures": takes("features_to_drop as columns", partial(ColumnPicker, drops=True)),
+        "SklearnTransformerWrapper": takes("transformer, variables", _on_some_columns),
         **sklearn.PIPELINES,
     },
 )
 
+
 OTHERS = Library(
-    packages=("mlxtend", "umap", "boruta", "iterstrat", "skopt", "tune_sklearn", "sklearn_genetic"),
+    packages=("umap", "boruta", "iterstrat", "skopt", "tune_sklearn", "sklearn_genetic"),
     calls={
         "UMAP": sklearn.PROJECTION,
         "BorutaPy": SELECTOR,
-        **each(
-            "SequentialFeatureSelector ExhaustiveFeatureSelector",
-            takes("estimator", validation.SelectionSearch),
-        ),
         "MultilabelStratifiedKFold": SplitterKind(stratified=True),
-        "GroupTimeSeriesSplit": SplitterKind(temporal=True, groups=True, opaque=True),
         **each("BayesSearchCV TuneSearchCV TuneGridSearchCV GASearchCV", validation.Search),
     },
 )

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from leaklint.interpreter.core import NONE, Call, Const, Context, Scalar, Value
 from leaklint.interpreter.journal import State, Stateful, any_marks
 from leaklint.interpreter.library import Library, takes
+from leaklint.interpreter.lists import Seq
 from leaklint.interpreter.signature import Signature
 from leaklint.libraries.common import each, summary
 from leaklint.libraries.learning import validation
@@ -14,9 +15,16 @@ from leaklint.libraries.roles import choices
 from leaklint.trace.facts import Score
 from leaklint.trace.marks import NO_MARKS, Marks, list_marks
 
-_SETTINGS = frozenset(["best_params", "params", "x", "argmin", "number"])
+_SETTINGS = frozenset(["best_params", "params", "x", "argmin", "number", "user_attrs", "misc"])
+_NO_RESULT = frozenset(
+    [
+        *("study_name", "direction", "directions", "sampler", "pruner", "metric_names", "state"),
+        *("system_attrs", "distributions", "datetime_start", "datetime_complete", "duration"),
+        *("x_iters", "space", "specs"),
+    ]
+)
 
-
+TELL = Signature("trial|x|params, values|y|target as score")
 OPTIMIZE = Signature("func as objective")
 
 
@@ -33,15 +41,23 @@ class Study(Stateful, Value):
         run = call.run
         with run.sweeping() as varies:
             scores = list_marks(Score, attempt(Scalar(varies)).marks)
+        self._choose(call, scores)
+
+    def _choose(self, call: Call, scores: list[Score]) -> None:
         self.scores = frozenset(scores)
-        if held_out := [score for score in scores if score.held_out]:
-            self.choice = choices.record(run, held_out, f"`{call.receiver_words}`")
+        held_out = [score for score in scores if score.held_out]
+        if held_out and 1 not in (call.const("n_trials"), call.const("max_evals")):
+            self.choice = choices.record(call.run, held_out, f"`{call.receiver_words}`")
 
     def attribute(self, run: Context, name: str) -> Value:
         if name in _SETTINGS:
             return Scalar(self.choice)
+        if name in _NO_RESULT:
+            return Scalar()
         if name == "trials":
             return Scalar(self.scores)
+        if name == "best_trials":
+            return Seq((), self)
         return self if name in ("best_trial", "max", "res") else Scalar(self.scores | self.choice)
 
     def item(self, run: Context, key: Value) -> Value:
@@ -59,6 +75,13 @@ class Study(Stateful, Value):
         elif call.name == "maximize":
             objective = self.made.get("objective") or NONE
             self.tune(call, lambda trial: objective.call(Call(run, "", spread=trial)))
+        elif call.name in ("ask", "suggest"):
+            return Scalar(frozenset(run.loops[-1:]))
+        elif call.name in ("tell", "register"):
+            self._choose(call, list_marks(Score, (call.using(TELL).get("score") or NONE).marks))
+            return self
+        elif call.name == "get_trials":
+            return Scalar(self.scores)
         else:
             return Scalar(self.marks)
         return NONE
@@ -89,7 +112,7 @@ OTHERS = Library(
     packages=("hyperopt", "skopt", "bayes_opt"),
     calls={
         "fmin": takes("fn as objective, *, trials", _fmin),
-        **each("Trials SparkTrials", Study),
+        **each("Trials SparkTrials Optimizer", Study),
         "BayesianOptimization": takes("f as objective", Study),
         **each(
             "gp_minimize forest_minimize gbrt_minimize dummy_minimize",

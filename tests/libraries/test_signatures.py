@@ -15,7 +15,10 @@ from leaklint.libraries import BUILT_IN
 # Where each package keeps the names in its table, and the classes that have its table methods.
 MODULES = {
     "sklearn": "model_selection preprocessing feature_selection inspection pipeline compose base "
-    "utils metrics metrics.RocCurveDisplay",
+    "utils metrics metrics.RocCurveDisplay cluster decomposition manifold neighbors covariance "
+    "linear_model",
+    "feature_engine": "selection wrappers pipeline",
+    "mlxtend": "evaluate preprocessing feature_selection plotting",
     "pandas": "DataFrame",
     "numpy": "linalg lib.stride_tricks",
     "scipy": "stats stats.mstats sparse optimize io",

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from functools import reduce
 from typing import Self
 
 from leaklint.interpreter.classes import Instance
 from leaklint.interpreter.core import Call, Const, Context, Describe, Scalar, Table, Value
-from leaklint.interpreter.lists import Seq
-from leaklint.interpreter.values import Either, Unknown, copied
+from leaklint.interpreter.lists import Seq, pair
+from leaklint.interpreter.values import Either, Slice, Unknown, copied
 from leaklint.libraries.learning.boosted import Booster
 from leaklint.libraries.learning.estimator import FIT, PREDICTS, RESAMPLES, Estimator, Fit, fit_of
 from leaklint.libraries.learning.models import Model, may_reset
-from leaklint.libraries.learning.steps import Sampler, Step, StepKind
+from leaklint.libraries.learning.steps import Sampler, Step, StepKind, without
 from leaklint.libraries.tables import selecting
 from leaklint.libraries.tables.types import ARRAY_OR_SPARSE
 from leaklint.trace.combining import either, side_by_side
@@ -264,28 +265,47 @@ class Pipeline(Composite):
     def output(self) -> TableType:
         return self.parts[-1].output
 
-    def _fit_steps(self, fit: Fit) -> Fit:
+    def item(self, run: Context, key: Value) -> Value:
+        if not isinstance(key, Slice):
+            return super().item(run, key)
+        start, stop = (e.value if isinstance(e, Const) else e for e in (key.start, key.stop))
+        if not (isinstance(start, int | None) and isinstance(stop, int | None)):
+            return Foreign(Call(run, self.kind))
+        if not self.parts[start:stop]:
+            return Estimator(Call(run, self.kind))
+        # A slice shares its steps with the whole.
+        part = copy.copy(self)
+        part.parts, part.names = self.parts[start:stop], self.names[start:stop]
+        part.label = ""
+        return part
+
+    def attribute(self, run: Context, name: str) -> Value:
+        if name == "steps" and self.names:
+            return Seq(pair(Const(n), part) for n, part in zip(self.names, self.parts, strict=True))
+        return super().attribute(run, name)
+
+    def fit_steps(self, fit: Fit) -> Fit:
         for part in self.parts[:-1]:
             fit = part.resample(fit)
         self.parts[-1].own |= self.own
         return fit
 
     def fit(self, fit: Fit) -> None:
-        self.parts[-1].fit(self._fit_steps(fit))
+        self.parts[-1].fit(self.fit_steps(fit))
 
     def resample(self, fit: Fit) -> Fit:
-        return self.parts[-1].resample(self._fit_steps(fit))
+        return self.parts[-1].resample(self.fit_steps(fit))
 
-    def _before_last(self, run: Context, data: Data) -> Data:
+    def before_last(self, run: Context, data: Data) -> Data:
         for part in self.parts[:-1]:
             data = part.transform(run, data)
         return data
 
     def transform(self, run: Context, data: Data) -> Data:
-        return self.parts[-1].transform(run, self._before_last(run, data))
+        return self.parts[-1].transform(run, self.before_last(run, data))
 
     def predict(self, run: Context, data: Data, subject: str) -> Data:
-        return self.parts[-1].predict(run, self._before_last(run, data), subject).plus(self.own)
+        return self.parts[-1].predict(run, self.before_last(run, data), subject).plus(self.own)
 
 
 class ColumnSteps(Composite):
@@ -294,14 +314,21 @@ class ColumnSteps(Composite):
     def __init__(self, call: Call) -> None:
         super().__init__(call)
         self.selections: list[Value | None] = []
+        self.taken: list[Value | None] = []
         for entry in self.entries:
             fields = list(entry.items) if isinstance(entry, Seq) else [entry]
             name = fields.pop(0) if fields and not call.name.startswith("make_") else None
             value, columns = [*fields, None, None][:2]
-            if not (isinstance(value, Const) and value.value == "drop"):
+            self.taken.append(columns)
+            if not _is_drop(value):
                 self.parts.append(as_estimator(call.run, value, step=True))
                 self.names.append(name.value if isinstance(name, Const) else None)
                 self.selections.append(columns)
+        remainder = call.get("remainder")
+        self.keeps_rest = remainder is not None and not _is_drop(remainder)
+        if self.keeps_rest:
+            self.parts.append(as_estimator(call.run, remainder, step=True))
+            self.names.append("remainder")
 
     def description(self, describe: Describe) -> dict[str, object]:
         selections = tuple(describe(key) for key in self.selections if key)
@@ -312,9 +339,14 @@ class ColumnSteps(Composite):
         return self.output_type(ARRAY_OR_SPARSE)
 
     def _inputs(self, run: Context, data: Data) -> list[tuple[Estimator, Data]]:
-        chosen = (
+        chosen = [
             selecting.pick_columns(run, data, key) if key else data for key in self.selections
-        )
+        ]
+        if self.keeps_rest:
+            rest = without(data, self.taken)
+            # A text that is not known may be "drop".
+            told = self.params["remainder"]
+            chosen.append(rest.blurred() if type(told) is Scalar else rest)
         return list(zip(self.parts, chosen, strict=True))
 
     def fit(self, fit: Fit) -> None:
@@ -323,10 +355,12 @@ class ColumnSteps(Composite):
 
     def transform(self, run: Context, data: Data) -> Data:
         outputs = [part.transform(run, chosen) for part, chosen in self._inputs(run, data)]
-        if "remainder" in self.params or not outputs:
-            outputs.append(data)
-        whole = side_by_side(outputs).mixed()
+        whole = side_by_side(outputs or [data.blurred()]).mixed()
         return whole._replace(frame=None, type=self.output, history=data.history)
+
+
+def _is_drop(value: Value | None) -> bool:
+    return isinstance(value, Const) and value.value == "drop"
 
 
 class FunctionStep(Estimator):

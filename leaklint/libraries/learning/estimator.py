@@ -242,8 +242,11 @@ class Estimator(Tracked):
             return self
         if name == "inverse_transform":
             return self.undone(call.get("X") or call.get("y") or Scalar())
-        if name == "set_params":
+        if name in ("set_params", "setParams"):
             self.configure(call.kwargs, call.marks)
+        elif name[:3] == "set" and name[3:4].isupper() and call.args:
+            # Spark has a method for each argument, as in `setInputCol("age")`.
+            self.configure({name[3].lower() + name[4:]: call.args[0]}, call.marks)
         if name == "set_output":
             self.set_output()
         if name in ("to", "cuda", "cpu", "eval") or name[:3] == "set":

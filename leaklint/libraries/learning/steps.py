@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from leaklint.interpreter.core import (
@@ -17,6 +18,7 @@ from leaklint.interpreter.core import (
 )
 from leaklint.interpreter.lists import strings
 from leaklint.libraries.learning.estimator import ADDS_UP, Estimator, Fit
+from leaklint.libraries.tables import selecting
 from leaklint.libraries.tables.types import ARRAY, ARRAY_OR_SPARSE, SPARSE
 from leaklint.trace.data import UNKNOWN_TYPE, Data, TableType
 from leaklint.trace.description import positional
@@ -24,6 +26,10 @@ from leaklint.trace.facts import Learn, Resample
 from leaklint.trace.kinds import LearnKind, RowEffect, ValueKind
 from leaklint.trace.marks import NO_MARKS, Marks, pooled_by
 from leaklint.trace.rows import union
+
+_COLUMNS = ("cols", "variables", "inputCol", "inputCols", "featuresCol")
+GIVEN = object()
+"""In `idle_if`, stands for any value but `None`."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,8 @@ class StepKind:
     each output from several columns. `stateless_if` names an argument that turns learning off,
     and `given_by` those that hand the step what it would otherwise learn. `output` is the
     type of what it gives. It is `invertible` if `inverse_transform` takes out all that it learned,
-    and `draws` if it may draw random numbers.
+    and `draws` if it may draw random numbers. It learns `only_if` it has all of those arguments,
+    and with all those of `idle_if`, its output does not depend on what it learned.
     """
 
     what: str = ""
@@ -48,6 +55,8 @@ class StepKind:
     output: TableType = UNKNOWN_TYPE
     invertible: bool = False
     draws: bool = True
+    only_if: tuple[tuple[str, object], ...] = ()
+    idle_if: tuple[tuple[str, object], ...] = ()
 
     def __call__(self, call: Call) -> Value:
         return Step(call, self)
@@ -76,13 +85,23 @@ class Step(Estimator):
 
     def _columns(self) -> list[str]:
         """The columns that the step was told to work on, if it was."""
-        listed = (self.params.get(name) for name in ("cols", "variables", "inputCol", "inputCols"))
+        listed = (self.params.get(name) for name in _COLUMNS)
         names, closed = strings(next(filter(None, listed), None))
         return list(names) if closed else []
+
+    def _has(self, arguments: tuple[tuple[str, object], ...]) -> bool:
+        return all(
+            name in self.params and self.params[name].truth() is not False
+            if value is GIVEN
+            else self.param(name) == value
+            for name, value in arguments
+        )
 
     def fit(self, fit: Fit) -> None:
         spec = self.spec
         if not spec.what or any(self.param(name) == value for name, value in spec.stateless_if):
+            return
+        if not self._has(spec.only_if):
             return
         given = (self.params.get(name) for name in spec.given_by)
         if any(value and not isinstance(value, Const) for value in given):
@@ -108,7 +127,10 @@ class Step(Estimator):
         return NO_MARKS.union(*map(_left_by, self.possible_fits(Learn)))
 
     def transform(self, run: Context, data: Data) -> Data:
-        marks = self.fitted() | self.own
+        idle = self.spec.idle_if and self._has(self.spec.idle_if)
+        marks = self.own if idle else self.fitted() | self.own
+        if self.param("drop_original"):
+            data = data.blurred()
         columns = self._columns() if not data.series else []
         outputs = strings(self.params.get("outputCol") or self.params.get("outputCols"))[0]
         if outputs:
@@ -137,6 +159,13 @@ class Step(Estimator):
             return Table(unscaled._replace(type=self._type_for(value.data)))
         return value
 
+    def method(self, call: Call) -> Value:
+        result = super().method(call)
+        in_place = call.const("copy", default=self.param("copy")) is False and not self.spec.mixes
+        if in_place and call.name in ("transform", "fit_transform"):
+            return overwrite(call.get(0, "X"), result)
+        return result
+
     def attribute(self, run: Context, name: str) -> Value:
         if self.learned and name in ("labels_", "embedding_"):
             return Table(self.predict(run, self.learned.data, ""))
@@ -145,6 +174,35 @@ class Step(Estimator):
     def call(self, call: Call) -> Value:
         data = call.data(0)
         return Table(self.transform(call.run, data)) if data else Scalar()
+
+
+def overwrite(given: Value | None, result: Value) -> Value:
+    """With `copy=False` the result is written into an array. A frame is copied all the same."""
+    if is_table(given) and is_table(result) and given.data.type == ARRAY:
+        given.data = result.data._replace(type=ARRAY)
+    return result
+
+
+class ColumnPicker(Step):
+    """A step that keeps the columns that it is told to, or `drops` them."""
+
+    def __init__(self, call: Call, *, drops: bool) -> None:
+        super().__init__(call, StepKind(draws=False))
+        self.columns, self.drops = call.get("columns"), drops
+
+    def transform(self, run: Context, data: Data) -> Data:
+        if self.columns is None:
+            return data
+        if self.drops:
+            return without(data, [self.columns]).plus(self.own)
+        return selecting.pick_columns(run, data, self.columns).as_table()
+
+
+def without(data: Data, keys: Sequence[Value | None]) -> Data:
+    """What is left of a table once the columns that `keys` pick are taken out."""
+    listed = [strings(key) for key in keys]
+    left = data.drop(name for names, _ in listed for name in names)
+    return left if all(closed for _, closed in listed) else left.blurred()
 
 
 def _left_by(learn: Learn) -> Marks:

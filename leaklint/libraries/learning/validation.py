@@ -59,6 +59,28 @@ def cross_val_score(call: Call, curve: Curve | None = None) -> Value:
     return Scalar(fold_scores(estimator, fit, cv, ScoreKind.FOLDS, curve) if fit else NO_MARKS)
 
 
+class FoldResults(Scalar):
+    """What `cross_validate` gives. It stands for its test scores, but also holds `others`."""
+
+    others: dict[object, Value]
+
+    def item(self, run: Context, key: Value) -> Value:
+        name = key.value if isinstance(key, Const) else None
+        if isinstance(name, str) and name.startswith(("train_", "fit_time", "score_time")):
+            return Scalar()
+        return self.others.get(name) or super().item(run, key)
+
+
+def cross_validate(call: Call) -> Value:
+    estimator, fit = _arguments(call)
+    if fit is None:
+        return Scalar()
+    clone, held_out = one_fold(estimator, fit, call.get("cv"))
+    results = FoldResults(clone.score(call.run, held_out, fit.subject, ScoreKind.FOLDS))
+    results.others = {"estimator": Seq((), clone)}
+    return results
+
+
 def cross_val_predict(call: Call) -> Value:
     estimator, fit = _arguments(call)
     if fit is None:
@@ -108,15 +130,22 @@ class Search(Estimator):
         return twin
 
     def fit(self, fit: Fit) -> None:
-        self.scores = fold_scores(self.inner, fit, self.cv, ScoreKind.SEARCH)
+        self.scores = self.trial_scores(fit)
         scores = list_marks(Score, self.scores)
         self.choice = NO_MARKS
-        if scores and not _one_candidate(self.grid):
+        if scores and not (one_candidate(self.grid) or self.param("n_iter", "n_trials") == 1):
             search, grid = fit.run.describe(self.origin), _candidates(self.grid)
             self.choice = choices.record(fit.run, scores, f"`{fit.name}`", search=search, grid=grid)
-        self.best = self.inner.clone()
-        self.best.own |= self.choice | self.own
-        self.best.fit(fit)
+        self.best = self.refitted(fit)
+
+    def trial_scores(self, fit: Fit) -> Marks:
+        return fold_scores(self.inner, fit, self.cv, ScoreKind.SEARCH)
+
+    def refitted(self, fit: Fit) -> Estimator:
+        best = self.inner.clone()
+        best.own |= self.choice | self.own
+        best.fit(fit)
+        return best
 
     def choices(self) -> Marks:
         return self.choice
@@ -152,12 +181,22 @@ def _candidates(grid: Value | None) -> dict[str, tuple[object, ...] | None]:
     return FrozenDict(found)
 
 
-def _one_candidate(grid: Value | None) -> bool:
+def one_candidate(grid: Value | None) -> bool:
     if isinstance(grid, Seq) and grid.closed and len(grid.items) == 1:
         grid = grid.items[0]
     if not (isinstance(grid, Dict) and grid.closed):
         return False
     return all(isinstance(v, Seq) and v.closed and len(v.items) == 1 for v in grid.contents)
+
+
+def combinations(call: Call) -> Value:
+    """The settings of a grid. They are only spelled out where there is nothing to choose."""
+    grid = call.get("grid")
+    if not one_candidate(grid):
+        return Seq((), Scalar())
+    grid = grid.items[0] if isinstance(grid, Seq) else grid
+    named = grid.named if isinstance(grid, Dict) else {}
+    return Seq([Dict((Const(k), one) for k, listed in named.items() for one in listed.children())])
 
 
 class SelectionSearch(Step):
@@ -183,6 +222,6 @@ class SelectionSearch(Step):
         return self.search.predict(run, data, subject)
 
     def attribute(self, run: Context, name: str) -> Value:
-        if name in SEARCH_SCORES or name == "k_score_":
+        if name in SEARCH_SCORES or name in ("k_score_", "subsets_"):
             return Scalar(self.search.scores | self.search.choice)
         return super().attribute(run, name)
