@@ -79,7 +79,7 @@ class Study(Stateful, Value):
             return Scalar(frozenset(run.loops[-1:]))
         elif call.name in ("tell", "register"):
             self._choose(call, list_marks(Score, (call.using(TELL).get("score") or NONE).marks))
-            return self
+            return Scalar()
         elif call.name == "get_trials":
             return Scalar(self.scores)
         else:

@@ -52,7 +52,8 @@ def test_a_listed_step_is_reported_by_its_kind(name):
     kind = sklearn.STEPS[name]
     wanted = {"step": ["LL101"] if kind.what else [], "target encoder": ["LL102"], "categories": []}
     program = around(
-        f"{name}().fit_transform(X, y)", f"from {TRANSFORMERS[name].__module__} import {name}"
+        f"{name}(**{dict(kind.only_if)}).fit_transform(X, y)",
+        f"from {TRANSFORMERS[name].__module__} import {name}",
     )
     assert codes(program) == wanted[kind.kind]
 
