@@ -523,6 +523,8 @@ class Context(Protocol):
 
     trace: Trace
     program: str
+    launch: int
+    launches: int
     loops: list[Varies]
     repeats: int
     second_pass: bool

@@ -59,8 +59,8 @@ def interpret(document: Document, hints: Hints, setup: Setup) -> Trace:
 
 
 class Interpreter(Statements):
-    def start_program(self, path: str) -> None:
-        super().start_program(path)
+    def start_program(self, path: str, launch: int) -> None:
+        super().start_program(path, launch)
         self.frame, self.defined, self.branches, self._unrolled = Frame(), [], 0, 1
         self._stack: list[ast.AST] = []
         self._visits: Counter[ast.AST] = Counter()
@@ -80,8 +80,8 @@ class Interpreter(Statements):
         self.scope.names.clear()
         vars(self).clear()
 
-    def run_program(self, document: Document) -> None:
-        self.start_program(document.path)
+    def run_program(self, document: Document, launch: int = 0) -> None:
+        self.start_program(document.path, launch)
         for cell in document.cells:
             self.cell = cell
             for statement in cell.body:
@@ -89,6 +89,8 @@ class Interpreter(Statements):
                 self.execute([statement])
         with self.budget.guessing():
             self._run_entry_points(document.path)
+        if launch + 1 < self.launches:
+            self.run_program(document, launch + 1)
 
     def survey(self, program: str) -> Survey:
         """Found by a trace of its own, so that a program that shares no file leaves no facts."""

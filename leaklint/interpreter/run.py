@@ -82,9 +82,11 @@ class Run(ABC):
         self._keyed_at: list[Site] = []
         self._keys_at: Counter[Site] = Counter()
 
-    def start_program(self, path: str) -> None:
+    def start_program(self, path: str, launch: int) -> None:
         """Set up all that a Python process has to itself."""
         self.program = os.path.abspath(path)
+        self.launch, self.launches = launch, 1
+        """A pipeline may start a program several times: which time this is, and out of how many."""
         self.modules = Modules(self, self.catalogue, self.project_files, self.execute_document)
         self.scope = Scope()
         self.scope.names.update(module_names("__main__", path))
@@ -99,7 +101,7 @@ class Run(ABC):
         """How many of the running loops do one pass for all their unknown elements together."""
         self.second_pass = False
         """Whether a loop is doing that pass again, to see what the first one left behind."""
-        self.written = self.outputs[self.program] = Dict()
+        self.written = self.outputs.setdefault(self.program, Dict())
         """What the code has written to each path. Unlike reads, writes belong to their branch."""
         self.settings: dict[str, Value] = {}
         """The global settings of libraries that the code has changed."""

@@ -10,6 +10,7 @@ from leaklint.interpreter.library import Library
 from leaklint.interpreter.lists import pair
 from leaklint.interpreter.values import made_from, text_of, text_value
 from leaklint.libraries.common import each, first_argument
+from leaklint.libraries.storage import streams
 from leaklint.trace.marks import ANY, NO_MARKS
 
 
@@ -91,9 +92,10 @@ LIBRARY = Library(
     scalar_methods={
         # What is read from a path stands for the file, as an open file does.
         **each(
-            "resolve absolute expanduser as_posix open read read_text read_bytes",
+            "resolve absolute expanduser as_posix read read_text read_bytes",
             lambda call: call.receiver or NONE,
         ),
+        "open": streams.open_file,
         "joinpath": lambda call: joined(call.receiver or NONE, *call.args),
         "with_suffix": _method(lambda path, suffix: _stem(path) + suffix),
         "with_name": _method(lambda path, name: posixpath.join(posixpath.dirname(path), name)),

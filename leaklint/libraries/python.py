@@ -26,6 +26,7 @@ from leaklint.libraries import numpy, strings
 from leaklint.libraries.common import each, first_argument, nothing, shows, summary
 from leaklint.libraries.roles import choices, spreads
 from leaklint.libraries.settings import by_name, records
+from leaklint.libraries.storage import streams
 from leaklint.libraries.tables import cells, files, labels, methods, statistics, time
 from leaklint.libraries.tables.positions import Range
 from leaklint.libraries.tables.types import changing_rows
@@ -235,7 +236,8 @@ BUILTINS = Library(
         "enumerate": takes("iterable, start=0", _enumerate),
         "map": _map,
         "filter": _filter,
-        **each("iter open", first_argument),
+        "iter": first_argument,
+        "open": streams.open_file,
         "next": _next,
         **each("min max", _extreme),
         "sorted": changing_rows(RowEffect.REORDERED, _sorted),
@@ -279,6 +281,8 @@ _STANDARD: dict[str, Handler] = {
         "pickle.dump json.dump joblib.dump dill.dump",
         takes("obj|value as value, file|fp|filename as path", files.save),
     ),
+    **each("pickle.loads dill.loads", takes("data|str as path", files.from_bytes)),
+    **each("pickle.dumps dill.dumps", lambda call: files.Pickled(first_argument(call))),
     **each("statistics.mean fmean statistics.median statistics.mode stdev variance", _STATISTIC),
     "math.sqrt": lambda call: spreads.square_root(call.marks),
     "random.shuffle": takes("x", numpy.shuffle_in_place),

@@ -8,6 +8,7 @@ from leaklint.interpreter.core import NONE, Call, Handler, Scalar, Table, Value
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import pair
 from leaklint.interpreter.signature import Signature
+from leaklint.interpreter.values import Either
 from leaklint.libraries import numpy
 from leaklint.libraries.common import each, first_argument, metric
 from leaklint.libraries.keras import Layer, from_folder
@@ -34,7 +35,9 @@ class TorchNetwork(Network):
         if call.name == "forward":
             return self.call(call)
         if call.name == "load_state_dict":
-            self.restore(first_argument(call))
+            saved = first_argument(call)
+            # Of the checkpoints that several rounds wrote, any one knows how it was trained.
+            self.restore(saved.options[-1] if isinstance(saved, Either) else saved)
             return self
         if call.name in ("apply", "reset_parameters", "modules", "named_modules", "children"):
             self.start_afresh()

@@ -29,6 +29,22 @@ WAYS = {
         'with open("t.pkl", "wb") as f:\n    pickle.dump(df, f)',
         'with Path("t.pkl").open("rb") as f:\n    df = pickle.load(f)',
     ),
+    "several pickles in a file": (
+        'with open("t.pkl", "wb") as f:\n    pickle.dump(1, f)\n    pickle.dump(df, f)',
+        'with open("t.pkl", "rb") as f:\n    version = pickle.load(f)\n    df = pickle.load(f)',
+    ),
+    "pickled bytes": (
+        'Path("t.pkl").write_bytes(pickle.dumps(df))',
+        'df = pickle.loads(open("t.pkl", "rb").read())',
+    ),
+    "a compressed pickle": (
+        'import gzip\npickle.dump({"t": df}, gzip.open("t.pkl.gz", "wb"))',
+        'df = pd.read_pickle("t.pkl.gz")["t"]',
+    ),
+    "a name in pieces": (
+        'for part in ["all"]:\n    df.to_csv(f"{part}_ready.csv")',
+        'df = pd.read_csv("all_ready.csv")',
+    ),
     "sql": ('df.to_sql("pumps", db)', 'df = pd.read_sql("SELECT * FROM pumps;", db)'),
     "pathlib and os.path": (
         'df.to_csv((Path(__file__).resolve().parent / "work" / "t").with_suffix(".csv"))',
@@ -205,3 +221,89 @@ def test_a_module_named_like_its_package_in_a_folder_without_markers(project):
 def test_a_project_import_that_is_not_found_is_recorded_as_lost(project):
     write(project, lib__steps=HELPER, runs__a="from steps import scaled\n" + USE)
     assert "lost: `steps` is in the project" in project.run("trace", "runs/a.py").out
+
+
+@pytest.mark.parametrize("library", ["pickle", "np"])
+def test_the_objects_in_one_file_are_read_back_in_order(project, library):
+    save = "pickle.dump(part, f)" if library == "pickle" else "np.save(f, part)"
+    parts = f"for part in train_test_split(df[['flow']], df['wear']):\n        {save}"
+    load = f"a, b, c, d = [{library}.load(f) for _ in (1, 2, 3, 4)]"
+    score = f"with open('parts.bin', 'rb') as f:\n    {load}\nmodel = Ridge().fit(a, c)\n"
+    write(project, prepare=f"{READ}with open('parts.bin', 'wb') as f:\n    {parts}")
+    write(project, train=score + "print(model.score(b, d))")
+    assert project.found() == []
+    scale = "df[['flow']] = StandardScaler().fit_transform(df[['flow']])\n"
+    write(project, prepare=f"{READ}{scale}with open('parts.bin', 'wb') as f:\n    {parts}")
+    assert project.found("train.py") == ["train.py LL101"]
+
+
+@pytest.mark.parametrize(("tested", "found"), [("test", []), ("val", ["train.py LL302"])])
+def test_a_checkpoint_in_a_dict_keeps_what_it_was_trained_on(project, tested, found):
+    start = """
+def part(name):
+    return torch.load(f"{name}_x.pt"), torch.load(f"{name}_y.pt")
+def accuracy(x, y):
+    return (net(x).argmax(1) == y).float().mean()
+net = torch.nn.Linear(4, 2)
+"""
+    train = """
+(x, y), best = part("train"), 0
+for epoch in range(epochs):
+    torch.nn.functional.cross_entropy(net(x), y).backward()
+    now = accuracy(*part("val"))
+    if now > best:
+        best = now
+        torch.save({"weights": net.state_dict(), "epoch": epoch}, "best.pt")
+print(best)"""
+    load = 'net.load_state_dict(torch.load("best.pt")["weights"])\n'
+    write(project, train=start + train, evaluate=f"{start}{load}print(accuracy(*part({tested!r})))")
+    assert project.found("train.py") == found
+
+
+STAGES = {
+    "plain": "a: {cmd: python step.py raw/a.csv a.csv}, b: {cmd: python step.py raw/b.csv b.csv}",
+    "foreach": 's: {foreach: [a, b], do: {cmd: "python step.py raw/${item}.csv ${item}.csv"}}',
+    "matrix": 's: {matrix: {n: [a, b]}, cmd: "python step.py raw/${item.n}.csv ${item.n}.csv"}',
+}
+
+
+@pytest.mark.parametrize("stages", STAGES)
+@pytest.mark.parametrize(("feature", "found"), [(ENCODE, ["train.py LL102"]), (HARMLESS, [])])
+def test_each_stage_that_runs_a_script_writes_its_own_file(project, stages, feature, found):
+    project.write("dvc.yaml", f"stages: {{{STAGES[stages]}}}")
+    step = f"import sys\ndf = pd.read_csv(sys.argv[1])\n{feature}df.to_csv(sys.argv[2])"
+    write(project, step=step, train='df = pd.read_csv("b.csv")\n' + SCORE)
+    assert project.found("train.py") == found
+
+
+@pytest.mark.parametrize(("feature", "found"), [(ENCODE, ["train.py LL102"]), (HARMLESS, [])])
+def test_a_kedro_factory_gives_a_data_set_its_path(project, feature, found):
+    entry = '"{name}_table": {type: pandas.CSVDataset, filepath: "work/{name}.csv"}'
+    project.write("conf/base/catalog.yml", entry)
+    nodes = f"""from kedro.pipeline import node, pipeline
+def prepare(df):
+    {feature}    return df
+def create_pipeline():
+    return pipeline([node(prepare, "raw_table", "ready_table")])"""
+    write(project, nodes=nodes, train='df = pd.read_csv("work/ready.csv")\n' + SCORE)
+    assert project.found("train.py") == found
+
+
+@pytest.mark.parametrize(("option", "found"), [("encoded", ["train.py LL102"]), ("plain", [])])
+def test_a_group_in_hydras_store_names_the_file(project, option, found):
+    project.write("conf/main.yaml", f"defaults: [data: {option}]")
+    train = f"""import hydra
+from dataclasses import dataclass
+from hydra.core.config_store import ConfigStore
+@dataclass
+class Source:
+    path: str = "work/table.csv"
+store = ConfigStore.instance()
+store.store(group="data", name="encoded", node=Source)
+store.store(group="data", name="plain", node=Source(path="raw/pumps.csv"))
+@hydra.main(config_path="conf", config_name="main")
+def main(cfg):
+    df = pd.read_csv(cfg.data.path)
+    {SCORE}main()"""
+    write(project, prepare=READ + ENCODE + SAVE, train=train)
+    assert project.found("train.py") == found

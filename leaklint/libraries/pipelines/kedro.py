@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
@@ -20,6 +21,9 @@ from leaklint.libraries.tables import files
 from leaklint.trace.marks import ANY
 
 MAX_NODES = 200
+# Matching a name to a pattern backtracks once for each placeholder.
+MAX_PLACEHOLDERS, MAX_NAME = 4, 100
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _FRAMES = ("pandas.", "polars.", "spark.")
 
 
@@ -139,7 +143,7 @@ class KedroSession(Value):
             if maker:
                 self._start(maker)
         if name not in self._values:
-            is_frame = str(lookup(self._catalogue, [name, "type"])).startswith(_FRAMES)
+            is_frame = str(self._option(name, "type")).startswith(_FRAMES)
             path = self._path(name) or Const(name)
             self._values[name] = files.recall(Call(run, "load"), path, frame=is_frame or None)
         # Each node gets a table of its own.
@@ -147,8 +151,18 @@ class KedroSession(Value):
         return copied(value) if is_table(value) else value
 
     def _path(self, name: str) -> Value | None:
-        path = lookup(self._catalogue, [name, "filepath"])
+        path = self._option(name, "filepath")
         return Const(path) if isinstance(path, str) and ANY not in path else None
+
+    def _option(self, name: str, option: str) -> object:
+        """From the data set's own entry, or else from the most specific factory that matches."""
+        if name in self._catalogue:
+            return lookup(self._catalogue, [name, option])
+        for pattern in sorted(self._catalogue, key=lambda text: -len(_PLACEHOLDER.sub("", text))):
+            if (parts := _placeholders(pattern, name)) is not None:
+                text = str(lookup(self._catalogue, [pattern, option]))
+                return _filled(text, parts)
+        return ANY
 
     @cached_property
     def _other_makers(self) -> dict[str, KedroNode]:
@@ -179,6 +193,19 @@ class KedroSession(Value):
     @cached_property
     def _catalogue(self) -> parsing.Plain:
         return self._configuration("catalog")
+
+
+def _placeholders(pattern: str, name: str) -> dict[str, str] | None:
+    """What each `{part}` of a factory's pattern stands for in a name."""
+    literals, parts = (pieces := _PLACEHOLDER.split(pattern))[::2], pieces[1::2]
+    if len(parts) > MAX_PLACEHOLDERS or len(name) > MAX_NAME:
+        return None
+    match = re.fullmatch("(.+?)".join(map(re.escape, literals)), name)
+    return dict(zip(parts, match.groups(), strict=True)) if match else None
+
+
+def _filled(text: str, parts: dict[str, str]) -> str:
+    return _PLACEHOLDER.sub(lambda found: parts.get(found[1], ANY), text)
 
 
 def _by_output(nodes: Sequence[KedroNode]) -> dict[str, KedroNode]:

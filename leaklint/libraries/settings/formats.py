@@ -16,6 +16,7 @@ from leaklint.libraries.settings.mapping import (
     unknown_setting,
     wrapped,
 )
+from leaklint.libraries.storage.streams import path_of
 from leaklint.libraries.tables import files
 from leaklint.source.project import CODE
 
@@ -38,7 +39,7 @@ def _from_disk(run: Context, path: Value, syntax: str) -> Value | None:
     plain = parsing.read(run, text_of(path), syntax)
     if plain is None or _holds_data(plain):
         return None
-    return as_value(run, plain, overridable=not is_fixed(path))
+    return as_value(run, plain, overridable=not is_fixed(path_of(path)))
 
 
 def _may_be_written(run: Context, syntax: str) -> bool:

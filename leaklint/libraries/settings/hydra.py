@@ -18,10 +18,22 @@ from leaklint.libraries.common import each, first_argument
 from leaklint.libraries.settings import by_name, parsing, records, stages
 from leaklint.libraries.settings.interpolation import Interpolation, merged, nested
 from leaklint.libraries.settings.mapping import SettingsMap, as_value, unknown_setting, wrapped
+from leaklint.libraries.storage.streams import path_of
 
 MAX_FILES = 100
 _PACKAGE = re.compile(rb"^#\s*@package\s+([\w.]+)", re.MULTILINE)
-_FOLDER = "hydra.folder"
+_FOLDER, _STORED = "hydra.folder", "hydra.stored:"
+
+
+class ConfigStore(Value):
+    """What the code stores here is found as a file of that group and name would be."""
+
+    def method(self, call: Call) -> Value:
+        name, node, group = call.get(0, "name"), call.get(1, "node"), call.get(2, "group")
+        if call.name == "store" and name and node:
+            path = posixpath.join(text_of(group) if group else "", text_of(name))
+            call.run.settings[_STORED + path] = node
+        return self
 
 
 class Composition:
@@ -38,6 +50,10 @@ class Composition:
             self.folder, name if name.endswith((".yaml", ".yml")) else f"{name}.yaml"
         )
         plain = parsing.read(self.run, path) if self._left >= 0 else None
+        stored = self.run.settings.get(_STORED + name.removesuffix(".yaml"))
+        if plain is None and stored and self._left >= 0:
+            found = records.as_plain(self.run, stored)
+            plain = found if isinstance(found, dict) else None
         if plain is None:
             return None
         header = None if placed else _PACKAGE.search(self.run.read_file(path) or b"")
@@ -112,7 +128,7 @@ def _main(call: Call, function: Function) -> Value:
     folder = _beside_code(run, call.get(0, "config_path"))
     for parameter in function.parameters[:1]:
         settings = _compose(run, folder, name, stages.arguments(run) or ())
-        # Without a file, the settings are a dataclass in the `ConfigStore`.
+        # Settings that were not found are likely to be the dataclass that is asked for.
         schema = None if isinstance(settings, Dict) else records.class_of(run, function, parameter)
         function.defaults[parameter.arg] = (
             records.built(run, schema, settings) if schema else settings
@@ -169,7 +185,9 @@ def _load(call: Call) -> Value:
     plain = parsing.read(call.run, text_of(path), "yaml")
     if plain is None:
         return unknown_setting(call.run)
-    return as_value(call.run, Interpolation(plain).resolve(plain), overridable=not is_fixed(path))
+    return as_value(
+        call.run, Interpolation(plain).resolve(plain), overridable=not is_fixed(path_of(path))
+    )
 
 
 def _merge(call: Call) -> Value:
@@ -195,6 +213,7 @@ LIBRARIES = (
         {
             "hydra.main": Decorator(_main),
             **each("initialize initialize_config_dir", _initialize),
+            **each("ConfigStore ConfigStore.instance", lambda call: ConfigStore()),
             "compose": _compose_call,
             **each("instantiate utils.call", _instantiate),
             **each(

@@ -10,6 +10,7 @@ from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.lists import MAX_ITEMS, Seq
 from leaklint.interpreter.values import FromSettings, Likely, is_fixed, text_of, text_value
 from leaklint.libraries.settings import parsing
+from leaklint.libraries.storage.streams import path_of
 from leaklint.trace.marks import ANY, NO_MARKS
 
 
@@ -152,4 +153,4 @@ def as_value(run: Context, plain: object, *, overridable: bool) -> Value:
 def from_file(run: Context, path: Value, syntax: str = "") -> Value | None:
     """A file that an option picks is only the likely one, and so are its values."""
     plain = parsing.read(run, text_of(path), syntax)
-    return None if plain is None else as_value(run, plain, overridable=not is_fixed(path))
+    return None if plain is None else as_value(run, plain, overridable=not is_fixed(path_of(path)))

@@ -10,9 +10,12 @@ from leaklint.interpreter.core import NONE, Call, Const, Context, Handler, Value
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.functions import Function
 from leaklint.interpreter.library import Library
+from leaklint.interpreter.lists import Seq
 from leaklint.interpreter.modules import resolved
 from leaklint.libraries.common import each, first_argument
 from leaklint.libraries.settings.mapping import likely, unknown_setting
+from leaklint.libraries.settings.parsing import MAX_DEPTH, MAX_VALUES
+from leaklint.trace.marks import ANY
 
 
 def _field(call: Call) -> Value:
@@ -26,6 +29,26 @@ def _field(call: Call) -> Value:
 def fields_of(run: Context, record: Instance) -> Dict:
     names = dict.fromkeys([*record.cls.fields, *record.fields])
     return Dict((Const(name), record.attribute(run, name)) for name in names)
+
+
+def as_plain(run: Context, value: Value) -> object:
+    """A record, or the defaults of its class, as the data that a settings file would hold."""
+    left = MAX_VALUES
+
+    def convert(value: Value, depth: int) -> object:
+        nonlocal left
+        left -= 1
+        if left < 0 or depth > MAX_DEPTH:
+            return ANY
+        value = run.call(value) if isinstance(value, Class) else value
+        value = fields_of(run, value) if isinstance(value, Instance) else value
+        if isinstance(value, Dict):
+            return {name: convert(inner, depth + 1) for name, inner in value.named.items()}
+        if isinstance(value, Seq):
+            return [convert(inner, depth + 1) for inner in value.items]
+        return value.value if isinstance(value, Const) else ANY
+
+    return convert(value, 0)
 
 
 def as_mapping(call: Call) -> Value:

@@ -7,7 +7,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from functools import reduce
-from itertools import takewhile
+from itertools import islice, product, takewhile
 
 from leaklint.interpreter.core import Call, Const, Context, Value
 from leaklint.libraries.settings import parsing
@@ -15,6 +15,8 @@ from leaklint.libraries.settings.interpolation import Interpolation, merged
 from leaklint.libraries.settings.mapping import as_value, unknown_setting
 from leaklint.trace.marks import ANY
 
+# The program is followed once for each of the stages that run it.
+MAX_STAGES = 6
 _SHELL_OPERATOR = re.compile(r"&&|\|\|?|;|\d?[<>].*")
 
 
@@ -35,8 +37,23 @@ def _commands(run: Context, plan: parsing.Plain) -> Iterator[str]:
     stages = plan.get("stages")
     for stage in stages.values() if isinstance(stages, dict) else ():
         body = stage.get("do", stage) if isinstance(stage, dict) else None
-        for command in _listed(body.get("cmd")) if isinstance(body, dict) else ():
-            yield str(Interpolation(known).resolve(command))
+        if not isinstance(body, dict):
+            continue
+        for variant in islice(_variants(stage, known), MAX_STAGES):
+            for command in _listed(body.get("cmd")):
+                yield str(Interpolation({**known, **variant}).resolve(command))
+
+
+def _variants(stage: parsing.Plain, known: parsing.Plain) -> Iterator[parsing.Plain]:
+    """`item` and `key` for each stage that a `foreach` or a `matrix` stands for."""
+    listed, matrix = (Interpolation(known).resolve(stage.get(k)) for k in ("foreach", "matrix"))
+    if isinstance(matrix, dict):
+        for values in product(*map(_listed, matrix.values())):
+            yield {"item": dict(zip(matrix, values, strict=True))}
+    elif isinstance(listed, dict):
+        yield from ({"key": key, "item": item} for key, item in listed.items())
+    else:
+        yield from ({"item": item} for item in _listed(listed) or [ANY])
 
 
 def _listed(value: object) -> list[object]:
@@ -49,7 +66,7 @@ def _names_program(word: str, program: str) -> bool:
 
 
 def arguments(run: Context) -> list[str] | None:
-    """The words after the program's name, if the stages that run it agree on them."""
+    """The words after the program's name, in the stage that is being followed."""
     plan = parsing.read(run, "dvc.yaml")
     program = run.program.replace(os.sep, "/")
     found: list[list[str]] = []
@@ -65,4 +82,6 @@ def arguments(run: Context) -> list[str] | None:
                 found.append(list(takewhile(lambda w: not _SHELL_OPERATOR.fullmatch(w), rest)))
     if not found:
         return None
-    return [same[0] if len(set(same)) == 1 else ANY for same in zip(*found, strict=False)]
+    distinct = list(dict.fromkeys(map(tuple, found)))[:MAX_STAGES]
+    run.launches = len(distinct)
+    return list(distinct[run.launch])

@@ -24,9 +24,9 @@ from leaklint.trace.table_facts import Guess
 # Each candidate costs a trace, so only the likeliest are looked into.
 MAX_CANDIDATES = 10
 
-_ANY_FILE = (".write.", "dump(", "shutil.")
+_ANY_FILE = (".write.", "dump(", "dumps(", "shutil.", "def create_pipeline")
 _WRITING_BY_SUFFIX = {
-    **each(".csv .tsv", (".to_csv", ".write_csv", ".sink_csv", ".savetxt")),
+    **each(".csv .tsv", (".to_csv", ".write_csv", ".sink_csv", ".savetxt", ".writerows")),
     **each(".parquet .pq", (".to_parquet", ".write_parquet", ".sink_parquet")),
     **each(".npy .npz", (".save(", ".savez")),
     **each(".xlsx .xls", (".to_excel",)),
@@ -34,9 +34,11 @@ _WRITING_BY_SUFFIX = {
 }
 WRITING = (
     *(".to_csv", ".to_parquet", ".to_feather", ".to_pickle", ".to_excel", ".to_json", ".to_hdf"),
-    *(".to_sql", ".write_", ".sink_", ".save", "Checkpoint", "imwrite", *_ANY_FILE),
+    *(".to_sql", ".write_", ".sink_", ".save", "Checkpoint", "imwrite", ".writerows", *_ANY_FILE),
 )
 READING = (".read_", ".scan_", ".read.", "load", "_from_directory", "ImageFolder", "Booster(")
+# DVC's stages and Kedro's catalogue put the names of files together for the code.
+_NAME_TEMPLATES = ("dvc.yaml", "catalog.yml", "catalog.yaml")
 _CALLS_AT_TOP = re.compile(rb"^(?:if __name__|(?!def |class )\w[\w., =]*\()", re.MULTILINE)
 _PLAIN_READ = re.compile(rb"\b(read_|scan_|load)\w*\(")
 
@@ -106,10 +108,10 @@ def _candidates(run: Context, place: DataPath, signs: Sequence[str]) -> list[str
     if signs is not READING:
         named = tuple(path for path in named if not _only_reads(path, place.name))
     able = set(run.search(signs, CODE))
-    stem = place.name.rsplit(".", 1)[0]
     # A name in a settings file or a module of constants can be used by any program.
     shared = not able.issuperset(named) or any(path.endswith(".py") for path in named)
-    others = able if shared else able.intersection(run.search([f'"{stem}"', f"'{stem}'"], CODE))
+    shared = shared or bool(run.search((), _NAME_TEMPLATES))
+    others = able if shared else able.intersection(run.search(_pieces(place.name), CODE))
     # One that cannot write may hand the name to a helper, if it is a program at all.
     scripts = (
         p
@@ -124,6 +126,14 @@ def _candidates(run: Context, place: DataPath, signs: Sequence[str]) -> list[str
         p for p in ranked if run.project.check_tests or not holds_only_tests(p, text_of_file(p))
     )
     return list(itertools.islice(programs, MAX_CANDIDATES))
+
+
+def _pieces(name: str) -> list[str]:
+    """What stands in code that puts the name together, as `f"{part}_scaled.csv"` does."""
+    stem = name.rsplit(".", 1)[0]
+    joints = [joint.start() for joint in re.finditer(r"[_-]", stem)]
+    ends = (piece for at in joints for piece in ("}" + name[at:], name[: at + 1] + "{"))
+    return [f'"{stem}"', f"'{stem}'", *ends]
 
 
 def _signs_of_writing(wanted: DataPath) -> tuple[str, ...]:

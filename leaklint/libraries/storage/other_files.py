@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from leaklint.interpreter.library import Library, takes
 from leaklint.libraries.common import each
+from leaklint.libraries.storage import streams
 from leaklint.libraries.tables import files
 
 LIBRARY = Library(
-    packages=("shutil", "cv2", "cloudpickle", "skops", "safetensors"),
+    packages=("shutil", "cv2", "cloudpickle", "skops", "safetensors", "csv", "gzip", "bz2", "lzma"),
     calls={
         **each(
             "shutil.copy shutil.copy2 shutil.copyfile shutil.move",
             takes("src as source, dst as path", files.copy_file),
         ),
+        **each("gzip.open bz2.open lzma.open GzipFile BZ2File LZMAFile", streams.open_file),
+        **each("csv.writer DictWriter", lambda call: files.CsvWriter(call.get(0, "f"))),
         "imwrite": takes("filename as path, img as value", files.save),
         **each("dump save_file", takes("obj|tensors as value, file|filename as path", files.save)),
         **each("load load_file", takes("file|filename as path", files.reader(frame=None))),
     },
+    scalar_methods=each("write write_bytes", files.write_bytes),
 )

@@ -22,7 +22,7 @@ from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.lists import strings
 from leaklint.interpreter.values import Unknown, copied, text_of
 from leaklint.libraries import file_paths
-from leaklint.libraries.storage import links, places
+from leaklint.libraries.storage import links, places, streams
 from leaklint.libraries.tables import shapes, time
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Choose, Read, Write
@@ -69,12 +69,20 @@ def recall(call: Call, path: Value | None, *, frame: bool | None) -> Value:
     run = call.run
     # A sheet or a key picks one of the tables in a file.
     part = call.get("part") or call.get("skiprows")
-    if not part and (written := stored(run, path)):
+    position, repeated = streams.advance(path), streams.is_in_loop(run, path)
+    path = path and streams.path_of(path)
+    written = None if part else stored(run, path)
+    if written and frame is None:
+        is_any = repeated and isinstance(written, streams.Records)
+        written = None if is_any else streams.record_at(written, position)
+    elif isinstance(written, streams.Records):
+        written = streams.as_one_table(written)
+    if written:
         if frame is None or not is_table(written):
             return copied(written)
         return Table(written.data._replace(frame=frame, single=False).indexed_by(None))
     place = links.place_of(run, text_of(_path(path)))
-    key = (place.meanings[0] if place.is_sure else key_of(path), key_of(part))
+    key = (place.meanings[0] if place.is_sure else key_of(path), key_of(part), position)
     if key not in run.files or path is None:
         name = (
             text_of(path).replace(ANY, "...").removeprefix(run.project.root + "/")
@@ -92,6 +100,9 @@ def recall(call: Call, path: Value | None, *, frame: bool | None) -> Value:
 def note_written(run: Context, path: Value | None, value: Value) -> None:
     key = _path(path)
     run.trace.add(Write(run.site, text_of(key)))
+    assert isinstance(run.written, Dict)
+    if streams.advance(path) and (entry := run.written.entries.get(key.key)):
+        value = streams.extended(entry[1], value)
     run.written.set_item(run, key, value)
 
 
@@ -108,7 +119,10 @@ def reader(*, frame: bool | None) -> Handler:
 
 def read_table(call: Call) -> Value:
     run = call.run
-    data = run.rows_in(recall(call, call.get("path"), frame=True))
+    contents = recall(call, call.get("path"), frame=True)
+    if call.name == "read_pickle" and not isinstance(contents, Table | Scalar):
+        return contents
+    data = run.rows_in(contents)
     if (names := call.get("names")) and strings(names)[1]:
         data = shapes.relabel(data, names)
     if strings(used := call.get("usecols"))[1]:
@@ -139,6 +153,40 @@ def write_table(call: Call) -> Value:
 
 def save(call: Call) -> Value:
     return remember(call, call.get("path"), call.get("value") or NONE)
+
+
+class Pickled(Value):
+    """The bytes that `pickle.dumps` gives."""
+
+    def __init__(self, value: Value) -> None:
+        self.value = copied(value)
+
+
+def from_bytes(call: Call) -> Value:
+    """What is read from a file stands for the file."""
+    given = call.get("path")
+    if isinstance(given, Pickled):
+        return copied(given.value)
+    if isinstance(given, Scalar) and given.text:
+        return recall(call, given, frame=None)
+    return call.run.unknown_call(call)
+
+
+def write_bytes(call: Call) -> Value:
+    given, path = call.get(0), call.receiver or NONE
+    if isinstance(given, Pickled):
+        return remember(call, path, given.value)
+    return Scalar(path.marks | call.marks)
+
+
+class CsvWriter(Value):
+    def __init__(self, file: Value | None) -> None:
+        self.file = file
+
+    def method(self, call: Call) -> Value:
+        call.run.show(call.marks)
+        rows = call.data(0) if call.name == "writerows" else None
+        return remember(call, self.file, Table(rows)) if rows else NONE
 
 
 def save_arrays(call: Call) -> Value:
