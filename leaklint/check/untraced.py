@@ -34,7 +34,7 @@ def followed_scores(trace: Trace) -> int:
 
 
 def what_was_lost(trace: Trace) -> Untraced | None:
-    gap = next(_Search(trace).gaps(), None)
+    gap = next(_GapSearch(trace).gaps(), None)
     if gap is None:
         return None
     at = gap.site.within(trace.document.path).location()
@@ -45,7 +45,7 @@ def _own(trace: Trace, kind: type[SomeFact]) -> list[SomeFact]:
     return [fact for fact in trace.all(kind) if trace.is_own(fact.site)]
 
 
-class _Search:
+class _GapSearch:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
         self._calls = {call.site.node: call for call in trace.all(UnknownCall)}

@@ -93,6 +93,7 @@ def catalogue_for(hints: Hints, plugins: Sequence[Library] = ()) -> Catalogue:
         "split",
         "score",
         "evaluate",
+        "pipeline",
     ]
     signs += [name.rpartition(".")[2] for library in own for name in library.calls]
     return Catalogue(own, BUILT_IN, LibraryHooks(signs))

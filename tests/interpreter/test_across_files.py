@@ -88,5 +88,6 @@ def test_modules_are_never_run_and_may_import_each_other(project):
         "broken.py": "\0",
         "a.py": f"{LOAD}import one, broken\nZ = one.prepare(broken.fix(X))\n{SCORE}",
     }
-    assert check(project, files, "a.py") == {"version": 1, "diagnostics": [], "errors": []}
+    report = check(project, files, "a.py")
+    assert report["diagnostics"] == report["errors"] == []
     assert not (project.root / "ran").exists()
