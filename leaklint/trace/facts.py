@@ -141,7 +141,11 @@ class Train(Fact):
     @property
     def title(self) -> str:
         """What the user calls the model."""
-        return self.name if self.name.isidentifier() else self.model.label or self.name
+        return (
+            self.name
+            if self.name.isidentifier()
+            else self.model.label or self.name or self.estimator
+        )
 
 
 @dataclass(eq=False, repr=False)
@@ -154,6 +158,10 @@ class Prediction(ModelOutput):
     subject: str
     staged: bool = False
     """Whether there is one prediction for each round of training."""
+    forecast: bool = False
+    """Whether the model was told a horizon, so that only the labels say which rows it meant."""
+    rolling: bool = False
+    """Whether the forecast's origin moves on, so that the labels it has seen lie before it."""
 
 
 @dataclass(eq=False, repr=False)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from leaklint.interpreter.core import Context, Table, Value, is_table
 from leaklint.interpreter.lists import Seq
 from leaklint.trace.data import Data, Varies
-from leaklint.trace.facts import Choose, Loss, Prediction, Score, Split, Train
+from leaklint.trace.facts import Choose, Learn, Loss, Prediction, Score, Split, Train
 from leaklint.trace.kinds import Curve, ScoreKind
 from leaklint.trace.marks import (
     NO_MARKS,
@@ -19,6 +19,8 @@ from leaklint.trace.marks import (
     select_marks,
     source_columns,
 )
+from leaklint.trace.rows import shares
+from leaklint.trace.table_facts import ModelOutput
 
 # An ensemble can hold many predictions; a score of it is recorded for the latest few.
 MAX_PREDICTIONS = 24
@@ -56,6 +58,7 @@ def grade(run: Context, values: Sequence[Value], curve: Curve | None = None) -> 
     for value, own in zip(values, marks, strict=True):
         for found in list_marks(Prediction, own)[-MAX_PREDICTIONS:]:
             features = _picked(found.features, value.data if is_table(value) else None)
+            features = _forecast_for(found, values) if found.forecast else features
             if found.train:
                 along = curve or (Curve.ROUNDS if found.staged else None)
                 given = found.train, features, found.subject
@@ -75,6 +78,21 @@ def _picked(features: Data, outputs: Data | None) -> Data:
     if outputs and narrower and outputs.rows.sides > features.rows.sides:
         return features.on(outputs.rows, outputs.history)
     return features
+
+
+def _forecast_for(found: Prediction, values: Sequence[Value]) -> Data:
+    """The rows that a forecast is judged on: those of the labels, within its horizon."""
+    listed = (v for v in values if is_table(v) or (isinstance(v, Seq) and v.holds_rows))
+    labels = next((v.as_data() for v in listed if not has_mark(ModelOutput, v.marks)), None)
+    horizon = found.features
+    if labels is None or found.train is None:
+        return horizon
+    trained = found.train.rows
+    if shares(labels.rows, trained) and labels.rows != trained:
+        aligned = shares(labels.rows, horizon.rows) and not shares(horizon.rows, trained)
+        if aligned or found.rolling:
+            return horizon
+    return horizon.on(labels.rows, labels.history).plus(select_marks(Learn, labels.marks))
 
 
 def meets_labels(values: Sequence[Value]) -> bool:
