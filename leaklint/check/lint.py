@@ -15,9 +15,10 @@ from leaklint.check.places import one_for_each_place, position
 from leaklint.check.silencing import Silencer
 from leaklint.check.tracing import trace_document
 from leaklint.check.untraced import followed_scores, what_was_lost
-from leaklint.diagnostic import Diagnostic
+from leaklint.diagnostic import Diagnostic, Location
 from leaklint.interpreter.recording import Extent
 from leaklint.report.results import Reach
+from leaklint.report.trace_listing import describe
 from leaklint.ruleset.selection import UNUSED_SUPPRESSION
 from leaklint.ruleset.suppression import statement_lines
 from leaklint.source.unit_tests import holds_only_tests
@@ -25,6 +26,7 @@ from leaklint.trace.facts import Read, Write
 
 if TYPE_CHECKING:
     from leaklint.config import Settings
+    from leaklint.report.picture.model import Picture
     from leaklint.report.results import Untraced
     from leaklint.source.document import Cell, Document
     from leaklint.source.project import Project, WordSearch
@@ -45,6 +47,7 @@ class Placed:
     statement: str = ""
     cause: Placed | None = None
     borrowed: bool = False
+    picture: Picture | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,8 @@ class Outcome:
     placed: tuple[Placed, ...]
     untraced: Untraced | None
     scores: int
+    pictures: tuple[Picture, ...]
+    facts: tuple[tuple[Location | None, str], ...]
     errors: tuple[str, ...]
     imports: dict[str, str | None]
     cells: dict[tuple[str, int | None], Cell]
@@ -82,19 +87,22 @@ def lint_document(
     accepted: frozenset[str] = frozenset(),
     one_fix: bool = False,
     preview: bool = False,
+    pictures: bool = False,
+    facts: bool = False,
 ) -> Outcome:
     """The selected findings that nothing suppresses, in order. Call it inside `run_deep`.
 
     Findings that a baseline has `accepted` are still returned, but no rewrite is sought for them.
     With `one_fix`, the search ends at the first rewrite that is applicable. With `preview`, the
-    rewrites are only to be read, so the dependable ones are not analysed again.
+    rewrites are only to be read, so the dependable ones are not analysed again. `pictures` and
+    `facts` ask for the trace to be drawn, or put in words.
     """
     errors: list[str] = []
     codes = settings.codes_for(Path(document.path))
     project = project or settings.project_of(document.path)
     if not project.check_tests and _holds_only_tests(document):
         document = replace(document, cells=())
-    extent = Extent.HELD if fixes else Extent.FACTS
+    extent = Extent.EDGES if pictures else Extent.HELD if fixes else Extent.FACTS
     trace = trace_document(document, settings.hints, errors, extent, project)
     everything = run_rules(trace, codes, errors)
     silencer = Silencer(trace, settings)
@@ -125,8 +133,14 @@ def lint_document(
         )
         marked = [(replace(d, fix=offered.get(f)) if f else d, f) for d, f in marked]
 
+    drawn = _draw(trace, kept) if pictures else {}
+    shown_in = {found: picture for picture in reversed(drawn) for found in drawn[picture]}
     return Outcome(
-        placed=tuple(_placed(d, f, trace, settings) if f else Placed(d) for d, f in marked),
+        placed=tuple(
+            _placed(d, f, trace, settings, shown_in.get(f)) if f else Placed(d) for d, f in marked
+        ),
+        pictures=tuple(drawn),
+        facts=tuple(describe(trace)) if facts else (),
         untraced=what_was_lost(trace),
         scores=followed_scores(trace),
         errors=tuple(dict.fromkeys(errors)),
@@ -142,6 +156,13 @@ def lint_document(
     )
 
 
+def _draw(trace: Trace, kept: list[Found]) -> dict[Picture, list[Found]]:
+    from leaklint.report.picture.drawing import draw
+
+    drawn = draw(trace, [(found.rule.code, found.finding) for found in kept])
+    return {picture: [kept[number] for number in numbers] for picture, numbers in drawn}
+
+
 def _holds_only_tests(document: Document) -> bool:
     scripts = (cell.text for cell in document.cells if document.kind == "script")
     return any(holds_only_tests(document.path, text.encode(errors="replace")) for text in scripts)
@@ -152,14 +173,16 @@ def _fingerprint(d: Diagnostic, shape: str, occurrence: int, settings: Settings)
     return fingerprint(d.code, shape, occurrence, name)
 
 
-def _placed(diagnostic: Diagnostic, found: Found, trace: Trace, settings: Settings) -> Placed:
+def _placed(
+    diagnostic: Diagnostic, found: Found, trace: Trace, settings: Settings, picture: Picture | None
+) -> Placed:
     site, cause = found.finding.site, None
     if found.at_cause:
         occurrence = copies_before(site, trace.cells)
         mark = _fingerprint(found.at_cause, shape_of(site), occurrence, settings)
-        cause = Placed(replace(found.at_cause, fingerprint=mark), _statement(site))
+        cause = Placed(replace(found.at_cause, fingerprint=mark), _statement(site), picture=picture)
     borrowed = not all(trace.is_own(other) for other, _ in found.finding.related)
-    return Placed(diagnostic, _statement(found.site), cause, borrowed)
+    return Placed(diagnostic, _statement(found.site), cause, borrowed, picture)
 
 
 def _statement(site: Site) -> str:

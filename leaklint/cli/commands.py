@@ -12,7 +12,7 @@ import click
 
 from leaklint.cli import console
 from leaklint.cli.options import FORMATS, Options
-from leaklint.config import FAIL_ON, ConfigError
+from leaklint.config import FAIL_ON, ConfigError, Overrides
 from leaklint.report.text import inert_lines
 from leaklint.version import __version__
 
@@ -171,15 +171,22 @@ def rule(rule: str | None) -> int:
 
 
 @leaklint.command()
-@click.argument("file")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option("--facts", is_flag=True, help="List all that was understood, in place of pictures.")
 @_CONFIG
 @_STDIN_FILENAME
 @_CHECK_TESTS
-def trace(file: str, config: Path | None, stdin_filename: str | None, check_tests: bool) -> int:
-    """Show what was understood of a file, and where the flow was lost."""
+def trace(
+    paths: tuple[str, ...],
+    facts: bool,
+    config: Path | None,
+    stdin_filename: str | None,
+    check_tests: bool,
+) -> int:
+    """Draw which rows each step saw, from the raw file to the score."""
     from leaklint.cli.trace import run_trace
 
-    return run_trace(file, config, stdin_filename, check_tests)
+    return run_trace(paths, Overrides(config, check_tests=check_tests), stdin_filename, facts=facts)
 
 
 @leaklint.command()

@@ -6,6 +6,7 @@ import io
 import os
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TextIO
 
@@ -34,6 +35,11 @@ def painter(stream: TextIO | None, choice: str = "auto") -> Paint:
     if os.environ.get("NO_COLOR"):
         return Paint(False)
     return Paint(os.environ.get("FORCE_COLOR", "") not in ("", "0") or _is_terminal(stream))
+
+
+def can_show(stream: TextIO | None, characters: Iterable[str]) -> bool:
+    encoding = getattr(stream, "encoding", None) or "ascii"
+    return all(character.encode(encoding, "ignore") for character in characters)
 
 
 def write(stream: TextIO | None, content: str | bytes) -> None:

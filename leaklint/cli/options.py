@@ -11,6 +11,7 @@ FORMATS = {
     "full": Detail.PREVIEWS,
     "concise": Detail.PLAIN,
     "json": Detail.FIXES,
+    "html": Detail.PAGE,
     "lsp": Detail.FILE_LINES,
     "sarif": Detail.FILE_LINES,
     "github": Detail.FILE_LINES,

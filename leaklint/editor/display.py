@@ -5,14 +5,17 @@ from __future__ import annotations
 import html
 import re
 from dataclasses import replace
+from functools import partial
 
 from leaklint import paths
 from leaklint.diagnostic import Location, Severity
 from leaklint.editor.session import Live, RunsAnalysis
 from leaklint.report.diff import fix_diff
 from leaklint.report.full import render_entry
+from leaklint.report.picture import text
 from leaklint.report.results import Entry, Excerpt
 from leaklint.report.style import Paint
+from leaklint.report.templating import template
 from leaklint.report.text import inert, inert_lines
 
 _MOST_LINES = 4
@@ -31,7 +34,18 @@ _BLOCK = "margin:2px 0 6px;padding:0;background:none;white-space:pre-wrap"
 
 def bundle(live: Live) -> dict[str, str]:
     entry = _entry(live)
-    return {"text/plain": render_entry(entry, Paint(False)).rstrip("\n"), "text/html": _html(entry)}
+    plain, drawn = render_entry(entry, Paint(False)), ""
+    if picture := live.picture:
+        name = partial(_short_place, live.view)
+        plain += "\n" + text.render(picture, name, Paint(False))
+        drawn = template("cell_output.html").render(picture=picture, name=name)
+    return {"text/plain": plain.rstrip("\n"), "text/html": _html(entry, drawn)}
+
+
+def _short_place(view: RunsAnalysis, at: Location) -> str:
+    if at.path == paths.shown(view.document.path):
+        return f"In [{view.prompts[at.cell]}]:{at.line}"
+    return text.short_place(at, home="")
 
 
 def _entry(live: Live) -> Entry:
@@ -53,7 +67,7 @@ def _excerpt(at: Location, view: RunsAnalysis) -> Excerpt:
     return Excerpt(named, tuple(line.rstrip("\r\n") for line in lines), (at.line, at.end_line))
 
 
-def _html(entry: Entry) -> str:
+def _html(entry: Entry, picture: str) -> str:
     d = entry.diagnostic
     colour = _COLOURS[d.severity]
     parts = [f"<div><b>leaklint {d.severity} {_escaped(d.code)}</b>: {_prose(d.message)}</div>"]
@@ -65,6 +79,7 @@ def _html(entry: Entry) -> str:
         if len(lines) > _MOST_LINES:
             lines[_MOST_LINES - 1 :] = ["..."]
         parts += [f'<div style="opacity:.75">{_escaped(where)}{label}</div>', _block(lines)]
+    parts.append(picture)
     if d.help:
         parts.append(f'<div style="white-space:pre-wrap"><b>Help</b>: {_prose(d.help)}</div>')
     if d.fix:

@@ -13,6 +13,7 @@ from leaklint.config import Settings
 from leaklint.diagnostic import Diagnostic
 from leaklint.editor.history import CellRun, KernelHistory
 from leaklint.editor.project import Configured, project_for
+from leaklint.report.picture.model import Picture
 from leaklint.report.results import Untraced
 from leaklint.source import Cell, Document, SourceError
 from leaklint.source.parsing.cell_parser import reparse_cell
@@ -38,6 +39,7 @@ class Live:
 
     diagnostic: Diagnostic
     view: RunsAnalysis
+    picture: Picture | None = None
 
     @property
     def cells(self) -> list[int | None]:
@@ -97,8 +99,11 @@ class KernelSession:
             wanted = {live.diagnostic.fingerprint for live in findings if live.view is view}
             others = {d.fingerprint for d in view.outcome.diagnostics} - wanted
             accepted = frozenset(map(local_part, others))
-            outcome = lint_document(view.document, view.settings, accepted=accepted)
-            rewritten += [Live(d, view) for d in outcome.diagnostics if d.fingerprint in wanted]
+            outcome = lint_document(view.document, view.settings, accepted=accepted, pictures=True)
+            drawn = {placed.diagnostic: placed.picture for placed in outcome.placed}
+            rewritten += [
+                Live(d, view, drawn[d]) for d in outcome.diagnostics if d.fingerprint in wanted
+            ]
         return [live if self._can_be_followed(live) else _without_fix(live) for live in rewritten]
 
     def _can_be_followed(self, live: Live) -> bool:

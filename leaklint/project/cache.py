@@ -138,7 +138,7 @@ class Cache:
 
 
 def _cacheable(task: Task) -> bool:
-    return task.data is None and task.detail is not Detail.PLAN
+    return task.data is None and task.detail not in (Detail.PLAN, Detail.PAGE)
 
 
 def _folders(imports: Iterable[str]) -> list[str]:

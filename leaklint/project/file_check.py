@@ -91,7 +91,9 @@ def _analyse(task: Task, source: SourceFile) -> FileResult:
         project=task.project,
         fixes=task.detail.has_rewrites,
         accepted=task.accepted,
-        preview=task.detail is Detail.PREVIEWS,
+        preview=task.detail in (Detail.PREVIEWS, Detail.PAGE),
+        pictures=task.detail.has_pictures,
+        facts=task.detail is Detail.FACTS,
     )
     sources = {source.path: source} if task.detail is Detail.FILE_LINES else None
     diffs: dict[tuple[Edit, ...], str] = {(): ""}
@@ -109,7 +111,9 @@ def _analyse(task: Task, source: SourceFile) -> FileResult:
         diff = diffs[fix.edits] if fix else ""
         cause = entry(placed.cause) if placed.cause else None
         diagnostic = replace(diagnostic, path=own.path, related=tuple(related))
-        return Entry(diagnostic, excerpts, diff, placed.statement, cause, placed.borrowed)
+        return Entry(
+            diagnostic, excerpts, diff, placed.statement, cause, placed.borrowed, placed.picture
+        )
 
     errors, plan = list(outcome.errors), None
     if task.detail is Detail.PLAN:
@@ -121,6 +125,8 @@ def _analyse(task: Task, source: SourceFile) -> FileResult:
         tuple(map(entry, outcome.placed)),
         untraced=outcome.untraced,
         scores=outcome.scores,
+        pictures=outcome.pictures,
+        facts=outcome.facts,
         errors=tuple(dict.fromkeys(errors)),
         digest=hashlib.sha256(source.data).hexdigest(),
         imports=outcome.imports,

@@ -17,10 +17,18 @@ class Detail(StrEnum):
     FIXES = "fixes"
     FILE_LINES = "file-lines"
     PLAN = "plan"
+    FACTS = "facts"
+    PICTURES = "pictures"
+    PAGE = "page"
+    """Previews and pictures."""
 
     @property
     def has_rewrites(self) -> bool:
-        return self in (Detail.PREVIEWS, Detail.FIXES, Detail.PLAN)
+        return self in (Detail.PREVIEWS, Detail.FIXES, Detail.PLAN, Detail.PAGE)
+
+    @property
+    def has_pictures(self) -> bool:
+        return self in (Detail.PICTURES, Detail.PAGE)
 
 
 @dataclass(frozen=True)

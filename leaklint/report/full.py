@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Iterator
 
 from leaklint.report.results import Entry, Excerpt, Report
 from leaklint.report.style import SEVERITY_COLOURS, Paint
-from leaklint.report.text import count, inert, inert_lines, place
+from leaklint.report.text import count, inert, inert_lines, place, text_width
 
 _MOST_LINES = 4
 _MOST_PLACES = 10
@@ -75,8 +74,8 @@ def _excerpt(excerpt: Excerpt, width: int, mark: str, colour: str, paint: Paint)
         yield paint(f"{number:>{width}} | ", "blue") + before + marked + after
         label = f" {inert(at.message)}" if at.message and number == last else ""
         if marked or number == last:
-            underline = paint(mark * max(_width(marked), 1) + label, colour, bold=True)
-            yield paint(f"{'':>{width}} | ", "blue") + " " * _width(before) + underline
+            underline = paint(mark * max(text_width(marked), 1) + label, colour, bold=True)
+            yield paint(f"{'':>{width}} | ", "blue") + " " * text_width(before) + underline
 
 
 def _shorten(before: str, marked: str, after: str) -> tuple[str, str, str]:
@@ -88,14 +87,3 @@ def _shorten(before: str, marked: str, after: str) -> tuple[str, str, str]:
         after = after if len(after) <= side else after[:side] + "..."
     before, marked, after = (inert(part.replace("\t", "    ")) for part in (before, marked, after))
     return before, marked, after
-
-
-def _width(text: str) -> int:
-    """The columns that a terminal gives to `text`."""
-    if text.isascii():
-        return len(text)
-    return sum(
-        2 if unicodedata.east_asian_width(c) in "WF" else 1
-        for c in text
-        if unicodedata.category(c) not in ("Mn", "Me", "Cf")
-    )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from leaklint.diagnostic import Diagnostic, Fix, Location
+from leaklint.report.picture.model import Picture
 from leaklint.ruleset.selection import RuleInfo
 from leaklint.source.project import CODE, WordSearch
 
@@ -33,6 +34,7 @@ class Entry:
     statement: str = ""
     cause: Entry | None = None
     borrowed: bool = False
+    picture: Picture | None = None
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,8 @@ class FileResult:
     untraced: Untraced | None = None
     scores: int = 0
     """How many held-out scores were followed."""
+    pictures: Sequence[Picture] = ()
+    facts: Sequence[tuple[Location | None, str]] = ()
     errors: tuple[str, ...] = ()
     notice: str | None = None
     digest: str | None = None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import unicodedata
 
 from leaklint.diagnostic import Diagnostic, Location
 
@@ -60,3 +61,14 @@ def in_cell(at: Diagnostic | Location, message: str) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" + ("" if number == 1 else "s")
+
+
+def text_width(text: str) -> int:
+    """The columns that a terminal gives to `text`."""
+    if text.isascii():
+        return len(text)
+    return sum(
+        2 if unicodedata.east_asian_width(c) in "WF" else 1
+        for c in text
+        if unicodedata.category(c) not in ("Mn", "Me", "Cf")
+    )
