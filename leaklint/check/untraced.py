@@ -54,8 +54,6 @@ class _GapSearch:
     def gaps(self) -> Iterator[_Gap]:
         """Those that name a cause come first."""
         yield from self._skipped_cells()
-        if not self._signs:
-            return
         if scores := [score for score in _own(self._trace, Score) if score.held_out]:
             for score in scores:
                 yield from self._hidden_steps(score.train.features)

@@ -26,6 +26,11 @@ from leaklint.report.style import Paint
 from leaklint.report.text import inert, place
 from leaklint.ruleset import registry
 
+_NOTHING_TO_DRAW = (
+    "No split or held-out score here. Trace the folder to see where this file leads,\n"
+    "or add --facts for all that was understood.\n"
+)
+
 
 def run_trace(
     names: Sequence[str], overrides: Overrides, stdin_filename: str | None, *, facts: bool
@@ -63,11 +68,14 @@ def _tasks(
     )
     if "-" in names:
         inputs.update([read_stdin(stdin_filename)])
+    named = {*map(paths.shown, names)} | {path for path in inputs if inputs[path] is not None}
     folders = [os.path.abspath(name) for name in names if os.path.isdir(name)]
     for path, data in inputs.items():
         settings = finder.settings.for_folder(paths.absolute(path).parent)
         folder = min((f for f in folders if paths.below(path, f)), key=len, default=None)
-        yield Task(path, settings, settings.project_of(path, folder), detail, not folder, data=data)
+        yield Task(
+            path, settings, settings.project_of(path, folder), detail, path in named, data=data
+        )
 
 
 def _drawings(results: list[FileResult], named: set[str], paint: Paint) -> Iterator[str]:
@@ -81,7 +89,7 @@ def _drawings(results: list[FileResult], named: set[str], paint: Paint) -> Itera
         if result.untraced:
             parts.append(text.paragraph(summary.not_followed(Report((result,), ()))))
         elif not parts and result.path in named:
-            parts.append("No held-out score or split. --facts lists what was understood.\n")
+            parts.append(_NOTHING_TO_DRAW)
         if parts:
             yield paint(inert(result.path), bold=True) + "\n" + "\n".join(parts)
         drawn += pictures

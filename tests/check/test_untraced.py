@@ -11,6 +11,12 @@ METRIC = "from sklearn.metrics import f1_score\n"
 # The program, the name that is lost, the hint for it, and the findings once the hint is given.
 LOST = {
     "step": (LOAD + "import lab\nX = lab.whiten(X)\n" + SCORE, "lab.whiten", "learned-steps", 1),
+    "step before folds": (
+        LOAD + "import lab\nX = lab.whiten(X)\nprint(cross_val_score(SVC(), X, y))\n",
+        "lab.whiten",
+        "learned-steps",
+        1,
+    ),
     "harmless step": (
         LOAD + "import lab\nX = lab.to_grams(X)\n" + SCORE,
         "lab.to_grams",

@@ -45,7 +45,7 @@ def test_rule_suggests_the_closest_name(project: Project) -> None:
 
 def test_trace_places_what_it_understood(project: Project) -> None:
     project.write("a.ipynb", LEAKY_NOTEBOOK)
-    run = project.run("trace", "a.ipynb")
+    run = project.run("trace", "--facts", "a.ipynb")
     assert run.status == 0
     assert any("cell 4:1:36" in line and "split" in line for line in run.out.splitlines())
 

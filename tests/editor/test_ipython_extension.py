@@ -1,5 +1,6 @@
 """`%load_ext leaklint` in a real kernel, running real scikit-learn."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,13 @@ def test_a_finding_comes_with_its_places_and_its_rewrite(kernel: Kernel) -> None
     for text in output.values():
         assert "LL104" in text
         assert "+X_test = scaler.transform(X_test)" in text
+
+
+def test_a_finding_comes_with_its_picture(kernel: Kernel) -> None:
+    kernel.run_all(LOAD, SCALE, SPLIT, FIT)
+    shown = kernel.run("%leaklint").outputs[0]
+    assert re.search(r"In \[\d+\]:\d+ +learn .*█+ █+ LL101", shown["text/plain"])
+    assert 'class="ll-leaked"' in shown["text/html"]
 
 
 def test_the_users_text_stays_text(kernel: Kernel) -> None:

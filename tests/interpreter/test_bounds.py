@@ -73,7 +73,7 @@ def candidates(count):
 def test_a_long_loop_over_candidates_is_cut_short_and_says_so(project, count, cut_short):
     project.write("a.py", candidates(count) + "print(best)\n")
     assert project.found() == ["a.py LL301"]
-    assert ("only the first 16 passes" in project.run("trace", "a.py").out) == cut_short
+    assert ("only the first 16 passes" in project.run("trace", "--facts", "a.py").out) == cut_short
 
 
 def test_a_loop_that_is_cut_short_is_still_confirmed_by_untouched_rows():

@@ -220,7 +220,7 @@ def test_a_module_named_like_its_package_in_a_folder_without_markers(project):
 
 def test_a_project_import_that_is_not_found_is_recorded_as_lost(project):
     write(project, lib__steps=HELPER, runs__a="from steps import scaled\n" + USE)
-    assert "lost: `steps` is in the project" in project.run("trace", "runs/a.py").out
+    assert "lost: `steps` is in the project" in project.run("trace", "--facts", "runs/a.py").out
 
 
 @pytest.mark.parametrize("library", ["pickle", "np"])

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 
 from leaklint.report.picture.model import AGES, Bar, Column, Unit
 from leaklint.trace.kinds import CutKind
-from leaklint.trace.rows import Block, Cut, Rows, Side, excludes, shares
+from leaklint.trace.rows import Block, Cut, Rows, Side, Source, excludes, shares
 
 _UNITS = 24
 _MOST_COLUMNS = 6
@@ -22,10 +23,12 @@ class Layout:
 
     def __init__(self, anchors: Sequence[Rows]) -> None:
         self._fitted = anchors[0]
-        blocks = [Block(b.source.root, b.sides) for rows in anchors for b in rows.blocks]
-        self.sources = list(dict.fromkeys(block.source for block in blocks))
-        parts = (_parts([b for b in blocks if b.source is source]) for source in self.sources)
-        self._parts = [part for of_source in parts for part in of_source][-_MOST_COLUMNS:]
+        self.sources = list(dict.fromkeys(b.source.root for rows in anchors for b in rows.blocks))
+        parts = [part for source in self.sources for part in _parts(source, anchors)]
+        if len(self.sources) > 1:
+            # Stacked tables are split together, so their training rows belong side by side.
+            parts.sort(key=lambda part: _unit(self._fitted, part) == Unit.NONE)
+        self._parts = parts[-_MOST_COLUMNS:]
         narrow = _UNITS // (4 if len(self._parts) <= _ROOMY_COLUMNS else _MOST_COLUMNS)
         self._widths = [narrow] * len(self._parts)
         wide = next((n for n, part in enumerate(self._parts) if _unit(anchors[0], part) != " "), 0)
@@ -59,10 +62,12 @@ class Layout:
 
     def columns(self, names: Mapping[Rows, str]) -> tuple[Column, ...]:
         """`names` holds what the user first called each set of rows."""
-        covered = {
-            tuple(_unit(rows, part) for part in self._parts): name
-            for rows, name in reversed(list(names.items()))
-        }
+        first: dict[tuple[str, ...], str] = {}
+        for rows, name in names.items():
+            first.setdefault(tuple(_unit(rows, part) for part in self._parts), name)
+        # A name that is used for one part after another, as in a helper, tells none of them.
+        uses = Counter(first.values())
+        covered = {units: name for units, name in first.items() if uses[name] == 1}
 
         def name_of(sides: frozenset[Side], part: Block) -> str | None:
             inside = (p.source is part.source and sides <= p.sides for p in self._parts)
@@ -76,7 +81,7 @@ class Layout:
             if last is None or last.cut.kind != CutKind.FOLDS:
                 return "training" if fitted else "held out"
             if last.number:
-                return "inner fold" if fitted else "test fold"
+                return "inner" if fitted else "test fold"
             whole = name_of(part.sides - {last}, part)
             return f"rest of {whole}" if whole else "other folds"
 
@@ -95,22 +100,29 @@ class Layout:
         return (range(*ends) for ends in pairwise([0, *accumulate(self._widths)]))
 
 
-def _parts(blocks: list[Block]) -> list[Block]:
-    """The pieces into which the blocks of one source cut it, leaving out those that none has."""
+def _parts(source: Source, anchors: Sequence[Rows]) -> list[Block]:
+    """The pieces into which the anchors cut a source, leaving out those that none has."""
+    blocks = [block for rows in anchors for block in rows.blocks if block.source.root is source]
     shared = frozenset.intersection(*(block.sides for block in blocks))
-    parts = [Block(blocks[0].source, shared)]
-    cuts = {side.cut for block in blocks for side in block.sides - shared}
-    for cut in sorted(cuts, key=lambda cut: cut.order):
+
+    def seen_by(part: Block) -> list[bool]:
+        return [_unit(rows, part) != Unit.NONE for rows in anchors]
+
+    def halves(part: Block, cut: Cut) -> list[Block]:
         sides = (Side(cut, 0), Side(cut, 1))
         cut_rows = Rows(tuple(block for block in blocks if not block.sides.isdisjoint(sides)))
-        finer = []
-        for part in parts:
-            is_open = not any(excludes(side, own) for side in sides for own in part.sides)
-            is_cut = is_open and shares(cut_rows, Rows((part,)))
-            finer += [Block(part.source, part.sides | {s}) for s in sides] if is_cut else [part]
+        is_open = not any(excludes(side, own) for side in sides for own in part.sides)
+        first, second = (Block(source, part.sides | {side}) for side in sides)
+        is_cut = is_open and shares(cut_rows, Rows((part,))) and seen_by(first) != seen_by(second)
+        return [first, second] if is_cut else [part]
+
+    parts = [Block(source, shared)]
+    cuts = {side.cut for block in blocks for side in block.sides - shared}
+    for cut in sorted(cuts, key=lambda cut: cut.order):
+        finer = [half for part in parts for half in halves(part, cut)]
         if len(finer) <= _MOST_COLUMNS:
             parts = finer
-    return [part for part in parts if shares(Rows(tuple(blocks)), Rows((part,)))] or parts
+    return [part for part in parts if any(seen_by(part))] or parts
 
 
 def _unit(rows: Rows, part: Block) -> str:

@@ -50,7 +50,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Line:
+class PictureLine:
     """One step. A cross-validation has a bar for each fold, and later lines show the last fold."""
 
     place: Location | None
@@ -65,5 +65,5 @@ class Picture:
     """It is `borrowed` if the score is that of another program, which shares a file with this."""
 
     columns: tuple[Column, ...]
-    lines: tuple[Line, ...]
+    lines: tuple[PictureLine, ...]
     borrowed: bool = False

@@ -16,6 +16,7 @@ from leaklint.trace.rows import Rows
 from leaklint.trace.site import Site
 from leaklint.trace.table_facts import Lead, Reorder, Timing
 
+_LONGEST_PATH = 22
 _BY_HAND = {
     CutKind.POSITION: "by position",
     CutKind.RANDOM: "at random",
@@ -24,60 +25,66 @@ _BY_HAND = {
 }
 
 
-class Step(NamedTuple):
+class DrawnStep(NamedTuple):
     order: float
     site: Site | None
     verb: Verb
     words: str
     bars: tuple[Bar, ...]
+    minor: bool = False
+    """Whether it is drawn only with a finding. Listing categories would look like a leak."""
 
 
-def steps(subject: Subject, layout: Layout) -> Iterator[Step]:
+def steps(subject: Subject, layout: Layout) -> Iterator[DrawnStep]:
     for source in layout.sources:
         words = source.description.removeprefix("read from ").strip("`'")
-        yield Step(source.order, source.site, Verb.READ, words, (layout.bar(Rows.of(source)),))
+        if len(words) > _LONGEST_PATH:
+            words = words.rstrip("/").rpartition("/")[2]
+        yield DrawnStep(source.order, source.site, Verb.READ, words, (layout.bar(Rows.of(source)),))
     yield from _preparation(subject, layout)
     yield from _splits(subject, layout)
     for choose in subject.choices:
-        words = f"a {choose.kind}, by {choose.name}"
-        yield Step(choose.order, choose.site, Verb.CHOOSE, words, (layout.bar(choose.rows),))
+        words = f"{choose.name} picks a {choose.kind}"
+        yield DrawnStep(choose.order, choose.site, Verb.CHOOSE, words, (layout.bar(choose.rows),))
     if train := subject.train:
-        yield Step(train.order, train.site, Verb.FIT, train.title, (layout.bar(train.rows),))
+        yield DrawnStep(train.order, train.site, Verb.FIT, train.title, (layout.bar(train.rows),))
     for score in subject.scores:
         verb = Verb.WATCH if score.kind == ScoreKind.MONITORED else Verb.SCORE
-        yield Step(score.order, score.site, verb, _metric(score), (layout.bar(score.rows),))
+        yield DrawnStep(score.order, score.site, verb, _metric(score), (layout.bar(score.rows),))
 
 
-def _preparation(subject: Subject, layout: Layout) -> Iterator[Step]:
+def _preparation(subject: Subject, layout: Layout) -> Iterator[DrawnStep]:
     marks = frozenset().union(*(data.marks | data.history for data in subject.tables))
     for learn in list_marks(Learn, marks):
-        yield Step(learn.order, learn.site, Verb.LEARN, _learned(learn), (layout.bar(learn.rows),))
+        bar, minor = layout.bar(learn.rows), learn.kind == LearnKind.CATEGORIES
+        yield DrawnStep(learn.order, learn.site, Verb.LEARN, _learned(learn), (bar,), minor)
     for resample in list_marks(Resample, marks):
         verb, bar = Verb.COPY if resample.grows else Verb.DROP, layout.bar(resample.data.rows)
-        yield Step(resample.order, resample.site, verb, resample.name, (bar,))
+        yield DrawnStep(resample.order, resample.site, verb, resample.name, (bar,))
     for lead in list_marks(Lead, marks):
-        yield Step(lead.order, lead.site, Verb.PEEK, f"a {lead.how} from later rows", ())
+        yield DrawnStep(lead.order, lead.site, Verb.PEEK, f"a {lead.how} from later rows", ())
     for guess in sorted({guess for data in subject.tables for guess in data.guesses}, key=str):
         if guess.site and guess.kind != GuessKind.SAME_FILE:
             # A guess has no place in the running order, so it closes the picture.
-            yield Step(float("inf"), guess.site, Verb.LOST, f"assumed: {guess}", ())
+            yield DrawnStep(float("inf"), guess.site, Verb.LOST, f"assumed: {guess}", ())
 
 
-def _splits(subject: Subject, layout: Layout) -> Iterator[Step]:
+def _splits(subject: Subject, layout: Layout) -> Iterator[DrawnStep]:
     history = frozenset().union(*(data.history for data in subject.all_tables))
-    for split in {split.cut: split for split in reversed(list_marks(Split, history))}.values():
-        if not layout.is_parted_by(split.cut):
-            continue
+    by_cut = {split.cut: split for split in list_marks(Split, history)}
+    splits = [split for cut, split in by_cut.items() if layout.is_parted_by(cut)]
+    timed = next(filter(_is_timed, splits), None)
+    for split in splits:
         how = split.splitter or _BY_HAND.get(split.cut.kind, split.site.code)
         traits = ["shuffled"] * split.shuffled + ["whole groups"] * split.keeps_groups
         bars = layout.split(split.cut, forward=split.temporal)
-        if _is_timed(split):
+        if split is timed:
             orders = list_marks(Reorder, split.data.history)[-1:]
             shuffled = split.shuffled or any(order.how == Order.SHUFFLED for order in orders)
             words = "old and new rows mixed" if shuffled else "old rows first"
             ages = layout.ages(split.cut, shuffled=shuffled)
-            yield Step(split.order + 0.5, None, Verb.TIME, words, (ages,))
-        yield Step(split.order, split.site, Verb.SPLIT, ", ".join([how, *traits]), bars)
+            yield DrawnStep(split.order + 0.5, None, Verb.TIME, words, (ages,))
+        yield DrawnStep(split.order, split.site, Verb.SPLIT, ", ".join([how, *traits]), bars)
 
 
 def _is_timed(split: Split) -> bool:
@@ -93,7 +100,7 @@ def _learned(learn: Learn) -> str:
         return learn.name
     keys = ", ".join(f"`{key}`" for key in sorted(learn.by or ()) if ANY not in key)
     column = learn.data.name if learn.data.name and ANY not in learn.data.name else learn.subject
-    of = f" of `{column}`" if column else ""
+    of = f" of `{column}`" if column and column not in (learn.by or ()) else ""
     return f"{learn.what.removeprefix('the ')}{of}{f' by {keys}' if keys else ''}"
 
 

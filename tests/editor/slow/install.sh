@@ -6,28 +6,15 @@ PATH="$tools/bin:$PATH"
 
 have() { command -v "$1" >/dev/null; }
 
-system_install() {
-    if have apt-get; then
-        local as_root=()
-        [ "$(id -u)" = 0 ] || as_root=(sudo)
-        "${as_root[@]}" apt-get update -qq
-        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-            apt-get install -y -qq --no-install-recommends "$1" fonts-dejavu-core
-    elif have brew; then
-        brew install "$1"
-    else
-        echo "Install $1, put it on PATH, and run this again." >&2
-        exit 1
-    fi
-}
+system_install="$(dirname "$0")/../../system_install.sh"
 
 # The documented set-up needs 0.11, which is newer than what many systems package.
 if ! have nvim || ! nvim --clean --headless -c 'execute has("nvim-0.11") ? "quit" : "cquit"'; then
     if have micromamba; then
         micromamba create --yes --quiet --prefix "$tools" -c conda-forge 'nvim>=0.11'
-    elif ! have nvim; then
-        system_install neovim
+    else
+        "$system_install" neovim nvim
     fi
 fi
 
-have chromium || have chromium-browser || have google-chrome || system_install chromium
+"$system_install" chromium chromium chromium-browser google-chrome

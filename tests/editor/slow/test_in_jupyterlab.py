@@ -6,7 +6,6 @@ Set LEAKLINT_SCREENSHOT to a file's name to keep the picture that the manual sho
 import json
 import os
 import secrets
-import shutil
 import subprocess
 import sys
 import time
@@ -14,8 +13,9 @@ from collections.abc import Iterator
 
 import nbformat
 import pytest
-from playwright.sync_api import Page, expect, sync_playwright
+from playwright.sync_api import Page, expect
 
+from browsing import chromium
 from scratch import Project
 
 PATIENCE_SECONDS = 90
@@ -35,7 +35,6 @@ OFFLINE = [
     "--LabApp.extension_manager=readonly",
     "--LabApp.news_url=None",
 ]
-QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
 @pytest.fixture
@@ -70,15 +69,11 @@ def lab(project: Project) -> Iterator[str]:
 
 @pytest.fixture
 def page(lab: str) -> Iterator[Page]:
-    names = ("chromium", "chromium-browser", "google-chrome")
-    executable = next(filter(None, map(shutil.which, names)))
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable, args=QUIET_BROWSER)
+    with chromium() as browser:
         page = browser.new_page(viewport={"width": 1100, "height": 900})
         page.goto(lab)
         yield page
-        browser.close()
 
 
 def test_underlines_a_leak_and_warns_under_the_cell(page: Page) -> None:
