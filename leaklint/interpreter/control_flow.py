@@ -118,7 +118,8 @@ class ControlFlow(Run):
             loop.history = iterable.history
         if loop.row:
             loop.history |= of_the_rows(loop.row.history)
-        varies = frozenset([loop])
+        # With a single candidate, nothing varies.
+        varies = frozenset([loop] if more or len(known) > 1 else [])
         fitted_before = self.trace.count(Train)
         with self.looping(loop, len(known)):
             for done, element in enumerate(known):
