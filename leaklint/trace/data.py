@@ -63,6 +63,8 @@ class Varies(Node):
     """The table whose rows the loop goes through."""
     counts: bool = False
     """Whether the loop only counts, as over a `range`."""
+    folds: frozenset[Cut] = frozenset()
+    """The cuts of which each pass is handed both sides."""
     picks: bool = False
     """Whether its variable is used in brackets, to take something else in each pass."""
     opens_files: bool = False
@@ -76,8 +78,6 @@ class Opened(Node):
 
     site: Site
     loop: Varies
-    folds: frozenset[Cut] = frozenset()
-    """The cuts of which each pass is handed both sides."""
 
 
 class Data(NamedTuple):
