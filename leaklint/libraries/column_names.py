@@ -15,7 +15,8 @@ _ATTRIBUTE = re.compile(
     re.IGNORECASE,
 )
 _CALENDAR = re.compile(
-    r"holiday|weekend|weekday|day_?of_?(week|year|month)|calendar|^(is_?)?(year|month|day|hour)$",
+    r"holiday|weekend|weekday|work(ing)?_?day|business_?day|day_?(type|name)|"
+    r"day_?of_?(week|year|month)|calendar|^(is_?)?(year|month|day|hour)$",
     re.IGNORECASE,
 )
 _ENTITY = frozenset(["patient", "subject", "participant", "user", "speaker", "person", "student"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Sequence
 
 from leaklint.interpreter.core import (
     NONE,
@@ -25,6 +26,7 @@ from leaklint.libraries.roles import spreads
 from leaklint.libraries.tables import (
     cells,
     files,
+    filters,
     joining,
     methods,
     selecting,
@@ -32,14 +34,15 @@ from leaklint.libraries.tables import (
     statistics,
     time,
 )
+from leaklint.libraries.tables.column_expressions import deferring
 from leaklint.libraries.tables.labels import ColumnLabels
 from leaklint.libraries.tables.positions import Range, counted_rows, row_numbers
 from leaklint.libraries.tables.storing import blank
 from leaklint.libraries.tables.types import ARRAY, changing_rows, giving
 from leaklint.trace.data import UNKNOWN_TYPE, Data
-from leaklint.trace.facts import Prediction, Score, Seed
+from leaklint.trace.facts import Learn, Prediction, Score, Seed
 from leaklint.trace.kinds import Content, GuessKind, RowEffect, TimeKind
-from leaklint.trace.marks import NOISE, Marks, has_mark, shift_origins, source_columns
+from leaklint.trace.marks import NOISE, Marks, has_mark, select_marks, shift_origins, source_columns
 from leaklint.trace.table_facts import Guess, Timing
 
 
@@ -177,6 +180,86 @@ def windows(call: Call) -> Value:
     )
 
 
+def _padded(run: Context, parts: Sequence[Value]) -> Value | None:
+    """A column with a few plain values put before or after it."""
+    columns = [p for p in parts if is_table(p) and p.marks and not p.data.single]
+    if len(parts) != 2 or len(columns) != 1:
+        return None
+    shifted = time.padded(run, columns[0].data, in_front=parts[1] is columns[0])
+    return Table(shifted._replace(frame=False, type=ARRAY)) if shifted else None
+
+
+def _or_shifted(handler: Handler) -> Handler:
+    """`concatenate([[0], x[:-1]])` and `append(x[1:], 0)` shift a column."""
+
+    def handle(call: Call) -> Value:
+        listed = call.get("tables")
+        parts = list(listed.children()) if listed else call.values[:2]
+        return _padded(call.run, parts) or handler(call)
+
+    return handle
+
+
+def _insert(call: Call) -> Value:
+    data = call.get("arr") or NONE
+    parts = [NONE, data] if call.const("obj") == 0 else [data, NONE]
+    return _padded(call.run, parts) or _other_function(call)
+
+
+def _pad(call: Call) -> Value:
+    data, widths = call.get("array") or NONE, list((call.get("pad_width") or NONE).children())
+    in_front = len(widths) == 2 and widths[1].truth() is False
+    return _padded(call.run, [NONE, data] if in_front else [data, NONE]) or _other_function(call)
+
+
+def _down_the_rows(call: Call) -> bool:
+    data = call.table.data
+    return not data.single and (data.series or call.const("axis") == 0)
+
+
+def _difference(call: Call) -> Value:
+    """Without `prepend` the result is shorter, and later slices decide which rows it meets."""
+    data = call.table.data
+    if not _down_the_rows(call) or has_mark((Prediction, Score), data.marks):
+        return Table(data)
+    if call.get("append") and not call.get("prepend"):
+        return Table(time.moved(call.run, data, 0, 1, TimeKind.LAG))
+    first, last = (-1, 0) if call.get("prepend") else (-2, -1)
+    return Table(data.each(lambda marks: shift_origins(marks, first, last)))
+
+
+def _running(call: Call) -> Value:
+    return time.running(call) if _down_the_rows(call) else methods.same(call)
+
+
+def _histogram(call: Call) -> Value:
+    counts = statistics.as_function(methods.statistic_as("count"))(call)
+    return pair(counts, _bin_edges(call))
+
+
+def _bin_edges(call: Call) -> Value:
+    if isinstance(call.get("bins"), Seq) or call.get("range"):
+        return Scalar()
+    return statistics.as_function(methods.statistic_as("ptp"))(call)
+
+
+def _grid(call: Call) -> Value:
+    """Evenly spaced numbers depend on their ends, which may be a column's minimum and maximum."""
+    return Seq((), Scalar(select_marks(Learn, call.marks)))
+
+
+def _norm(call: Call) -> Value:
+    if call.get("axis") is None:
+        return _other_function(call)
+    return statistics.as_function(methods.statistic_as("sum"))(call)
+
+
+def _along_axis(call: Call) -> Value:
+    given = call.with_args(func=call.get("func") or NONE, axis=call.get("axis") or NONE)
+    data = call.data("table")
+    return cells.apply(given.to(Table(data), "apply")) if data else Scalar(call.marks)
+
+
 class Stacker(Value):
     """`np.c_` and `np.r_`."""
 
@@ -189,6 +272,8 @@ class Stacker(Value):
 
     def item(self, run: Context, key: Value) -> Value:
         parts = list(key.children()) or [key]
+        if not self.beside and (shifted := _padded(run, parts)):
+            return shifted
         return giving(ARRAY, lambda _: joining.joined(run, parts, beside=self.beside))(
             Call(run, "")
         )
@@ -213,23 +298,43 @@ UFUNCS = "log log1p log2 log10 exp expm1 abs absolute square power sin cos tanh 
 """These give a frame for a frame."""
 _REDUCTIONS = (
     "mean nanmean average median nanmedian std nanstd var nanvar ptp min amin nanmin max amax "
-    "nanmax sum nansum prod argmax argmin nanargmax nanargmin argsort count_nonzero"
+    "nanmax sum nansum prod nanprod argmax argmin nanargmax nanargmin argsort count_nonzero"
 )
 _QUANTILES = "quantile percentile nanpercentile nanquantile"
 _on_first = methods.on_first_argument
 _ARRAY_OF = _arrays("object|a|data as data", array)
 
 CALLS: dict[str, Handler] = {
-    **each("array asarray asanyarray matrix ascontiguousarray", _ARRAY_OF),
+    **each("array asarray asanyarray matrix asmatrix ascontiguousarray asfortranarray", _ARRAY_OF),
     "stack": _arrays("arrays as data, axis", array),
     **each("zeros ones empty full", _arrays("shape", empty)),
     **each("zeros_like ones_like empty_like full_like", _arrays("a|prototype as like", empty)),
     "arange": Range,
-    **each("linspace logspace geomspace", lambda call: Seq((), Scalar())),
-    "concatenate": _arrays("arrays as tables, axis", joining.concatenate),
-    **each("hstack column_stack dstack", _arrays("tup as tables", joining.stack_columns)),
+    **each("linspace logspace geomspace", _grid),
+    **each(
+        "concatenate concat", _arrays("arrays as tables, axis", _or_shifted(joining.concatenate))
+    ),
+    **each(
+        "hstack column_stack dstack", _arrays("tup as tables", _or_shifted(joining.stack_columns))
+    ),
     **each("vstack row_stack", _arrays("tup as tables", _stack_rows)),
-    "append": _arrays("arr, values as other, axis", _on_first(joining.append)),
+    "append": _arrays("arr, values as other, axis", _or_shifted(_on_first(joining.append))),
+    "insert": _arrays("arr, obj", _insert),
+    "pad": _arrays("array, pad_width", _pad),
+    "diff": _arrays("a, n, axis=-1, prepend, append", _on_first(_difference)),
+    "ediff1d": _arrays("ary, to_end as append, to_begin as prepend", _on_first(_difference)),
+    **each(
+        "cumsum cumprod nancumsum nancumprod cumulative_sum cumulative_prod",
+        _arrays("a|x, *, axis", _on_first(_running)),
+    ),
+    "gradient": takes("f as table, *, axis=-1", filters.smoothed),
+    **each("convolve correlate", takes("a as table, v as other, mode", filters.convolved)),
+    **each("fft.fft rfft hfft", takes("a as table, n, axis=-1", filters.transformed)),
+    **each("ifft irfft ihfft", takes("a as table, n, axis=-1", filters.smoothed)),
+    "histogram": takes("a as table, bins, range", _histogram),
+    "histogram_bin_edges": takes("a as table, bins, range", _bin_edges),
+    **each("linalg.norm vector_norm", takes("x as table, *, axis", _norm)),
+    "apply_along_axis": takes("func1d as func, axis, arr as table", _along_axis),
     "reshape": _arrays("a", _on_first(shapes.reshape)),
     "unique": _arrays("ar", _on_first(methods.unique)),
     "isnan": takes("x", _on_first(cells.is_missing)),
@@ -237,20 +342,20 @@ CALLS: dict[str, Handler] = {
     "take": takes("a, indices, axis", _on_first(methods.take_rows)),
     "transpose": takes("a", _on_first(methods.transpose)),
     "roll": _arrays("a, shift as periods, axis", _on_first(time.shift)),
-    **each("split array_split", takes("ary, indices_or_sections, axis=0", _split)),
-    **each("where nonzero", giving(ARRAY, _where)),
+    **each("split array_split vsplit", takes("ary, indices_or_sections, axis=0", _split)),
+    **each("where nonzero", deferring(giving(ARRAY, _where))),
     "delete": _arrays("arr, obj, axis", _delete),
     "setdiff1d": _arrays("ar1 as arr, ar2 as obj", _set_difference),
     **each("sort flip flipud", changing_rows(RowEffect.REORDERED, giving(ARRAY, cells.function))),
     **each("repeat tile", changing_rows(RowEffect.UNKNOWN, _other_function)),
-    **each(f"{UFUNCS} clip round", cells.function),
+    **each(f"{UFUNCS} clip round", deferring(cells.function)),
     **each("nan_to_num expand_dims ravel dot float32 float64", giving(ARRAY, cells.function)),
-    "sqrt": _square_root,
+    "sqrt": deferring(_square_root),
     "sliding_window_view": _arrays("x", windows),
     **each(_REDUCTIONS, takes("a as table, axis", statistics.of_argument)),
     **each(_QUANTILES, takes("a as table, q, axis", statistics.of_argument)),
     **each("corrcoef cov", takes("x|m as table, y as other", statistics.of_argument)),
-    **each("bincount svd", takes("x|a as table", statistics.of_argument)),
+    **each("bincount svd svdvals", takes("x|a as table", statistics.of_argument)),
     **each("size shape ndim iinfo finfo dtype issubdtype set_printoptions eye", nothing),
     "load": takes("file as path", files.reader(frame=None)),
     **each("loadtxt genfromtxt fromfile", _arrays("fname|file as path", files.reader(frame=False))),
@@ -285,7 +390,7 @@ LIBRARY = Library(
     packages=("numpy", "cupy"),
     aliases={"np": "numpy"},
     calls=CALLS,
-    fallback=lambda dotted: _other_function,
+    fallback=lambda dotted: deferring(_other_function),
     table_methods=METHODS,
     table_attributes={
         "T": lambda run, table: methods.transposed(table.data),
@@ -300,4 +405,9 @@ LIBRARY = Library(
         "numpy.c_": Stacker(beside=True),
         "numpy.r_": Stacker(beside=False),
     },
+)
+OWN = Library(
+    packages=("numpy",),
+    table_methods=each("cumsum cumprod", takes("axis", _running)),
+    lends_methods=False,
 )

@@ -5,20 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from leaklint.interpreter.core import NONE, Call, Const, Context, Handler, Scalar, Table, Value
+from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.library import Library, takes
-from leaklint.interpreter.lists import LIST, pair
-from leaklint.interpreter.values import copied
+from leaklint.interpreter.lists import LIST, pair, strings
+from leaklint.interpreter.values import Slice, copied
 from leaklint.libraries.common import each, first_argument, metric, nothing, summary
 from leaklint.libraries.learning.boosted import History
 from leaklint.libraries.tables import (
     building,
     cells,
+    column_expressions,
     files,
     groups,
     joining,
     labels,
     methods,
     protocol,
+    selecting,
     shapes,
     sorting,
     statistics,
@@ -26,11 +29,13 @@ from leaklint.libraries.tables import (
     time,
 )
 from leaklint.libraries.tables.cells import Accessor, in_place
-from leaklint.libraries.tables.types import ARRAY, DASK, PANDAS, giving
-from leaklint.trace.data import UNKNOWN_TYPE, TableType
+from leaklint.libraries.tables.storing import with_column
+from leaklint.libraries.tables.types import ARRAY, DASK, PANDAS, changing_rows, giving
+from leaklint.trace.data import UNKNOWN_TYPE, Data, TableType
 from leaklint.trace.facts import Prediction, Score
-from leaklint.trace.kinds import LearnKind, Statistic, TimeKind
+from leaklint.trace.kinds import LearnKind, RowEffect, Statistic, TimeKind
 from leaklint.trace.marks import has_mark, outside_row, select_marks
+from leaklint.trace.table_facts import Timing
 
 
 def _cut(call: Call) -> Value:
@@ -64,8 +69,61 @@ def _data_frame(call: Call) -> Value:
     return history if isinstance(history, History) else building.data_frame(call)
 
 
+def _assign(call: Call) -> Value:
+    """Each new column may read those before it."""
+    run, data = call.run, call.table.data
+    spread = call.spread.entries.values() if isinstance(call.spread, Dict) else ()
+    named = [(column_expressions.name_in(key), value) for key, value in spread]
+    for name, value in (*call.kwargs.items(), *named):
+        data = with_column(run, data, name, protocol.called_on(run, value, Table(data)))
+    return Table(data)
+
+
+def _interpolate(call: Call) -> Data:
+    fills_back = call.const("method") in ("bfill", "backfill")
+    return time.back_fill(call) if fills_back else cells.cellwise(call)
+
+
+def _reindex(call: Call) -> Value:
+    run, data, index = call.run, call.table.data, call.data("indices")
+    if index is None or index.positions or not has_mark(Timing, index.marks):
+        if (columns := call.get("columns")) and strings(columns)[1]:
+            return Table(selecting.pick_columns(run, data, columns))
+        return Table(time.gaps_filled(call, run.rows_in(methods.take_rows(call))))
+    # A range of dates adds the days that are missing.
+    return time.at_frequency(call)
+
+
+def _truncate(call: Call) -> Value:
+    if call.const("axis") in (1, "columns"):
+        return Table(call.table.data.blurred())
+    between = Slice(call.get("before"), call.get("after"), None)
+    return Table(selecting.pick_rows(call.run, call.table.data, between))
+
+
+def _update(call: Call) -> Value:
+    run, data, other = call.run, call.table.data, call.get("other") or NONE
+    given = other.as_data()
+    if given is None or data.series:
+        data = cells.cellwise(call)
+    else:
+        for name in (given := given.as_table()).columns:
+            data = with_column(run, data, name, Table(given.column(name)), partly=True)
+        if given.rest is not None and data.rest is not None:
+            data = data._replace(rest=data.rest | run.applied(outside_row(given.rest)))
+    cells.change(call.table, data)
+    return NONE
+
+
+def _set_axis(call: Call) -> Value:
+    data, given = call.table.data, call.get("labels") or NONE
+    if call.const("axis") in (1, "columns"):
+        return Table(shapes.relabel(data, given))
+    return Table(time.with_index(call.run, data, given.as_data() or data.vector(frozenset())))
+
+
 _REDUCTIONS = "mean median mode std var mad sem min max sum prod skew kurt kurtosis"
-_READ = "filepath_or_buffer|path|io|path_or_buf as path"
+_READ = "filepath_or_buffer|path|io|path_or_buf|path_or_buffer as path"
 _MERGE = "right, how, on, left_on, right_on, *, suffixes"
 _PIVOT = "values, index, columns, aggfunc='mean'"
 _RANKED = in_place(shapes.ranked)
@@ -94,12 +152,15 @@ METHODS: dict[str, Handler] = {
     **each("cumsum cumcount cummax cummin cumprod", time.running),
     "rolling": takes("window, min_periods, center, *, closed", time.rolling),
     **each("expanding ewm", time.expanding),
-    **each("resample asfreq", lambda call: time.Resampled(call.table.data)),
+    "resample": lambda call: time.Resampled(call.table.data),
+    "asfreq": takes("freq, method", time.at_frequency),
+    "ffill": in_place(time.forward_fill),
     **each("bfill backfill", takes("axis", in_place(time.back_fill))),
     # Cells
     "fillna": takes("value", in_place(cells.fill)),
     "replace": takes("to_replace as value", _CELLWISE),
-    **each("clip round abs interpolate ffill combine_first between", _CELLWISE),
+    **each("clip round abs combine_first between", _CELLWISE),
+    "interpolate": takes("method", in_place(_interpolate)),
     **each("where mask", takes("cond, other", in_place(cells.where))),
     **each("add sub subtract mul multiply div divide truediv pow eq ne dot", cells.with_others),
     **each("isna isnull notna notnull", cells.is_missing),
@@ -115,10 +176,10 @@ METHODS: dict[str, Handler] = {
     "rename": takes("mapper, *, columns", in_place(shapes.rename)),
     "add_prefix": takes("prefix as affix", methods.add_affix),
     "add_suffix": takes("suffix as affix", methods.add_affix),
-    "assign": shapes.assign,
+    "assign": _assign,
     "insert": takes("loc, column, value", shapes.insert),
     "select_dtypes": lambda call: Table(call.table.data.blurred()),
-    "filter": takes("items as condition", methods.filter_rows),
+    "filter": takes("items|arg|cond as condition", methods.filter_rows),
     "eval": takes("expr", strings_as_code.evaluate),
     "keys": lambda call: labels.of_table(call.run, call.table),
     # Rows
@@ -133,7 +194,7 @@ METHODS: dict[str, Handler] = {
     "sample": takes("n, frac as fraction, replace, weights, random_state as seed", shapes.sample),
     "query": takes("expr", in_place(strings_as_code.query)),
     "take": takes("indices, axis", methods.take_rows),
-    "reindex": takes("labels|index as indices, *, axis", methods.take_rows),
+    "reindex": takes("labels|index as indices, *, axis, columns, method", _reindex),
     "unique": methods.unique,
     **each("append _append", takes("other", joining.append)),
     "merge": takes(_MERGE, joining.merge),
@@ -154,10 +215,30 @@ METHODS: dict[str, Handler] = {
     "pipe": takes("func", methods.pipe),
     "to_sql": takes("name as path", files.in_database(files.write_table)),
     **each(
-        "to_csv to_pickle to_parquet to_feather to_excel to_json to_hdf",
-        takes("path_or_buf|path|excel_writer as path", files.write_table),
+        "to_csv to_pickle to_parquet to_feather to_excel to_json to_hdf to_orc to_stata to_xml",
+        takes("path_or_buf|path|excel_writer|path_or_buffer as path", files.write_table),
     ),
 }
+
+OWN_METHODS: dict[str, Handler] = {
+    **each("product autocorr", takes("axis", statistics.statistic)),
+    **each(
+        "radd rsub rmul rdiv rtruediv rpow floordiv rfloordiv mod rmod combine", cells.with_others
+    ),
+    **{name: methods.OPERATORS[name] for name in ("lt", "le", "gt", "ge")},
+    "case_when": _CELLWISE,
+    "update": takes("other", _update),
+    "select": column_expressions.select(PANDAS),
+    "set_axis": takes("labels, *, axis", _set_axis),
+    "truncate": takes("before, after, axis", _truncate),
+    **each("at_time between_time xs", changing_rows(RowEffect.FILTERED, methods.same)),
+    **each(
+        "to_period to_timestamp tz_convert tz_localize droplevel swaplevel reorder_levels "
+        "set_flags",
+        methods.same,
+    ),
+}
+"""Names that other objects have too, such as a metric's `update`, and so show no table."""
 
 ATTRIBUTES: dict[str, Callable[[Context, Table], Value]] = {
     **each("loc iloc at iat ix", lambda run, table: protocol.Indexer(table)),
@@ -179,7 +260,7 @@ def _functions(frames: TableType) -> dict[str, Handler]:
     on_first = methods.on_first_argument
     return {
         **each(
-            "read_csv read_table read_json read_pickle read_fwf read_sas from_csv",
+            "read_csv read_table read_json read_pickle read_fwf read_sas read_xml from_csv",
             takes(_READ, read),
         ),
         **each(
@@ -187,7 +268,7 @@ def _functions(frames: TableType) -> dict[str, Handler]:
             takes("sql|table_name|query as path", files.in_database(read)),
         ),
         **each(
-            "read_parquet read_feather read_stata read_spss",
+            "read_parquet read_feather read_stata read_spss read_orc",
             takes(f"{_READ}, *, columns|usecols as usecols", read),
         ),
         "read_excel": takes("io as path, sheet_name as part", read),
@@ -197,9 +278,15 @@ def _functions(frames: TableType) -> dict[str, Handler]:
         "Series": takes("data, index, dtype, name", giving(frames, building.series)),
         "concat": takes("objs as tables, axis", giving(frames, joining.concatenate)),
         "merge": takes(f"left, {_MERGE}", on_first(joining.merge)),
-        **each("merge_asof merge_ordered", takes("left, right, on", on_first(joining.merge))),
+        "merge_asof": takes("left, right, on, *, direction", on_first(methods.as_of)),
+        "merge_ordered": takes("left, right, on", on_first(joining.merge)),
+        "col": column_expressions.columns(frames),
         "pivot_table": takes(f"data, {_PIVOT}", on_first(groups.pivot_table)),
-        "melt": takes("frame", on_first(shapes.new_rows)),
+        **each(
+            "melt pivot wide_to_long lreshape", takes("frame|data|df", on_first(shapes.new_rows))
+        ),
+        "json_normalize": takes("data", build),
+        "to_pickle": takes("obj as value, filepath_or_buffer as path", files.save),
         **each("isna isnull notna notnull", takes("obj", on_first(cells.is_missing))),
         "unique": takes("values", on_first(methods.unique)),
         "value_counts": takes("values", on_first(statistics.value_counts)),
@@ -210,10 +297,11 @@ def _functions(frames: TableType) -> dict[str, Handler]:
         "crosstab": takes("index as table, columns", _crosstab),
         "to_datetime": takes("arg as value", time.to_dates),
         **each("DatetimeIndex PeriodIndex", takes("data as value", time.to_dates)),
-        "date_range": _date_range,
+        **each("date_range bdate_range period_range", _date_range),
         **each("to_numeric to_timedelta", cells.function),
         "Categorical": giving(UNKNOWN_TYPE, cells.function),
-        **each("Timestamp Index", first_argument),
+        "Timestamp": takes("ts_input as value", time.to_dates),
+        "Index": first_argument,
         **each("Timedelta DateOffset Grouper", summary),
         "NamedAgg": lambda call: pair(*call.values),
         "FixedForwardWindowIndexer": time.ForwardWindow,
@@ -237,6 +325,8 @@ LIBRARY = Library(
     },
     constants={"pandas.NA": NONE, "pandas.NaT": NONE},
 )
+
+OWN = Library(packages=("pandas",), table_methods=OWN_METHODS, lends_methods=False)
 
 DASK_FRAMES = Library(packages=("dask",), calls=_functions(DASK))
 

@@ -249,6 +249,7 @@ METHODS: dict[str, Handler] = {
     "sort": methods.by_keys(in_place(shapes.ranked)),
     "limit": takes("n=5", shapes.head),
     **each("drop_nulls drop_nans", in_place(cells.drop_some_rows)),
+    "forward_fill": in_place(time.forward_fill),
     "backward_fill": in_place(time.back_fill),
     "fill_null": takes("value, strategy as method", _fill_null),
     "fill_nan": takes("value", in_place(cells.fill)),
@@ -312,7 +313,7 @@ OWN_METHODS: dict[str, Handler] = {
     # Cells
     **each(
         "abs arccos arccosh arcsin arcsinh arctan arctanh cbrt ceil clip cos cosh cot cut degrees "
-        "erf erfc exp floor forward_fill hash interpolate interpolate_by is_between is_close "
+        "erf erfc exp floor hash interpolate interpolate_by is_between is_close "
         "is_finite is_infinite log log10 log1p neg radians reinterpret round round_sig_figs "
         "scatter set sign sin sinh sqrt tan tanh to_physical truncate x_log_y zip_with",
         _CELLWISE,

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from leaklint.interpreter.core import Call, Handler, Scalar, Value
+from leaklint.interpreter.core import NONE, Call, Context, Handler, Scalar, Table, Value
 from leaklint.interpreter.library import Library, takes
+from leaklint.interpreter.lists import pair
 from leaklint.libraries import numpy, sklearn, tuners
 from leaklint.libraries.common import each, metric, nothing
 from leaklint.libraries.tables import cells, files, joining, methods, statistics
 from leaklint.libraries.tables.types import ARRAY, SPARSE, giving
 from leaklint.trace.data import UNKNOWN_TYPE
-from leaklint.trace.facts import Inference, Prediction, Score
-from leaklint.trace.marks import has_mark, list_marks
+from leaklint.trace.facts import Inference, Learn, Prediction, Score
+from leaklint.trace.marks import has_mark, list_marks, outside_row, select_marks
 
 
 def _association(call: Call) -> Value:
@@ -33,6 +34,34 @@ def _power_transform(call: Call) -> Value:
     )(call)
 
 
+class Fitted(Scalar):
+    """What was fitted to some rows, such as a density. It may be applied to others."""
+
+    def call(self, call: Call) -> Value:
+        return cells.function(call.with_args(*call.args, Scalar(self.marks)))
+
+    def method(self, call: Call) -> Value:
+        return self.call(call)
+
+    def attribute(self, run: Context, name: str) -> Value:
+        return self
+
+
+def _fitted(call: Call) -> Value:
+    return Fitted(statistics.of_argument(call).marks)
+
+
+def _against_other_rows(call: Call) -> Value:
+    return _fitted(call).call(call.with_args(call.get("scores") or NONE))
+
+
+def _clusters(call: Call) -> Value:
+    labels = statistics.whole_column("the clusters")(call)
+    data = labels.as_data()
+    centres = Scalar(select_marks(Learn, labels.marks))
+    return pair(centres, Table(data.vector(outside_row(data.marks))) if data else labels)
+
+
 def _whole_column(parameters: str, what: str) -> Handler:
     return takes(parameters, giving(UNKNOWN_TYPE, statistics.whole_column(what)))
 
@@ -41,17 +70,43 @@ LIBRARY = Library(
     packages=("scipy",),
     calls={
         "zscore": _whole_column("a as table, axis", sklearn.SCALER.what),
+        "gzscore": _whole_column("a as table, *, axis", sklearn.SCALER.what),
+        "whiten": _whole_column("obs as table", sklearn.SCALER.what),
+        "zmap": takes("scores, compare as table, axis", _against_other_rows),
+        "percentileofscore": takes("a as table, score as scores", _against_other_rows),
         "winsorize": _whole_column("a as table, *, axis", "the limits of each column"),
         "rankdata": _whole_column("a as table, *, axis", "the ranking"),
         **each("stats.boxcox yeojohnson", takes("x as table, lmbda", _power_transform)),
         **each(
             "skew kurtosis stats.mode iqr sem", takes("a|x as table, axis", statistics.of_argument)
         ),
+        **each(
+            "gmean hmean gstd variation median_abs_deviation",
+            takes("a|x as table, axis", statistics.of_argument),
+        ),
+        **each(
+            "tmean tvar tstd tsem tmin tmax pmean moment lmoment kstat kstatvar circmean circstd "
+            "circvar expectile scoreatpercentile stats.quantile mquantiles",
+            takes("a|x|samples|sample|data as table, *, axis", statistics.of_argument),
+        ),
+        **each(
+            "describe ecdf gaussian_kde cumfreq relfreq yeojohnson_normmax",
+            takes("a|x|sample|dataset as table", _fitted),
+        ),
+        "sigmaclip": takes("a as table", _fitted),
+        **each(
+            "svd svdvals svds orth",
+            takes("a|A as table", statistics.as_function(methods.statistic_as("svd"))),
+        ),
+        "kmeans": takes("obs as table", _fitted),
+        "kmeans2": takes("data as table", _clusters),
+        "vq": takes("obs, code_book", lambda call: pair(*[cells.function(call)] * 2)),
         "trim_mean": takes("a as table, proportiontocut, axis", statistics.of_argument),
         "boxcox_normmax": takes("x as table", statistics.of_argument),
         **each(
             "pearsonr spearmanr kendalltau pointbiserialr ttest_ind ttest_rel ttest_1samp f_oneway "
-            "mannwhitneyu ks_2samp",
+            "mannwhitneyu ks_2samp kruskal ranksums brunnermunzel weightedtau somersd chatterjeexi "
+            "spearmanrho",
             takes("x|a|data1|samples as table, y|b|popmean|data2 as target", _association),
         ),
         **each(

@@ -90,6 +90,10 @@ def _extreme(call: Call) -> Value:
     return pair(result, result) if call.get("axis") and isinstance(result, Table) else result
 
 
+def _two_statistics(call: Call) -> Value:
+    return pair(*[statistics.of_argument(call)] * 2)
+
+
 def _downloaded(call: Call) -> Value:
     key = (call.name, call.key)
     data = call.run.rows_in(
@@ -121,7 +125,7 @@ LIBRARY = Library(
     table_methods={
         "backward": backward,
         **each(
-            "mean std var sum median min max argmax argmin",
+            "mean std var sum median min max argmax argmin amin amax nanmean nanmedian nansum",
             takes("dim as axis", statistics.statistic),
         ),
         **each("detach cpu cuda to float long double type unsqueeze view contiguous", methods.same),
@@ -140,9 +144,14 @@ LIBRARY = Library(
             takes("tensors as tables, dim as axis", giving(TENSOR, joining.concatenate)),
         ),
         **each(
-            "mean std sum median argmax",
+            "mean std var sum median argmax argmin amin amax nanmean nanmedian nansum",
             takes("input as table, dim as axis", statistics.of_argument),
         ),
+        **each(
+            "quantile nanquantile", takes("input as table, q, dim as axis", statistics.of_argument)
+        ),
+        **each("std_mean var_mean aminmax", takes("input as table, dim as axis", _two_statistics)),
+        **each("svd svd_lowrank pca_lowrank", takes("input|A as table", statistics.of_argument)),
         **each("max min", takes("input as table, dim as axis", _extreme)),
         **each("zeros ones", takes("size as shape", giving(TENSOR, numpy.empty))),
         "arange": Range,

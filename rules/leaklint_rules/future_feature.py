@@ -1,7 +1,15 @@
 """## What it finds
 
-A feature of time-ordered rows reads later rows: `shift(-k)`, a centred or forward window, or a
-back-fill.
+A feature of time-ordered rows reads later rows:
+
+| how | such as |
+| --- | --- |
+| a shift | `shift(-k)`, Spark's `lead`, `np.append(x[1:], 0)` |
+| a centred or forward window | `rolling(center=True)`, `rowsBetween(0, 7)` |
+| a back-fill | `bfill`, `asfreq(method="bfill")` |
+| a join with the next row | `merge_asof(direction="forward")` |
+| a two-sided filter | `savgol_filter`, `filtfilt`, `gaussian_filter1d`, `hpfilter` |
+| a decomposition of the whole series | STL, EMD, VMD, wavelets, the Fourier transform |
 
 ## Why it matters
 
@@ -39,6 +47,10 @@ print(cross_val_score(Ridge(), df[["level"]], df["spend"], cv=TimeSeriesSplit())
 
 A shift that builds the target is left alone. So are shifts of rows that are sorted newest first,
 of the calendar and holidays, and of the columns in `known-in-advance-columns`.
+
+A filter is left alone if it works within one sample, on a trailing window, or on `x[:t]` in a loop.
+So is one on a recording without dates whose windows are classified. `interpolate` is not reported,
+and neither is a back-fill straight after a forward fill, which only reaches the first rows.
 """
 
 from collections.abc import Iterator
@@ -50,14 +62,16 @@ from leaklint.api import (
     LeadKind,
     Rule,
     Severity,
+    TimeKind,
+    Timing,
     Trace,
     column_names,
     list_marks,
     source_columns,
 )
 from leaklint_rules.queries import wording
-from leaklint_rules.queries.evaluations import evaluations, first_of_each
-from leaklint_rules.queries.timing import time_evidence
+from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
+from leaklint_rules.queries.timing import TimeEvidence, time_evidence
 
 _REMEDIES = {
     LeadKind.SHIFT: "Shift by a positive number of rows",
@@ -72,12 +86,18 @@ def check(trace: Trace) -> Iterator[Finding]:
     found = [
         (lead, evaluation)
         for evaluation in evaluations(trace)
-        if evaluation.training.exact and evaluation.target
         for lead in list_marks(Lead, evaluation.marks)
-        if lead not in evaluation.target.marks or lead.how == LeadKind.FILL
-        if not _known_in_advance(trace, lead) and time_evidence(trace, evaluation)
+        if _is_feature(lead, evaluation) and not _known_in_advance(trace, lead)
+        if (evidence := time_evidence(trace, evaluation))
+        if lead.how != LeadKind.FILTER or _filters_the_future(lead, evaluation, evidence)
     ]
-    for lead, evaluation in first_of_each(found, lambda pair: pair[0].site.node):
+    leads = first_of_each(found, lambda pair: pair[0].site.node)
+    filters = [lead for lead, _ in leads if lead.how == LeadKind.FILTER]
+    for lead, evaluation in leads:
+        # A transform and its inverse are one filter.
+        if lead in filters and any(earlier in lead.reads for earlier in filters):
+            continue
+        later = [other for other in filters if lead in filters and lead in other.reads]
         source = wording.quoted(
             ", ".join(sorted(n for n in source_columns(lead.reads) if ANY not in n)[:3]),
             "the table",
@@ -88,9 +108,34 @@ def check(trace: Trace) -> Iterator[Finding]:
             f"{_REMEDIES[lead.how]}, so that `{wording.model_name(evaluation)}` sees only what "
             f"is known of {source} at the time",
             "later rows are read here",
-            evaluation.related,
+            (*((other.site, "the filter goes on here") for other in later), *evaluation.related),
             confidence=evaluation.confidence,
         )
+
+
+def _is_feature(lead: Lead, evaluation: Evaluation) -> bool:
+    training, target = evaluation.training, evaluation.target
+    if target is None:
+        return False
+    if lead in target.marks and lead.how not in (LeadKind.FILL, LeadKind.FILTER):
+        return False
+    # An unknown choice of columns may leave a column out, but not what is in all of them.
+    return training.exact or all(lead in marks for marks in evaluation.columns if marks)
+
+
+def _filters_the_future(lead: Lead, evaluation: Evaluation, evidence: TimeEvidence) -> bool:
+    """A recording that is filtered, cut into windows and classified has no future to hide."""
+    if lead not in evaluation.held_out.marks or evaluation.target is None:
+        return False
+    dated = any(
+        timing.kind != TimeKind.WINDOW
+        for timing in list_marks(Timing, evaluation.held_out.history | evaluation.target.marks)
+    )
+    forecasts = lead in evaluation.target.marks or bool(
+        source_columns(lead.reads) & evaluation.target_names
+    )
+    temporal = evaluation.split is not None and evaluation.split.temporal
+    return dated or forecasts or temporal or evidence.column is not None
 
 
 def _known_in_advance(trace: Trace, lead: Lead) -> bool:

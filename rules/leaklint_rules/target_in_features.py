@@ -45,6 +45,8 @@ from leaklint.api import (
     NOISE,
     Data,
     Finding,
+    Lead,
+    LeadKind,
     Learn,
     Origin,
     Rule,
@@ -128,6 +130,9 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str
             continue
         # A statistic of the target is LL102's, even where the row's own share is taken back out.
         if any(origin.via and origin.name == target.name for origin in list_marks(Origin, marks)):
+            continue
+        # Smoothing the whole series is LL402's, though it mixes the row's own target in too.
+        if any(lead.how == LeadKind.FILTER for lead in list_marks(Lead, marks)):
             continue
         for origin in list_marks(Origin, marks):
             same_row = not origin.via and origin.first <= target.first <= origin.last

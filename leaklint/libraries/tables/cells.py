@@ -118,6 +118,8 @@ def where(call: Call) -> Data:
 def fill(call: Call) -> Data:
     if call.const("method") in ("bfill", "backfill", "backward"):
         return time.back_fill(call)
+    if call.const("method") in ("ffill", "pad", "forward"):
+        return time.forward_fill(call)
     data, spec = call.table.data, call.get("value")
     # `df.fillna(df[cols].mean())` fills only the columns that the statistic has.
     stats = [fact for fact in spec.marks if isinstance(fact, Learn)] if spec else []

@@ -6,16 +6,29 @@ from dataclasses import dataclass
 from functools import partial
 
 from leaklint.interpreter.core import NONE, Call, Const, Context, Table, Value
+from leaklint.interpreter.functions import Function
 from leaklint.interpreter.library import Library
 from leaklint.interpreter.lists import Seq
 from leaklint.interpreter.values import text_of
 from leaklint.libraries.tables import cells, labels, selecting, shapes, time
 from leaklint.libraries.tables.cells import TableView
+from leaklint.libraries.tables.column_expressions import Expression
 from leaklint.libraries.tables.storing import store, with_column
 from leaklint.trace.data import UNKNOWN_TYPE, Data
 from leaklint.trace.kinds import RowEffect, TimeKind
 from leaklint.trace.marks import NO_MARKS, Marks, has_mark, outside_row
 from leaklint.trace.table_facts import Timing
+
+
+def called_on(run: Context, value: Value, table: Table) -> Value:
+    """A function or a column expression stands for what it gives on the table."""
+    if isinstance(value, Seq) and value.is_tuple and any(map(_is_deferred, value.items)):
+        return Seq((called_on(run, item, table) for item in value.items), is_tuple=True)
+    return run.call(value, Table(table.data)) if _is_deferred(value) else value
+
+
+def _is_deferred(value: Value) -> bool:
+    return isinstance(value, Function | Expression)
 
 
 @dataclass(eq=False)
@@ -29,9 +42,11 @@ class Indexer(Value):
         return self.table.marks
 
     def item(self, run: Context, key: Value) -> Value:
+        key = called_on(run, key, self.table)
         return selecting.subscript(run, self.table.data, key, rows_first=True)
 
     def set_item(self, run: Context, key: Value, value: Value) -> None:
+        key, value = called_on(run, key, self.table), called_on(run, value, self.table)
         cells.change(self.table, store(run, self.table.data, key, value, rows_first=True))
 
 
@@ -41,14 +56,14 @@ def get_item(call: Call) -> Value:
     # `df["name"]` is the commonest operation of all, so it takes a short cut.
     if type(key) is Const and key.text is not None and not (key.own or data.series):
         return TableView(data.column(key.text), partial(table.set_item, run, key))
-    result = selecting.subscript(run, data, key, rows_first=False)
+    result = selecting.subscript(run, data, called_on(run, key, table), rows_first=False)
     if isinstance(result, Table) and result.data.series and not table.data.series:
         return TableView(result.data, partial(table.set_item, run, key))
     return result
 
 
 def _set_item(call: Call) -> Value:
-    key, value = call.get(0) or NONE, call.get(1) or NONE
+    key, value = (called_on(call.run, call.get(n) or NONE, call.table) for n in (0, 1))
     cells.change(call.table, store(call.run, call.table.data, key, value, rows_first=False))
     return NONE
 

@@ -6,7 +6,6 @@ import ast
 
 from leaklint.interpreter.core import NONE, Call, Const, Context, Scalar, Table, Value, key_of
 from leaklint.interpreter.dicts import Dict
-from leaklint.interpreter.functions import Function
 from leaklint.interpreter.lists import OtherNames, Seq, strings
 from leaklint.interpreter.operators import unary
 from leaklint.interpreter.values import Slice
@@ -110,17 +109,6 @@ def pop(call: Call) -> Value:
     column = selecting.pick_columns(call.run, data, key)
     call.table.data = without_columns(call.run, data, key)
     return Table(column)
-
-
-def assign(call: Call) -> Value:
-    run, data = call.run, call.table.data
-    for name, value in call.kwargs.items():
-        column = run.call(value, Table(data)) if isinstance(value, Function) else value
-        data = with_column(run, data, name, column)
-    if isinstance(call.spread, Dict):
-        for key, value in call.spread.entries.values():
-            data = with_column(run, data, next(iter(strings(key)[0]), ANY), value)
-    return Table(data)
 
 
 def insert(call: Call) -> Value:

@@ -23,7 +23,7 @@ from leaklint.trace.marks import (
 )
 from leaklint.trace.node import FrozenDict
 from leaklint.trace.rows import Rows, Source
-from leaklint.trace.table_facts import Stored, Timing
+from leaklint.trace.table_facts import Lead, Stored, Timing
 
 STATISTICS = {
     **each("mean nanmean average avg fmean", Statistic.MEAN),
@@ -41,6 +41,7 @@ STATISTICS = {
     **each("idxmax idxmin argmax argmin nanargmax nanargmin", Statistic.EXTREME_ROW),
 }
 BEST = frozenset(["min", "amin", "nanmin", "max", "amax", "nanmax", "nlargest", "nsmallest"])
+_UNINFORMATIVE = (Content.MISSING_MASK, Content.COEFFICIENTS)
 RANKS = frozenset(["sort_values", "sort", "nlargest", "nsmallest"])
 WHICH_IS_BEST = frozenset(
     ["idxmax", "idxmin", "argmax", "argmin", "nanargmax", "nanargmin", "argsort"]
@@ -138,14 +139,14 @@ def statistic(call: Call) -> Value:
         return Table(data.vector(marks | outside_row(call.marks)))
     if has_mark(Prediction, marks) and data.series:
         return Table(data) if axis else Scalar(select_marks(Choose, marks))
-    if data.content == Content.MISSING_MASK or (has_mark(Timing, marks) and data.series):
+    if data.content in _UNINFORMATIVE or (has_mark(Timing, marks) and data.series):
         return Scalar(key=hash((call.name, data.rows, marks, call.key)))
     other = call.data("other") or (None if data.series else data)
     fact = learn(call, data, what, target=other if what == Statistic.CORRELATION else None)
     # A summary of many columns is later used column by column, so it must not mix their marks.
     of_one = data.series or (data.rest is None and len(data.columns) == 1)
     found = pooled_by(marks, fact) if of_one and not fact.target else frozenset([fact])
-    found = remove_marks((Stored, Timing), found)
+    found = remove_marks((Stored, Timing, Lead), found)
     return Scalar(found | outside_row(call.marks), hash((call.name, data.rows, marks, call.key)))
 
 

@@ -12,7 +12,7 @@ from leaklint.libraries.tables import selecting
 from leaklint.libraries.tables.statistics import across_rows
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Split
-from leaklint.trace.kinds import CutKind, LeadKind, Order, RowEffect, TimeKind
+from leaklint.trace.kinds import Content, CutKind, LeadKind, Order, RowEffect, TimeKind
 from leaklint.trace.marks import (
     ANY,
     Marks,
@@ -191,9 +191,19 @@ def running(call: Call) -> Value:
     return Window(call.table.data, first, last, known=False, ordered=False).method(call)
 
 
+def forward_fill(call: Call) -> Data:
+    data = call.table.data
+    if not across_rows(call.get("axis")):
+        return data
+    has_gaps_left = call.get("limit") or data.content != Content.VALUES
+    return data if has_gaps_left else data._replace(content=Content.FILLED_FORWARD)
+
+
 def back_fill(call: Call) -> Data:
     data = call.table.data
     if _newest_first(data) or not across_rows(call.get("axis")):
+        return data
+    if data.content == Content.FILLED_FORWARD:
         return data
     # The gaps at the start of a lag or a window are the ones that such a fill is there for.
     if data.series and any(
