@@ -136,7 +136,7 @@ class RandomGenerator(Value):
 def _split(call: Call) -> Value:
     data, at = call.data("ary"), call.get("indices_or_sections")
     guess = Guess(GuessKind.SAME_ROWS, call.run.site, f"each part of `{call.name}`")
-    if data is None or not isinstance(at, Seq) or call.const("axis") != 0:
+    if data is None or not isinstance(at, Seq) or call.const("axis", default=0) != 0:
         return Seq((), Table(data.doubtful(guess)) if data else Scalar(call.marks))
     bounds = [None, *at.items, None]
     slices = (Slice(start, stop, None) for start, stop in itertools.pairwise(bounds))
@@ -342,7 +342,8 @@ CALLS: dict[str, Handler] = {
     "take": takes("a, indices, axis", _on_first(methods.take_rows)),
     "transpose": takes("a", _on_first(methods.transpose)),
     "roll": _arrays("a, shift as periods, axis", _on_first(time.shift)),
-    **each("split array_split vsplit", takes("ary, indices_or_sections, axis=0", _split)),
+    **each("split array_split", takes("ary, indices_or_sections, axis=0", _split)),
+    "vsplit": takes("ary, indices_or_sections", _split),
     **each("where nonzero", deferring(giving(ARRAY, _where))),
     "delete": _arrays("arr, obj, axis", _delete),
     "setdiff1d": _arrays("ar1 as arr, ar2 as obj", _set_difference),

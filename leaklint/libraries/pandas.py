@@ -221,7 +221,8 @@ METHODS: dict[str, Handler] = {
 }
 
 OWN_METHODS: dict[str, Handler] = {
-    **each("product autocorr", takes("axis", statistics.statistic)),
+    "product": takes("axis", statistics.statistic),
+    "autocorr": takes("lag", statistics.statistic),
     **each(
         "radd rsub rmul rdiv rtruediv rpow floordiv rfloordiv mod rmod combine", cells.with_others
     ),

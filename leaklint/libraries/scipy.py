@@ -86,14 +86,14 @@ LIBRARY = Library(
         ),
         **each(
             "tmean tvar tstd tsem tmin tmax pmean moment lmoment kstat kstatvar circmean circstd "
-            "circvar expectile scoreatpercentile stats.quantile mquantiles",
+            "circvar scoreatpercentile stats.quantile mquantiles",
             takes("a|x|samples|sample|data as table, *, axis", statistics.of_argument),
         ),
         **each(
             "describe ecdf gaussian_kde cumfreq relfreq yeojohnson_normmax",
             takes("a|x|sample|dataset as table", _fitted),
         ),
-        "sigmaclip": takes("a as table", _fitted),
+        **each("sigmaclip expectile", takes("a as table", _fitted)),
         **each(
             "svd svdvals svds orth",
             takes("a|A as table", statistics.as_function(methods.statistic_as("svd"))),

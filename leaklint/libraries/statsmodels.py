@@ -143,7 +143,7 @@ LIBRARY = Library(
         **each(_FORMULAS, takes("formula, data as X", Regression)),
         **each(
             "gee nominal_gee ordinal_gee GEE.from_formula NominalGEE.from_formula "
-            "OrdinalGEE.from_formula",
+            "OrdinalGEE.from_formula QIF.from_formula",
             takes("formula, groups, data as X", Regression),
         ),
         **each("add_constant add_trend", cells.function),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from leaklint.interpreter.core import Call, Const, Scalar, Table, Value, is_table, key_of
-from leaklint.interpreter.lists import Seq
+from leaklint.interpreter.lists import Seq, strings
 from leaklint.interpreter.values import made_from, text_of, text_value
 from leaklint.libraries.common import first_argument
 from leaklint.trace.marks import ANY
@@ -49,6 +49,10 @@ def text_method(call: Call) -> Value:
 
 def join_text(call: Call) -> Value:
     value = first_argument(call)
+    texts, closed = strings(value)
+    if call.receiver and isinstance(value, Seq) and texts and closed and value.closed:
+        joined = text_value(text_of(call.receiver).join(texts), call.marks, hash(call.key))
+        return made_from(joined, *value.items)
     data = value.as_data() if is_table(value) else None
     if isinstance(value, Seq) and value.each_of and value.each_of.turn:
         # The cells or words of one row, joined, are still that row.

@@ -12,8 +12,9 @@ from leaklint.libraries.tables import cells, selecting
 from leaklint.libraries.tables.column_expressions import Expression, column
 from leaklint.libraries.tables.storing import with_column
 from leaklint.trace.data import Data, TableType
+from leaklint.trace.facts import Choose, Learn
 from leaklint.trace.kinds import CutKind
-from leaklint.trace.marks import ANY, NO_MARKS, Marks, outside_row
+from leaklint.trace.marks import ANY, NO_MARKS, Marks, outside_row, select_marks
 from leaklint.trace.rows import Side
 
 _NAME = re.compile(r"""'[^']*'|"[^"]*"|`([^`]+)`|(@?)\b([A-Za-z_]\w*)\b(?!\s*\()""")
@@ -68,6 +69,7 @@ def formula_sides(data: Data, formula: Value) -> tuple[Data, Data | None]:
     left, tilde, right = text.partition("~")
     targets = _columns(_NOT_A_COLUMN.sub(" ", left)) if tilde and ANY not in left else []
     target = data.vector(data.select(targets).marks, targets[0]) if targets else None
+    data = data.plus(select_marks((Learn, Choose), formula.marks))
     if not tilde or ANY in right or _ALL_OTHERS.search(right):
         return data.drop(targets).blurred(), target
     return data.select(_columns(_NOT_A_COLUMN.sub(" ", right))), target
