@@ -14,6 +14,7 @@ from leaklint.trace.data import Data, Varies
 from leaklint.trace.description import Description, positional
 from leaklint.trace.facts import (
     Choose,
+    Handover,
     Inference,
     Learn,
     Lost,
@@ -97,6 +98,7 @@ __all__ = [
     "Grouping",
     "Guess",
     "GuessKind",
+    "Handover",
     "Inference",
     "Lead",
     "LeadKind",

@@ -24,13 +24,13 @@ _MAX_NESTING = 3
 def best_first(options: Sequence[Item], contents: Callable[[Item], object]) -> Sequence[Item]:
     if len(options) < 2:
         return options
-    tables = [list(_tables_in(contents(option), _MAX_NESTING)) for option in options]
+    tables = [list(tables_in(contents(option))) for option in options]
     if sum(map(bool, tables)) < 2:
         return options
     return [options[n] for n in sorted(range(len(options)), key=lambda n: _rank(tables[n]))]
 
 
-def _tables_in(held: Any, depth: int) -> Iterator[Data]:
+def tables_in(held: Any, depth: int = _MAX_NESTING) -> Iterator[Data]:
     if type(held) is Data:
         yield held
     elif isinstance(held, Table):
@@ -38,7 +38,7 @@ def _tables_in(held: Any, depth: int) -> Iterator[Data]:
     elif depth and isinstance(held, Value | dict | list | tuple):
         inner = held.children() if isinstance(held, Value) else held
         for each in inner.values() if isinstance(inner, dict) else inner:
-            yield from _tables_in(each, depth - 1)
+            yield from tables_in(each, depth - 1)
 
 
 def _rank(tables: list[Data]) -> tuple[object, ...]:

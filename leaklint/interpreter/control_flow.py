@@ -120,6 +120,9 @@ class ControlFlow(Run):
             loop.history |= of_the_rows(loop.row.history)
         # With a single candidate, nothing varies.
         varies = frozenset([loop] if more or len(known) > 1 else [])
+        if more:
+            self.records[loop] = [more]
+        varies = frozenset([loop])
         fitted_before = self.trace.count(Train)
         with self.looping(loop, len(known)):
             for done, element in enumerate(known):
@@ -147,6 +150,7 @@ class ControlFlow(Run):
         finally:
             self._unrolled = unrolled
             self.loops.pop().running = False
+            self.records.pop(loop, None)
 
     def repeat(
         self, one_pass: Callable[[], bool], loop: ast.For | ast.AsyncFor | ast.While | None

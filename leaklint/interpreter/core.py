@@ -477,7 +477,7 @@ class Hooks(Protocol):
     def end_taken(self, run: Context, marks: Marks) -> Marks:
         """The marks that taking the first or the last element of something adds to it."""
 
-    def tally(self, run: Context, keys: Data, value: Value) -> Value:
+    def tally(self, run: Context, keys: Data, value: Value, depth: int) -> Value:
         """An entry of `totals` after `totals[key] += value` in a loop over rows."""
 
     def returned(self, call: Call, result: Value) -> Value:
@@ -526,6 +526,7 @@ class Context(Protocol):
     launch: int
     launches: int
     loops: list[Varies]
+    records: dict[Varies, list[Value]]
     repeats: int
     second_pass: bool
     condition: Marks

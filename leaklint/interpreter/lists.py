@@ -49,6 +49,8 @@ class PythonContainer(Stateful, Value):
 
     more: State[Value | None] = State(join_values, None)
     own: State[Marks] = State(any_marks, NO_MARKS)
+    depth = 0
+    """How many loops were running when it was made."""
     _busy = False
     _added = False
 
@@ -209,6 +211,9 @@ class Seq(PythonContainer):
             return self._filter(run, key)
         if not self.children():
             return run.unknown("an element of an empty list", self.own)
+        for loop in list_marks(Varies, key.marks) if self.more else ():
+            if self.more and loop in run.records:
+                run.records[loop].append(self.more)
         return self._take(run, join(self.children()), key)
 
     def _filter(self, run: Context, key: Table) -> Value:

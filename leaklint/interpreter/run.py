@@ -97,6 +97,8 @@ class Run(ABC):
         self.assumed: frozenset[tuple[Hashable, bool]] = frozenset()
         """The keys of those conditions, and whether each is taken to hold."""
         self.loops: list[Varies] = []
+        self.records: dict[Varies, list[Value]] = {}
+        """For each loop, the elements of lists that stand for whichever one a pass looks at."""
         self.repeats = 0
         """How many of the running loops do one pass for all their unknown elements together."""
         self.second_pass = False

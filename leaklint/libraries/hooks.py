@@ -12,14 +12,14 @@ from leaklint.interpreter.core import Call, Const, Context, Operator, Scalar, Ta
 from leaklint.interpreter.values import Unknown
 from leaklint.libraries import file_paths, signs
 from leaklint.libraries.learning.models import may_reset
-from leaklint.libraries.roles import choices, scoring, spreads, weights
+from leaklint.libraries.roles import choices, handovers, scoring, spreads, weights
 from leaklint.libraries.storage import links
 from leaklint.libraries.tables import arithmetic, comparisons, statistics
 from leaklint.libraries.tables.column_selectors import Selection
 from leaklint.libraries.tables.labels import ColumnLabels, ColumnMask
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Choose, Loss, Prediction, Score, UnknownCall
-from leaklint.trace.kinds import GuessKind
+from leaklint.trace.kinds import GuessKind, SignKind
 from leaklint.trace.marks import (
     Marks,
     has_mark,
@@ -86,11 +86,13 @@ class LibraryHooks:
     def end_taken(self, run: Context, marks: Marks) -> Marks:
         return choices.winner(run, marks)
 
-    def tally(self, run: Context, keys: Data, value: Value) -> Value:
-        return statistics.tally(run, keys, value)
+    def tally(self, run: Context, keys: Data, value: Value, depth: int) -> Value:
+        return statistics.tally(run, keys, value, depth)
 
     def returned(self, call: Call, result: Value) -> Value:
         """A function that turns predictions and their labels into one number is a metric."""
+        if signs.kind_of(call.name) == SignKind.TRAINING:
+            handovers.note(call.run, call.values, trains=True)
         if len(call.values) < 2 or not call.run.trace.count(Prediction) or type(result) is Const:
             return result
         number = isinstance(result, Scalar) or (isinstance(result, Table) and not result.known)
@@ -104,6 +106,7 @@ class LibraryHooks:
 
     def handed_over(self, run: Context, value: Value) -> None:
         run.show(value.marks)
+        handovers.note(run, [value])
         for part in (value, *value.children()):
             part.hand_over(run)
             for choose in list_marks(Choose, part.choices()):
@@ -124,6 +127,7 @@ class LibraryHooks:
         run, tables = call.run, list(filter(is_table, call.values))
         subject = f"`{name or call.name or 'a call'}`"
         reason = f"{subject} is not understood"
+        handovers.note(run, call.values, trains=signs.kind_of(call.name) == SignKind.TRAINING)
         if not tables:
             may_reset(call.values)
         if (

@@ -47,6 +47,8 @@ class Learn(Fact):
     applied: Site | None = None
     """Where a statistic was first combined with a table."""
     statistic: Statistic | None = None
+    within: Varies | None = None
+    """The loop over records, if a statistic is of the record that it is looking at."""
     in_transform: bool = False
     """Whether a step's `transform` works it out anew for whatever rows it is given."""
 
@@ -104,6 +106,17 @@ class Part(Fact):
 
     split: Split
     side: int
+
+
+@dataclass(eq=False, repr=False)
+class Handover(Fact):
+    """Prepared rows from one side of a cut left the analysis: for unknown code, a file or a caller.
+
+    The code that got them `trains`, going by the name of the call.
+    """
+
+    data: Data
+    trains: bool
 
 
 @dataclass(eq=False, repr=False)

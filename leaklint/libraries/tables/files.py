@@ -22,6 +22,7 @@ from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.lists import strings
 from leaklint.interpreter.values import Unknown, copied, text_of
 from leaklint.libraries import file_paths
+from leaklint.libraries.roles import handovers
 from leaklint.libraries.storage import links, places, streams
 from leaklint.libraries.tables import shapes, time
 from leaklint.trace.data import Data
@@ -110,6 +111,7 @@ def remember(call: Call, path: Value | None, value: Value) -> Value:
     # What is saved only if it beats the best so far is the winner.
     note_written(call.run, path, copied(value).marked(select_marks(Choose, call.run.condition)))
     call.run.show(value.marks)
+    handovers.note(call.run, [value])
     return NONE
 
 

@@ -373,7 +373,8 @@ def _picks_rows(data: Data, key: Value) -> bool:
         assert isinstance(key, Table)
         index = key.data
         aligned = index.rows.sources & data.rows.sources
-        return bool(index.test or index.positions or aligned or data.frame is False)
+        has_only_rows = data.frame is False or (data.series and not data.rows.source.aggregate)
+        return bool(index.test or index.positions or aligned or has_only_rows)
     if isinstance(key, Seq):
         return data.frame is False or (key.more is not None and key.holds_rows)
     if isinstance(key, Scalar) and (key.text is not None or isinstance(key, OtherNames)):

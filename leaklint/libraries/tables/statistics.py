@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import ast
+
+from leaklint.interpreter.alternatives import tables_in
 from leaklint.interpreter.core import Call, Const, Context, Handler, Scalar, Table, Value
 from leaklint.interpreter.lists import Seq, pair, strings
 from leaklint.libraries.common import each
@@ -56,6 +59,21 @@ def _where_present(data: Data) -> Data:
     return data
 
 
+def _record_loop(run: Context, data: Data, depth: int = 0) -> Varies | None:
+    """The loop over records whose current one holds all of `data`.
+
+    That is so for a table that is an element of a list, such as the atoms of one molecule, and for
+    a list that each pass makes anew, such as the prices in one basket. `depth` is that list's.
+    """
+    for number, loop in enumerate(run.loops):
+        held = [part for part in tables_in(run.records.get(loop)) if not (part.positions or part.by)]
+        if number < depth and (held or loop.row):
+            return loop
+        if any(not part.single and part.rows == data.rows for part in held):
+            return loop
+    return None
+
+
 def learn(
     call: Call,
     data: Data,
@@ -75,6 +93,7 @@ def learn(
         by=by or data.by,
         certain=data.certain,
         statistic=what if isinstance(what, Statistic) else None,
+        within=_record_loop(run, data),
     )
     return run.trace.add(fact)
 
@@ -223,7 +242,11 @@ def as_function(handler: Handler) -> Handler:
             return Scalar(scoring.grade(call.run, call.values))
         if isinstance(value, Seq) and value.lists_columns and call.const("axis") != 1:
             return Table(data.vector(data.marks))
-        return handler(call.as_method(Table(data)))
+        result = handler(call.as_method(Table(data)))
+        if isinstance(value, Seq) and (loop := _record_loop(call.run, data, value.depth)):
+            for fact in list_marks(Learn, result.marks - marks):
+                fact.within = loop
+        return result
 
     return handle
 
@@ -238,21 +261,25 @@ def _table_in(value: Value) -> Data | None:
     return value.as_data()
 
 
-def tally(run: Context, keys: Data, value: Value) -> Scalar:
+def tally(run: Context, keys: Data, value: Value, depth: int) -> Scalar:
     """`totals[key] += ...` in a loop over rows is a statistic for each key."""
     what = Statistic.TOTAL if has_mark(Origin, value.marks) else Statistic.COUNT
     by = frozenset([keys.name or ANY])
     rows = keys._replace(single=False)
+    statement = run.site.statement
+    entry = statement.targets[0] if isinstance(statement, ast.Assign) else None
+    entry = statement.target if isinstance(statement, ast.AugAssign) else entry
     learn = Learn(
         run.site,
         LearnKind.STATISTIC,
         rows,
-        "",
+        run.words(entry.value) if isinstance(entry, ast.Subscript) else "",
         "",
         what,
         by=by,
         certain=keys.certain,
         statistic=what,
+        within=_record_loop(run, rows, depth),
     )
     return Scalar(pooled_by(remove_marks(Varies, value.marks), run.trace.add(learn)))
 

@@ -28,6 +28,7 @@ from leaklint.api import (
     source_columns,
 )
 from leaklint_rules.queries.evaluations import Evaluation, evaluations
+from leaklint_rules.queries.out_of_sight import likely_evaluations
 
 
 class LeakKind(Enum):
@@ -77,7 +78,7 @@ def leaks(trace: Trace, cause: LeakKind) -> list[Leak]:
 def _leaks(trace: Trace) -> list[Leak]:
     causes: dict[Learn, LeakKind] = {}
     reached: defaultdict[Learn, list[Evaluation]] = defaultdict(list)
-    for evaluation in evaluations(trace):
+    for evaluation in (*evaluations(trace), *likely_evaluations(trace)):
         for learn, cause in _causes(evaluation):
             if causes.setdefault(learn, cause) == cause:
                 reached[learn].append(evaluation)
@@ -116,7 +117,7 @@ def _causes(evaluation: Evaluation) -> Iterator[tuple[Learn, LeakKind]]:
     for learn in seen:
         if learn in helpers or _stays_within_groups(learn, evaluation):
             continue
-        if _simulates(learn, evaluation):
+        if _simulates(learn, evaluation) or _of_one_record(learn, evaluation):
             continue
         everywhere = shares(learn.rows, evaluation.training.rows)
         if learn in encodings or learn.kind == LearnKind.TARGET_ENCODER:
@@ -131,6 +132,12 @@ def _causes(evaluation: Evaluation) -> Iterator[tuple[Learn, LeakKind]]:
             yield learn, LeakKind.LEARNED
         elif _saw_only_held_out(learn, evaluation) and not _describes_group(learn, evaluation):
             yield learn, LeakKind.REFIT
+
+
+def _of_one_record(learn: Learn, evaluation: Evaluation) -> bool:
+    """What is scored inside the same loop is a data set, and not one record of it."""
+    loops = evaluation.score.loops if evaluation.score else ()
+    return learn.within is not None and learn.within not in loops
 
 
 def _simulates(learn: Learn, evaluation: Evaluation) -> bool:
