@@ -127,7 +127,7 @@ class LibraryHooks:
         run, tables = call.run, list(filter(is_table, call.values))
         subject = f"`{name or call.name or 'a call'}`"
         reason = f"{subject} is not understood"
-        handovers.note(run, call.values, trains=signs.kind_of(call.name) == SignKind.TRAINING)
+        handovers.note(run, call.values)
         if not tables:
             may_reset(call.values)
         if (

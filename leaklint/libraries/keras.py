@@ -251,7 +251,7 @@ LIBRARY = Library(
         "split_dataset": takes(
             "dataset as X, left_size, right_size, shuffle=False, seed", _split_dataset
         ),
-        "Tokenizer": sklearn.VOCABULARY,
+        **each("Tokenizer VocabularyProcessor", sklearn.VOCABULARY),
         "TextVectorization": _adapts(sklearn.VOCABULARY),
         "Normalization": _adapts(sklearn.SCALER),
         "Discretization": _adapts(sklearn.BINS),

@@ -204,6 +204,9 @@ def _members_key(value: Value) -> object:
 
 def apply(call: Call) -> Value:
     """`map` and `apply`: a lookup, or a function of each cell, row or column."""
+    if call.name == "transform" and not call.table.known and is_table(call.get("func")):
+        # No table transforms another, so this is a step that was fitted elsewhere.
+        return call.run.unknown_call(call, call.table.marks)
     run, data = call.run, call.table.data
     mapper = call.get("func")
     if isinstance(mapper, Reference) and mapper.dotted == "builtins.len" and data.series:

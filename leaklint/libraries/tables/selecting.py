@@ -312,7 +312,11 @@ def _column_range(data: Data, key: Slice) -> Data:
 
 def _listed_and_others(data: Data, key: Seq, others: OtherNames) -> Data:
     listed = set(strings(key)[0])
-    gone = others.listed - listed
+    # The others were in the table when the list was made, so a column made since is none of them.
+    source = data.rows.source
+    made = (n for n, marks in data.columns.items() if n not in source_columns(marks))
+    new = {n for n in made if ANY not in n and (n in source.added or n not in source.seen)}
+    gone = (others.listed | new) - listed
     columns = {name: marks for name, marks in data.columns.items() if name not in gone}
     chosen = data._replace(columns=columns, dropped=data.dropped | gone, complete=False)
     # The list was made before these columns were added, or from another table.

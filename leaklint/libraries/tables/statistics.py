@@ -66,7 +66,9 @@ def _record_loop(run: Context, data: Data, depth: int = 0) -> Varies | None:
     a list that each pass makes anew, such as the prices in one basket. `depth` is that list's.
     """
     for number, loop in enumerate(run.loops):
-        held = [part for part in tables_in(run.records.get(loop)) if not (part.positions or part.by)]
+        held = [
+            part for part in tables_in(run.records.get(loop)) if not (part.positions or part.by)
+        ]
         if number < depth and (held or loop.row):
             return loop
         if any(not part.single and part.rows == data.rows for part in held):

@@ -137,6 +137,8 @@ def _store_columns(run: Context, data: Data, key: Value, value: Value, *, partly
             run, _spread(run, data, value), ColumnPosition(f"#{key.value}"), value, partly=partly
         )
     if isinstance(key, Scalar) and key.text is not None:
+        # A frame that starts empty has only the columns that it is given.
+        data = data._replace(rest=None) if is_blank(data) and data.frame else data
         return with_column(run, data, key.text, value, partly=partly)
     if names_one_column(key):
         return with_column(run, _spread(run, data, value), symbol(key), value, partly=partly)

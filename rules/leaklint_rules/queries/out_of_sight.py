@@ -55,8 +55,9 @@ def _is_held_out(part: Data, training: Data, split: Split, trained: bool) -> boo
     if shares(part.rows, training.rows) or part.rows.sources != training.rows.sources:
         return False
     if _picks_by_list(split):
-        others = (s for s in list_marks(Split, part.history - training.history))
-        return trained and any(map(_picks_by_list, others))
+        others = filter(_picks_by_list, list_marks(Split, part.history - training.history))
+        table = split.data.rows, split.data.marks
+        return trained and any((s.data.rows, s.data.marks) == table for s in others)
     return (
         _may_hold_out(split)
         and Side(split.cut, 0) in training.rows.sides
