@@ -132,7 +132,7 @@ class Dict(PythonContainer):
             and key.data.single
             and adds_to_entry(run.site.statement)
         ):
-            self.more = run.catalogue.hooks.tally(run, key.data, value, self.depth)
+            self.more = run.catalogue.hooks.tally(run, key.data, value, self.loops)
         else:
             self.put(key, value)
 

@@ -210,7 +210,7 @@ class Expressions(ControlFlow):
 
     def _Dict(self, node: ast.Dict) -> Value:
         mapping = Dict()
-        mapping.depth = len(self.loops)
+        mapping.loops = len(self.loops)
         for key, value in zip(node.keys, node.values, strict=True):
             if key is None:
                 mapping.update(self.evaluate(value))

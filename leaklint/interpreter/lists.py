@@ -49,8 +49,8 @@ class PythonContainer(Stateful, Value):
 
     more: State[Value | None] = State(join_values, None)
     own: State[Marks] = State(any_marks, NO_MARKS)
-    depth = 0
-    """How many loops were running when it was made."""
+    loops = repeats = 0
+    """How deep in loops it was made; only deeper ones blur what is added."""
     _busy = False
     _added = False
 
@@ -106,8 +106,6 @@ class Seq(PythonContainer):
     samples: State[tuple[collecting.Sample, ...]] = State(any_items, ())
     is_tuple: bool
     _source: Source | None = None
-    loops = repeats = 0
-    """How deep in loops the list was made; only deeper ones blur what is added."""
     _depth_is_known = False
 
     def __init__(

@@ -62,7 +62,7 @@ def _listed(call: Call) -> Value:
 
 def _dict(call: Call) -> Value:
     result = Dict()
-    result.depth = len(call.run.loops)
+    result.loops = len(call.run.loops)
     first = call.get(0)
     if is_table(first) and first.data.frame and not first.data.series:
         # Its columns by name, which is all that the analysis knows of a frame anyway.
@@ -81,7 +81,7 @@ def _dict(call: Call) -> Value:
 
 def _default_dict(call: Call) -> Value:
     result = Dict()
-    result.depth = len(call.run.loops)
+    result.loops = len(call.run.loops)
     result.more = call.run.call(call.args[0]) if call.args else None
     return result
 

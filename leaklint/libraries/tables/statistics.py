@@ -245,7 +245,7 @@ def as_function(handler: Handler) -> Handler:
         if isinstance(value, Seq) and value.lists_columns and call.const("axis") != 1:
             return Table(data.vector(data.marks))
         result = handler(call.as_method(Table(data)))
-        if isinstance(value, Seq) and (loop := _record_loop(call.run, data, value.depth)):
+        if isinstance(value, Seq) and (loop := _record_loop(call.run, data, value.loops)):
             for fact in list_marks(Learn, result.marks - marks):
                 fact.within = loop
         return result
