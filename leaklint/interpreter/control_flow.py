@@ -122,7 +122,6 @@ class ControlFlow(Run):
         varies = frozenset([loop] if more or len(known) > 1 else [])
         if more:
             self.records[loop] = [more]
-        varies = frozenset([loop])
         fitted_before = self.trace.count(Train)
         with self.looping(loop, len(known)):
             for done, element in enumerate(known):
