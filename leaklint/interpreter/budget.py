@@ -14,6 +14,8 @@ from leaklint.interpreter.lists import Seq
 FREE_STEPS, STEPS_PER_STATEMENT = 1500, 2
 # With this many in place of the free ones, no function is followed a second time.
 MAX_STEPS = 10_000
+# A call that takes this many steps on tables, with no file, split or model, only computes.
+LONG_COMPUTATION = 300
 
 
 class Budget:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 
 from leaklint.interpreter.alternatives import best_first
-from leaklint.interpreter.budget import FREE_STEPS, likeness
+from leaklint.interpreter.budget import FREE_STEPS, LONG_COMPUTATION, likeness
 from leaklint.interpreter.classes import Class, Instance
 from leaklint.interpreter.core import Call, Survey, Value, is_table
 from leaklint.interpreter.expressions import Frame
@@ -26,7 +26,15 @@ from leaklint.source import Cell, Document
 from leaklint.source.errors import SkippedSource, SourceError
 from leaklint.source.project import until_files_change
 from leaklint.source.unit_tests import is_unit_test
-from leaklint.trace.facts import FileLink, Read, Write
+from leaklint.trace.facts import (
+    FileLink,
+    Prediction,
+    Read,
+    Score,
+    Split,
+    Train,
+    Write,
+)
 from leaklint.trace.hints import Hints
 from leaklint.trace.node import FrozenDict, drafting
 from leaklint.trace.trace import Trace
@@ -36,6 +44,7 @@ MAX_DEPTH = 64
 # helpers which multiply their calls use up their own allowance, and not the rest of the file's.
 MAX_VISITS = 64
 
+_EVENTS = (Split, Train, Prediction, Score, Read, Write)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -66,6 +75,7 @@ class Interpreter(Statements):
         self._visits: Counter[ast.AST] = Counter()
         self._called: set[ast.AST] = set()
         self._refused: set[tuple[ast.AST, str]] = set()
+        self._only_computes: dict[ast.AST, bool] = {}
         self._results: dict[Hashable, Value] = {}
 
     def finish(self) -> None:
@@ -163,7 +173,12 @@ class Interpreter(Statements):
         if self.edges:
             for value in call.values:
                 self.edges.bind(value)
+        steps, events = self.budget.steps, self._events()
         result = self._follow(function, call, entry)
+        if self._events() > events:
+            self._only_computes[node] = False
+        elif self.budget.steps - steps > LONG_COMPUTATION and function.owner is None:
+            self._only_computes.setdefault(node, any(map(is_table, call.values)))
         if self.edges:
             self.edges.read(result)
         result = self.catalogue.hooks.returned(call, result)
@@ -171,11 +186,18 @@ class Interpreter(Statements):
             self._results[key] = copied(result) if is_table(result) else result
         return result
 
+    def _events(self) -> int:
+        return sum(map(self.trace.count, _EVENTS))
+
     def _why_not_follow(self, function: Function, is_new: bool) -> str | None:
         if function.node in self._stack or len(self._stack) >= MAX_DEPTH:
             return "it is recursive, or too deep in calls"
         if self._visits[function.node] > MAX_VISITS:
             return "it is called too often"
+        if self._only_computes.get(function.node) and (
+            self.budget.is_low or self.budget.is_guessing
+        ):
+            return "it is a long computation that was followed once"
         # New code brings steps of its own, so one busy helper does not hide the rest of the file.
         return (
             "the file's budget of steps has run out"

@@ -307,3 +307,15 @@ def main(cfg):
     {SCORE}main()"""
     write(project, prepare=READ + ENCODE + SAVE, train=train)
     assert project.found("train.py") == found
+
+
+def test_a_long_computation_leaves_steps_for_the_leak_behind_it(project):
+    rounds = "".join(f"    x = blur{n % 2}(x) + {n}\n" for n in range(20))
+    blur = "(x):\n" + "    x = np.abs(x)\n" * 20 + "    return x\n"
+    calls = "".join(f"smooth(pd.read_csv('{n}.csv'))\n" for n in range(40))
+    helpers = f"def blur0{blur}def blur1{blur}def smooth(x):\n{rounds}    return x\n"
+    encode = f"def encode(df):\n    {ENCODE}    return df\nencode(pd.read_csv('other.csv'))\n"
+    write(project, train=f"{helpers}{encode}{calls}{READ}df = encode(df)\n{SCORE}")
+    assert project.found() == ["train.py LL102"]
+    assert "`smooth` is not followed here" in project.run("trace", "--facts", "train.py").out
+    assert "`encode` is not followed" not in project.run("trace", "--facts", "train.py").out
