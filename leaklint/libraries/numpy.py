@@ -248,10 +248,20 @@ def _grid(call: Call) -> Value:
     return Seq((), Scalar(select_marks(Learn, call.marks)))
 
 
-def _norm(call: Call) -> Value:
+def norm(call: Call) -> Value:
     if call.get("axis") is None:
         return _other_function(call)
     return statistics.as_function(methods.statistic_as("sum"))(call)
+
+
+def fitted_line(call: Call) -> Value:
+    """The coefficients of a least-squares fit, such as a trend that is then taken off a series."""
+    data = call.data("table")
+    if data is None or has_mark((Prediction, Score), call.marks):
+        return summary(call)
+    if data.single:
+        return Table(data.vector(data.marks))
+    return Scalar(frozenset([statistics.learn(call, data, "the fitted line")]))
 
 
 def _along_axis(call: Call) -> Value:
@@ -333,7 +343,10 @@ CALLS: dict[str, Handler] = {
     **each("ifft irfft ihfft", takes("a as table, n, axis=-1", filters.smoothed)),
     "histogram": takes("a as table, bins, range", _histogram),
     "histogram_bin_edges": takes("a as table, bins, range", _bin_edges),
-    **each("linalg.norm vector_norm", takes("x as table, *, axis", _norm)),
+    "linalg.norm": takes("x as table, ord, axis", norm),
+    "vector_norm": takes("x as table, *, axis", norm),
+    "polyfit": takes("x, y as table", fitted_line),
+    "lstsq": takes("a, b as table", fitted_line),
     "apply_along_axis": takes("func1d as func, axis, arr as table", _along_axis),
     "reshape": _arrays("a", _on_first(shapes.reshape)),
     "unique": _arrays("ar", _on_first(methods.unique)),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from leaklint.interpreter.core import NONE, Call, Context, Handler, Scalar, Table, Value
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import pair
@@ -48,11 +50,14 @@ class Fitted(Scalar):
 
 
 def _fitted(call: Call) -> Value:
-    return Fitted(statistics.of_argument(call).marks)
+    data = call.data("table")
+    if data is None or data.single or has_mark((Prediction, Score), data.marks):
+        return cells.function(call)
+    return Fitted(statistics.statistic(call.with_args().to(Table(data))).marks)
 
 
 def _against_other_rows(call: Call) -> Value:
-    return _fitted(call).call(call.with_args(call.get("scores") or NONE))
+    return cells.function(call.with_args(call.get("scores") or NONE, _fitted(call)))
 
 
 def _clusters(call: Call) -> Value:
@@ -98,6 +103,12 @@ LIBRARY = Library(
             "svd svdvals svds orth",
             takes("a|A as table", statistics.as_function(methods.statistic_as("svd"))),
         ),
+        "linalg.norm": takes("a|x as table, ord, axis", numpy.norm),
+        "lstsq": takes("a, b as table", numpy.fitted_line),
+        "linregress": takes("x, y as table", numpy.fitted_line),
+        **each("theilslopes siegelslopes", takes("y as table", numpy.fitted_line)),
+        "binned_statistic": takes("x, values as table", _fitted),
+        "estimated_cdf": takes("x as table, y as scores", _against_other_rows),
         "kmeans": takes("obs as table", _fitted),
         "kmeans2": takes("data as table", _clusters),
         "vq": takes("obs, code_book", lambda call: pair(*[cells.function(call)] * 2)),
@@ -129,5 +140,5 @@ LIBRARY = Library(
         "tocoo": giving(UNKNOWN_TYPE, methods.same),
         **each("toarray todense", methods.to_array),
     },
-    fallback=lambda dotted: cells.function if ".special." in dotted else None,
+    fallback=lambda dotted: cells.function if re.search(r"\.(special|linalg)\.", dotted) else None,
 )

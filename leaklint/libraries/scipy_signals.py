@@ -33,6 +33,7 @@ _SIGNAL: dict[str, Handler] = {
     "sosfiltfilt": takes("sos, x as table, axis=-1", smoothed),
     "lfilter": takes("b, a, x as table, axis=-1", one_sided),
     "sosfilt": takes("sos, x as table, axis=-1", one_sided),
+    "whittaker_henderson": takes("signal as table", filters.two_sided(filters.Decomposition)),
     "detrend": takes("data as table, axis=-1", smoothed),
     "hilbert": takes("x as table, N, axis=-1", smoothed),
     "envelope": takes("z as table, *, axis=-1", filters.two_sided(filters.Components)),

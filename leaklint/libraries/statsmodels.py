@@ -27,17 +27,17 @@ class Regression(Model):
 
     def __init__(self, call: Call) -> None:
         super().__init__(call)
-        self.formula = call.get("formula")
-        first = call.get("endog") or self.formula or Scalar()
+        self.terms = call.get("formula")
+        first = call.get("endog") or self.terms or Scalar()
         value = call.get("X") or first
         features = call.run.rows_in(value)
         target = None if value is first else first.as_data()
-        if self.formula:
-            features, target = strings_as_code.formula_sides(features, self.formula)
+        if self.terms:
+            features, target = strings_as_code.formula_sides(features, self.terms)
         self.given = Fit(call, features, target, call.name, call.words("X"))
 
     def predict(self, run: Context, data: Data, subject: str) -> Data:
-        features = strings_as_code.formula_sides(data, self.formula)[0] if self.formula else data
+        features = strings_as_code.formula_sides(data, self.terms)[0] if self.terms else data
         return super().predict(run, features, subject)
 
     def method(self, call: Call) -> Value:
@@ -167,6 +167,7 @@ LIBRARY = Library(
             ),
         ),
         "lowess": takes("endog as table, *, xvals, return_sorted", _lowess),
+        "seasonal_mean": takes("x as table", statistics.of_argument),
         "lagmat": takes("x, maxlag, trim, original", methods.on_first_argument(_lags)),
     },
 )
