@@ -13,14 +13,13 @@ from leaklint.interpreter.collecting import of_the_rows
 from leaklint.interpreter.core import Const, Scalar, Table, Tracked, Value, is_table, key_of
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.journal import ABSENT, Changes, Checkpoint
-from leaklint.interpreter.lists import OtherNames, Seq
+from leaklint.interpreter.lists import OtherNames, Seq, cuts_between
 from leaklint.interpreter.lookahead import name_use
 from leaklint.interpreter.run import Run
 from leaklint.interpreter.values import Negation, join
 from leaklint.trace.data import Data, Varies
 from leaklint.trace.facts import Choose, Learn, Train
 from leaklint.trace.marks import Marks, select_marks
-from leaklint.trace.rows import Side
 from leaklint.trace.table_facts import ModelOutput
 
 # A loop runs once for each known element while the loops around it multiply to no more than this.
@@ -110,8 +109,7 @@ class ControlFlow(Run):
         )
         more = more and _in_turn(more, loop)
         if isinstance(more, Seq):
-            sides = _sides_in(more)
-            loop.folds = frozenset(side.cut for side in sides if side.other in sides)
+            loop.folds = cuts_between(more)
         if loop.row is None and isinstance(iterable, Seq):
             loop.row = iterable.each_of
         if isinstance(iterable, Seq):
@@ -217,13 +215,6 @@ def _in_turn(element: Value, loop: Varies) -> Value:
         row = row._replace(turn=loop)
     loop.row = loop.row or row
     return Table(row)
-
-
-def _sides_in(element: Value, depth: int = 2) -> frozenset[Side]:
-    """The sides that the tables in `(train, test)` or `(number, (train, test))` lie on."""
-    if isinstance(element, Seq) and depth:
-        return frozenset().union(*(_sides_in(item, depth - 1) for item in element.items))
-    return element.data.rows.sides if is_table(element) else frozenset()
 
 
 def _varying(element: Value, varies: Marks) -> Value:

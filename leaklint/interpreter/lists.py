@@ -22,7 +22,7 @@ from leaklint.interpreter.core import (
 from leaklint.interpreter.journal import State, Stateful, any_items, any_marks, first_set
 from leaklint.interpreter.values import Slice, deep_marks, join, join_values
 from leaklint.trace.combining import side_by_side, stacked
-from leaklint.trace.data import Data, TableType, Varies
+from leaklint.trace.data import Data, TableType, Varies, moves_with
 from leaklint.trace.facts import Choose, Learn, Prediction, Ranking, Score
 from leaklint.trace.kinds import Container, TimeKind, ValueKind
 from leaklint.trace.marks import (
@@ -34,7 +34,7 @@ from leaklint.trace.marks import (
     remove_marks,
     select_marks,
 )
-from leaklint.trace.rows import Source
+from leaklint.trace.rows import Cut, Source
 from leaklint.trace.table_facts import Pieces, Timing
 
 MAX_ITEMS = 400
@@ -212,6 +212,8 @@ class Seq(PythonContainer):
         for loop in list_marks(Varies, key.marks) if self.more else ():
             if self.more and loop in run.records:
                 run.records[loop].append(self.more)
+        if isinstance(self.more, Seq) and key.marks:
+            moves_with(key.marks, *cuts_between(self.more))
         return self._take(run, join(self.children()), key)
 
     def _filter(self, run: Context, key: Table) -> Value:
@@ -377,6 +379,13 @@ class ElementKey(Seq):
 def pair(*values: Value) -> Seq:
     """A tuple."""
     return Seq(values, is_tuple=True)
+
+
+def cuts_between(element: Seq) -> frozenset[Cut]:
+    """The cuts that part the tables in `(train, test)`, or in `(number, (train, test))`."""
+    inner = (i for item in element.items for i in (item.items if type(item) is Seq else [item]))
+    sides = {side for item in inner if is_table(item) for side in item.data.rows.sides}
+    return frozenset(side.cut for side in sides if side.other in sides)
 
 
 def strings(value: Value | None) -> tuple[Sequence[str], bool]:

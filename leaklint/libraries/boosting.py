@@ -6,9 +6,9 @@ from leaklint.interpreter.core import NONE, Call, Const, Scalar, Value
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.signature import Signature
-from leaklint.libraries.common import each, nothing
+from leaklint.libraries.common import each, first_argument, nothing
 from leaklint.libraries.learning import validation
-from leaklint.libraries.learning.boosted import Booster, Stopper, params_in
+from leaklint.libraries.learning.boosted import Booster, Recorder, Stopper, params_in
 from leaklint.libraries.learning.estimator import Fit, fit_of
 from leaklint.libraries.learning.samples import features_and_target, samples
 from leaklint.libraries.learning.splitting import Splitter, SplitterKind
@@ -32,6 +32,8 @@ class LightGBM(Booster):
 
 
 class CatBoost(Booster):
+    unnamed = "validation_{}"
+
     def stops(self, options: dict[str, Value]) -> bool:
         """It goes back to the best round unless it is told not to."""
         keeps_best = options.get("use_best_model")
@@ -98,9 +100,10 @@ def _stored_booster(call: Call) -> Value:
     return model
 
 
-def _library(package: str, alias: str, kind: type[Booster], classes: str, train: str) -> Library:
-    """`train` is the signature of the function of that name. `cv` starts the same."""
-    cv = ", ".join(train.split(", ")[:2])
+def _library(
+    package: str, alias: str, kind: type[Booster], classes: str, train: str, cv: str
+) -> Library:
+    """`train` and `cv` are the signatures of the functions of those names."""
     return Library(
         packages=(package,),
         aliases={alias: package},
@@ -114,11 +117,10 @@ def _library(package: str, alias: str, kind: type[Booster], classes: str, train:
             ),
             **each("early_stopping early_stop", Stopper),
             "EarlyStopping": lambda call: Stopper(call.using(_STOPPER)),
+            "record_evaluation": lambda call: Recorder(first_argument(call)),
             **each("log_evaluation plot_importance plot_tree plot_metric", nothing),
             "train": takes(train, lambda call: _train(call, kind, package)),
-            "cv": takes(
-                f"{cv}, *, folds, shuffle=True", lambda call: _cross_validate(call, kind, package)
-            ),
+            "cv": takes(f"{cv}, shuffle=True", lambda call: _cross_validate(call, kind, package)),
         },
     )
 
@@ -129,6 +131,7 @@ XGBOOST = _library(
     XGBoost,
     "XGBModel XGBClassifier XGBRegressor XGBRanker XGBRFClassifier XGBRFRegressor",
     "params, dtrain as X, num_boost_round, evals as watched",
+    "params, dtrain as X, num_boost_round, nfold, stratified, folds, *",
 )
 LIGHTGBM = _library(
     "lightgbm",
@@ -137,6 +140,7 @@ LIGHTGBM = _library(
     "LGBMClassifier LGBMRegressor LGBMRanker LGBMModel DaskLGBMClassifier DaskLGBMRegressor "
     "DaskLGBMRanker",
     "params, train_set as X, num_boost_round, valid_sets as watched, valid_names",
+    "params, train_set as X, num_boost_round, folds, *",
 )
 CATBOOST = _library(
     "catboost",
@@ -144,4 +148,5 @@ CATBOOST = _library(
     CatBoost,
     "CatBoostClassifier CatBoostRegressor CatBoostRanker CatBoost",
     "pool|dtrain as X, params",
+    "pool|dtrain as X, params, *, folds",
 )

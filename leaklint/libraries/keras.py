@@ -16,6 +16,7 @@ from leaklint.libraries.common import each, first_argument, metric
 from leaklint.libraries.learning import splitting
 from leaklint.libraries.learning.boosted import Booster, History, Stopper
 from leaklint.libraries.learning.estimator import Fit
+from leaklint.libraries.learning.kept_weights import weights_set_back
 from leaklint.libraries.learning.samples import Samples, samples
 from leaklint.libraries.learning.steps import Step, StepKind
 from leaklint.libraries.tables import cells, files, statistics
@@ -95,6 +96,11 @@ class Layer(Value):
 
     def call(self, call: Call) -> Value:
         return _layer(call, self).marked(self.own)
+
+    def method(self, call: Call) -> Value:
+        if call.name in ("reset_parameters", "set_weights"):
+            weights_set_back(call.run)
+        return super().method(call)
 
 
 class AdaptedLayer(Step):

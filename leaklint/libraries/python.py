@@ -6,6 +6,7 @@ import ast
 import copy
 
 from leaklint.interpreter import formulas
+from leaklint.interpreter.classes import Instance
 from leaklint.interpreter.core import (
     NONE,
     Call,
@@ -190,6 +191,8 @@ def _number(call: Call) -> Value:
 
 def _deep_copy(call: Call) -> Value:
     value = copied(first_argument(call))
+    if isinstance(value, Instance) and value.base:
+        value.base = copied(value.base)
     if isinstance(value, Seq):
         value.items = [copy.copy(i) if isinstance(i, Seq) else copied(i) for i in value.items]
     return value

@@ -13,6 +13,7 @@ from leaklint.libraries import numpy
 from leaklint.libraries.common import each, first_argument, metric
 from leaklint.libraries.keras import Layer, from_folder
 from leaklint.libraries.learning import splitting
+from leaklint.libraries.learning.kept_weights import weights_set_back
 from leaklint.libraries.learning.networks import Network, train_on
 from leaklint.libraries.learning.samples import Samples, features_and_target, samples
 from leaklint.libraries.tables import cells, files, joining, methods, selecting, statistics
@@ -41,6 +42,7 @@ class TorchNetwork(Network):
             return self
         if call.name in ("apply", "reset_parameters", "modules", "named_modules", "children"):
             self.start_afresh()
+            weights_set_back(call.run)
         if call.name == "state_dict":
             return copy.copy(self)
         if call.name in ("parameters", "zero_grad", "__init__"):
@@ -102,8 +104,15 @@ def _downloaded(call: Call) -> Value:
     return Samples(data.drop(["target"]).blurred(), data.column("target"))
 
 
+def _initialise(call: Call) -> Value:
+    weights_set_back(call.run)
+    return first_argument(call)
+
+
 def _fallback(dotted: str) -> Handler | None:
     name = dotted.rpartition(".")[2]
+    if ".init." in dotted:
+        return _initialise
     if name.endswith("Loss"):
         return lambda call: Criterion()
     if name.endswith(("_loss", "cross_entropy", "_with_logits")):

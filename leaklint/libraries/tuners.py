@@ -13,7 +13,7 @@ from leaklint.libraries.common import each, summary
 from leaklint.libraries.learning import validation
 from leaklint.libraries.roles import choices
 from leaklint.trace.facts import Score
-from leaklint.trace.marks import NO_MARKS, Marks, list_marks
+from leaklint.trace.marks import NO_MARKS, Marks, list_marks, remove_marks
 
 _SETTINGS = frozenset(["best_params", "params", "x", "argmin", "number", "user_attrs", "misc"])
 _NO_RESULT = frozenset(
@@ -26,6 +26,15 @@ _NO_RESULT = frozenset(
 
 TELL = Signature("trial|x|params, values|y|target as score")
 OPTIMIZE = Signature("func as objective")
+
+
+class Trial(Scalar):
+    """One try of a tuner. Of its fields, only the results hold its score."""
+
+    def attribute(self, run: Context, name: str) -> Value:
+        if name in _NO_RESULT or name in _SETTINGS:
+            return Scalar(remove_marks(Score, self.own))
+        return super().attribute(run, name)
 
 
 class Study(Stateful, Value):
@@ -55,7 +64,7 @@ class Study(Stateful, Value):
         if name in _NO_RESULT:
             return Scalar()
         if name == "trials":
-            return Scalar(self.scores)
+            return Seq((), Trial(self.scores))
         if name == "best_trials":
             return Seq((), self)
         return self if name in ("best_trial", "max", "res") else Scalar(self.scores | self.choice)
@@ -81,7 +90,7 @@ class Study(Stateful, Value):
             self._choose(call, list_marks(Score, (call.using(TELL).get("score") or NONE).marks))
             return Scalar()
         elif call.name == "get_trials":
-            return Scalar(self.scores)
+            return self.attribute(run, "trials")
         else:
             return Scalar(self.marks)
         return NONE

@@ -18,6 +18,7 @@ from leaklint.trace.marks import (
     UnknownColumn,
     capped,
     has_mark,
+    list_marks,
     outside_row,
     remove_marks,
     select_marks,
@@ -64,12 +65,19 @@ class Varies(Node):
     counts: bool = False
     """Whether the loop only counts, as over a `range`."""
     folds: frozenset[Cut] = frozenset()
-    """The cuts of which each pass is handed both sides."""
+    """The cuts that fall elsewhere in each pass, as a splitter's folds do."""
+    resets_weights: bool = False
     picks: bool = False
     """Whether its variable is used in brackets, to take something else in each pass."""
     opens_files: bool = False
     history: Marks = NO_MARKS
     """What holds of the rows of a list that gets one element in each pass."""
+
+
+def moves_with(marks: Marks, *cuts: Cut) -> None:
+    """Note cuts in the loops whose variables they depend on."""
+    for loop in list_marks(Varies, marks):
+        loop.folds = loop.folds.union(cuts)
 
 
 @dataclass(eq=False)

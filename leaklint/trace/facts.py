@@ -142,8 +142,8 @@ class Train(Fact):
     """Whether the fit is only known from stored weights. It is not among the trace's facts."""
     earlier: tuple[Train, ...] = ()
     """The fits that this one adds to, as a network's second `fit` does."""
-    kept_across: Split | None = None
-    """The split whose other folds, or other draws, the same weights are trained on in a loop."""
+    kept_across: frozenset[Cut] = frozenset()
+    """The cuts whose other folds, or other draws, the same weights are trained on in a loop."""
     guesses: frozenset[Guess] = frozenset()
     """What was assumed of an unknown model's arguments."""
 

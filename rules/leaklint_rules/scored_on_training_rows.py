@@ -41,6 +41,7 @@ print(model.score(X_test, y_test))
 ## Limits
 
 A score on the training part itself, or on all rows, is a plain training score and is left alone.
+A network that the loop may set back, as by `set_weights` or an unknown call, is left alone.
 Two hand-made ranges whose bounds are not known are not taken to overlap.
 """
 
@@ -94,14 +95,14 @@ def check(trace: Trace) -> Iterator[Finding]:
 def _added_up(trace: Trace) -> Iterator[Finding]:
     """Scores on rows that the latest fit left out, but that the same weights have met before."""
     found = [
-        (score, split, before)
+        (score, before)
         for score in trace.all(Score)
         if score.train.earlier or score.train.kept_across
-        if score.certain and score.held_out and (split := score.split)
+        if score.certain and score.held_out
         if score.kind != ScoreKind.MONITORED or trace.shown(score)
-        if (before := _met_before(score, split))
+        if (before := _met_before(score))
     ]
-    for score, split, before in first_of_each(found, lambda each: each[2].site.node):
+    for score, before in first_of_each(found, lambda each: each[1].site.node):
         model = wording.quoted(score.train.title, "the model")
         part = wording.quoted(score.subject, "the held-out part")
         if before is score.train:
@@ -120,15 +121,19 @@ def _added_up(trace: Trace) -> Iterator[Finding]:
             "these rows were trained on",
             (
                 *([(built, "the model is built here")] if built else []),
-                (split.site, "the rows are set aside here"),
+                *([(score.split.site, "the rows are set aside here")] if score.split else []),
                 (before.site, "it is trained on them here"),
             ),
         )
 
 
-def _met_before(score: Score, split: Split) -> Train | None:
-    if score.train.kept_across is split:
+def _met_before(score: Score) -> Train | None:
+    if any(
+        side.cut in score.train.kept_across for side in score.rows.sides - score.train.rows.sides
+    ):
         return score.train
+    if (split := score.split) is None:
+        return None
     for train in score.train.earlier:
         # A loop that splits again may have taken another chunk of the rows in each pass.
         again = any(

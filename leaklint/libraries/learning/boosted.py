@@ -38,6 +38,13 @@ class Stopper(Value):
         self.active = on_validation and (not self.saves or call.const("save_best_only") is True)
 
 
+class Recorder(Value):
+    """A callback that writes the scores of each round into a dict of the user's."""
+
+    def __init__(self, log: Value) -> None:
+        self.log = log
+
+
 class History(Value):
     """The scores of each round. Showing them is monitoring; picking the best one is a choice."""
 
@@ -103,10 +110,19 @@ class Booster(Model):
         self.watched, self.stopped = held_out if stops else held_out[-1:], NO_MARKS
         if stops and not self.cannot_stop(options):
             self.stop(run, f"`{fit.name}`")
+        self._write_logs(run, options)
         for stopper in stoppers:
             if stopper.saves:
                 self.checkpointed = True
                 files.note_written(run, stopper.path, self)
+
+    def _write_logs(self, run: Context, options: dict[str, Value]) -> None:
+        callbacks = (options.get("callbacks") or Scalar()).children()
+        recorded = (callback.log for callback in callbacks if isinstance(callback, Recorder))
+        for log in (options.get("evals_result"), *recorded):
+            if isinstance(log, Dict):
+                for name, _ in self.named:
+                    log.set_item(run, Const(name), History(self).item(run, Const(name)))
 
     def stops(self, options: dict[str, Value]) -> bool:
         return any(options[name].truth() is not False for name in STOPS if name in options)

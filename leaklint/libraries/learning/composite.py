@@ -13,6 +13,7 @@ from leaklint.interpreter.lists import Seq, pair
 from leaklint.interpreter.values import Either, Slice, Unknown, copied
 from leaklint.libraries.learning.boosted import Booster
 from leaklint.libraries.learning.estimator import FIT, PREDICTS, RESAMPLES, Estimator, Fit, fit_of
+from leaklint.libraries.learning.kept_weights import weights_set_back
 from leaklint.libraries.learning.models import Model, may_reset
 from leaklint.libraries.learning.steps import Sampler, Step, StepKind, without
 from leaklint.libraries.tables import selecting
@@ -169,6 +170,7 @@ def _own_transform(call: Call, method: Value) -> Value:
 
 def _own_reset(call: Call, method: Value) -> Value:
     may_reset([call.receiver] if call.receiver else [])
+    weights_set_back(call.run)
     return method.call(call)
 
 

@@ -10,35 +10,55 @@ from leaklint.trace.data import Data, Varies
 from leaklint.trace.facts import Split
 from leaklint.trace.kinds import CutKind
 from leaklint.trace.marks import list_marks
-from leaklint.trace.rows import Side
+from leaklint.trace.rows import Cut, Rows
 from leaklint.trace.site import Site
 
 
-def kept_across(run: Context, rows: Data, built_in: Sequence[Varies]) -> Split | None:
-    """The split whose other draws a model that is trained on `rows` is trained on too.
+def kept_across(run: Context, rows: Data, built_in: Sequence[Varies]) -> frozenset[Cut]:
+    """The cuts that a loop makes again, so that a model trained on `rows` meets both sides.
 
     `built_in` holds the loops in which the model gets new weights at each pass.
     """
     for loop in run.loops:
-        if loop in built_in:
+        if loop in built_in or loop.resets_weights:
             continue
-        for split in list_marks(Split, rows.history):
-            # A temporal splitter never trains on the rows that it tests later.
-            mixes = split.cut.drawn and not (split.temporal or split.opaque)
-            trains = mixes and Side(split.cut, 0) in rows.rows.sides
-            if trains and _draws_again(loop, split) and not _runs_one_pass(loop, run.site):
-                return split
-    return None
+        drawn = (s.cut for s in list_marks(Split, rows.history) if _draws_again(loop, s))
+        cuts = frozenset([*drawn, *_folds_by_hand(loop, rows.rows)])
+        if cuts and not _runs_one_pass(loop, run.site):
+            return cuts
+    return frozenset()
+
+
+def weights_set_back(run: Context) -> None:
+    """Some layer gets new weights here. Which network it belongs to is not known."""
+    for loop in run.loops:
+        loop.resets_weights = True
 
 
 def _draws_again(loop: Varies, split: Split) -> bool:
+    # A temporal splitter never trains on the rows that it tests later.
+    if not split.cut.drawn or split.temporal or split.opaque:
+        return False
     if split.cut.kind == CutKind.FOLDS:
         return split.several and split.cut in loop.folds
     rows = split.data.rows
     made_from = [*rows.sources, *(side.cut for side in rows.sides)]
     same_table = all(node.order < loop.order for node in made_from) and split.order > loop.order
-    several = loop.options is None or len(loop.options) > 1
-    return same_table and several and loop in split.settings
+    return same_table and loop in split.settings
+
+
+def _folds_by_hand(loop: Varies, rows: Rows) -> set[Cut]:
+    """Training on `fold != k`, or on the rows both before and after a slice that moves."""
+    moving = [{s for s in block.sides if s.cut in loop.folds} for block in rows.blocks]
+    slices = [{s.number for s in sides if s.cut.kind == CutKind.POSITION} for sides in moving]
+    around = {0} in slices and {1} in slices
+    return {
+        side.cut
+        for sides in moving
+        for side in sides
+        if (around and side.cut.kind == CutKind.POSITION)
+        or (side.cut.kind == CutKind.EQUALITY and side.number == 0)
+    }
 
 
 def _runs_one_pass(loop: Varies, fit: Site) -> bool:

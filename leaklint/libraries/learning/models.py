@@ -13,11 +13,12 @@ from leaklint.interpreter.lists import Seq
 from leaklint.interpreter.values import Either
 from leaklint.libraries.learning.estimator import ADDS_UP, Estimator, Fit
 from leaklint.libraries.learning.kept_weights import kept_across
+from leaklint.libraries.tables import files
 from leaklint.libraries.tables.types import ARRAY
 from leaklint.trace.data import UNKNOWN_TYPE, Data, Varies
 from leaklint.trace.facts import Choose, Learn, Prediction, Train
 from leaklint.trace.kinds import LearnKind, ValueKind
-from leaklint.trace.marks import NO_MARKS, Marks, select_marks
+from leaklint.trace.marks import NO_MARKS, Marks, list_marks, select_marks
 from leaklint.trace.node import FrozenDict
 
 _CLASSIFIER = re.compile(
@@ -100,6 +101,8 @@ class Model(Estimator):
         run, built_in = fit.run, self.built_in
         warm = self.param("warm_start") is True and _REMEMBERS.search(self.kind) is not None
         keeps = self.keeps_weights or warm or fit.call.name in ADDS_UP
+        # What a loop has built may stand for a whole list of models.
+        keeps = keeps and all(loop.running for loop in built_in)
         before = self.possible_fits(Train) if keeps and not self.afresh else []
         if started := [t for base in self.starts_from(fit) for t in fits_in(base)]:
             before += started
@@ -108,24 +111,31 @@ class Model(Estimator):
                 keeps, built_in = True, tuple(run.loops[:-1])
         lineage = (t for last in before for t in (*last.earlier, last))
         train.earlier = tuple({(t.site, t.rows): t for t in lineage}.values())[:MAX_EARLIER]
-        train.kept_across = kept_across(run, fit.features, built_in) if keeps else None
+        train.kept_across = kept_across(run, fit.features, built_in) if keeps else frozenset()
         self.afresh = False
 
     def starts_from(self, fit: Fit) -> Sequence[Value]:
         """The other models that a fit builds on."""
-        return [fit.call.kwargs[name] for name in _STARTS_FROM if name in fit.call.kwargs]
+        given = filter(None, map(fit.call.get, _STARTS_FROM))
+        return [(isinstance(v, Scalar) and files.stored(fit.run, v)) or v for v in given]
 
     def start_afresh(self) -> None:
         """The weights may be set back here, so what they have seen is no longer known."""
         self.built_in, self.afresh = tuple(self.run.loops), True
-        for train in self.possible_fits(Train):
+        for train in self.possible_fits(Train) if self.run.loops else ():
             # At the end of a pass, this is the start of the next one.
-            train.kept_across = None if self.run.loops else train.kept_across
+            train.kept_across = frozenset()
+
+    def marked(self, marks: Marks) -> Value:
+        """`models[fold]` is another model in each pass."""
+        if loops := [loop for loop in list_marks(Varies, marks) if loop not in self.built_in]:
+            self.built_in += tuple(loop for loop in loops if loop.running)
+        return super().marked(marks)
 
     def restore(self, saved: Value | None) -> None:
-        kept = {train.kept_across for train in self.possible_fits(Train)}
+        kept = {cut for train in self.possible_fits(Train) for cut in train.kept_across}
         stored = fits_in(saved)
-        if not any(train.kept_across in kept - {None} for train in stored):
+        if not any(train.kept_across & kept for train in stored):
             self.start_afresh()
         super().restore(saved)
         self.afresh = not stored

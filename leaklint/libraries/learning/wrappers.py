@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Self
 
 from leaklint.interpreter.core import Call, Const, Context, Scalar, Value
@@ -13,6 +14,7 @@ from leaklint.libraries.learning.composite import Pipeline, as_estimator
 from leaklint.libraries.learning.estimator import Estimator, Fit
 from leaklint.libraries.learning.models import Model
 from leaklint.libraries.roles import choices
+from leaklint.trace.combining import either
 from leaklint.trace.data import Data
 from leaklint.trace.description import positional
 from leaklint.trace.facts import Score
@@ -64,23 +66,25 @@ class MetaModel(Model):
         given = next((self.params[name] for name in _INNER if name in self.params), Scalar())
         members = list(_estimators_in(given))
         self.kept = [m for m in members if isinstance(m, Frozen) or _is_prefit(self)]
-        # A pipeline's steps decide which columns the model sees.
-        self.steps = given.clone() if isinstance(given, Pipeline) and not self.kept else None
+        # Where all members are pipelines, their steps decide which columns are seen.
+        pipelines = [m.clone() for m in members if isinstance(m, Pipeline) and m not in self.kept]
+        self.pipelines = pipelines if len(pipelines) == len(members) else []
 
     def clone(self) -> Self:
         twin = super().clone()
-        twin.steps = self.steps and self.steps.clone()
+        twin.pipelines = [pipeline.clone() for pipeline in self.pipelines]
         return twin
 
     def starts_from(self, fit: Fit) -> Sequence[Value]:
         return self.kept
 
     def fit(self, fit: Fit) -> None:
-        super().fit(self.steps.fit_steps(fit) if self.steps else fit)
+        fits = [pipeline.fit_steps(fit) for pipeline in self.pipelines] or [fit]
+        super().fit(fits[0].on(reduce(either, (each.features for each in fits))))
 
     def predict(self, run: Context, data: Data, subject: str) -> Data:
-        prepared = self.steps.before_last(run, data) if self.steps else data
-        return super().predict(run, prepared, subject)
+        prepared = [pipeline.before_last(run, data) for pipeline in self.pipelines] or [data]
+        return super().predict(run, reduce(either, prepared), subject)
 
 
 def fixed_threshold(call: Call) -> Value:

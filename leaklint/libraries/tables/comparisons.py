@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from leaklint.interpreter.core import Const, Context, Operator, Table, Value, is_table, key_of
 from leaklint.libraries.tables.arithmetic import combine
-from leaklint.trace.data import Data, Varies
+from leaklint.trace.data import Data, Varies, moves_with
 from leaklint.trace.kinds import Content, CutKind
 from leaklint.trace.marks import ANY, Flag, FoldNumber, has_mark, list_marks
 from leaklint.trace.rows import Side, union
@@ -38,6 +38,7 @@ def as_mask(run: Context, op: Operator, left: Value, right: Value) -> Data:
     operand = value.marks if is_table(value) else key_of(value)
     if equal:
         cut = run.cut(CutKind.EQUALITY, (axis, operand), axis, bound)
+        moves_with(value.marks, cut)
         cut.in_turn = bound is None and has_mark(Varies, value.marks)
         return result._replace(test=(Side(cut, int(op is ast.Eq)),))
     above = (op in (ast.Gt, ast.GtE)) != flipped

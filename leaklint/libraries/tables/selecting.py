@@ -10,7 +10,7 @@ from leaklint.interpreter.formulas import Sliding, sliding, steps_by_one
 from leaklint.interpreter.lists import OtherNames, Seq, strings
 from leaklint.interpreter.operators import unary
 from leaklint.interpreter.values import Slice, Unknown
-from leaklint.trace.data import Data, Varies
+from leaklint.trace.data import Data, Varies, moves_with
 from leaklint.trace.facts import Choose, Learn, Part, Prediction, Score, Split
 from leaklint.trace.kinds import CutKind, GuessKind, Order, RowEffect, TimeKind
 from leaklint.trace.marks import (
@@ -144,9 +144,9 @@ def _slice_rows(run: Context, data: Data, key: Slice) -> Data:
 
 def _position(run: Context, data: Data, bound: Value) -> Cut:
     parent = data.rows.sides
-    return run.cut(
-        CutKind.POSITION, (parent, key_of(bound)), ("position", parent), _constant(bound)
-    )
+    cut = run.cut(CutKind.POSITION, (parent, key_of(bound)), ("position", parent), _constant(bound))
+    moves_with(bound.marks, cut)
+    return cut
 
 
 def _from_the_end(run: Context, data: Data, bound: Value | None) -> Value | None:
