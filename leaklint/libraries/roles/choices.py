@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import combinations
 
 from leaklint.interpreter.core import Call, Context, Scalar, Value, is_table
 from leaklint.interpreter.lookahead import statements_in
@@ -21,7 +22,7 @@ from leaklint.trace.marks import (
     source_columns,
 )
 from leaklint.trace.node import EMPTY
-from leaklint.trace.rows import union
+from leaklint.trace.rows import shares, union
 
 CONTEST = "contest"
 """On the result of comparing a score with another."""
@@ -75,9 +76,18 @@ def among(run: Context, marks: Marks, name: str, extreme: Extreme | None = None)
         return record(run, scores, name, stops=True, extreme=extreme)
     if swept or any(score.curve in (Curve.THRESHOLDS, Curve.SETTINGS) for score in scores):
         return record(run, scores, name, extreme=extreme)
-    if len({score.train.model.key for score in scores}) > 1:
+    if len({score.train.model.key for score in scores}) > 1 and not _are_folds(scores):
         return record(run, scores, name, extreme=extreme)
     return NO_MARKS
+
+
+def _are_folds(scores: Sequence[Score]) -> bool:
+    """Whether one line builds all the models, and each is scored on rows of its own."""
+    sites = (score.train.model.site for score in scores)
+    if len({site and site.node for site in sites}) > 1:
+        return False
+    scored = {score.train.model.key: score.rows for score in scores}
+    return not any(shares(a, b) for a, b in combinations(scored.values(), 2))
 
 
 def _task(score: Score) -> Hashable:
