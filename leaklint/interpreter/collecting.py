@@ -11,13 +11,22 @@ import ast
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from leaklint.interpreter.core import Context, Scalar, Table, Value, is_table
-from leaklint.interpreter.formulas import Sliding, sliding
+from leaklint.interpreter.core import (
+    Const,
+    Context,
+    Operator,
+    Scalar,
+    Table,
+    Value,
+    is_table,
+    key_of,
+)
+from leaklint.interpreter.formulas import Sliding, moves, remainder_of, sliding
 from leaklint.interpreter.lookahead import is_same_in_each_pass
 from leaklint.interpreter.values import Slice
-from leaklint.trace.data import Opened, Varies
-from leaklint.trace.facts import Resample
-from leaklint.trace.kinds import PieceKind
+from leaklint.trace.data import Data, Opened, Varies
+from leaklint.trace.facts import Resample, Split
+from leaklint.trace.kinds import CutKind, PieceKind
 from leaklint.trace.marks import (
     ANY,
     NO_MARKS,
@@ -29,6 +38,7 @@ from leaklint.trace.marks import (
     select_marks,
     source_columns,
 )
+from leaklint.trace.rows import Cut, Side
 from leaklint.trace.table_facts import ModelOutput, Pieces, Timing
 
 OF_THE_ROWS = (Pieces, Resample, Timing)
@@ -39,6 +49,10 @@ _PIECES = {
     Sliding.WINDOWS: PieceKind.WINDOWS,
     Sliding.LIKELY_WINDOWS: PieceKind.WINDOWS,
 }
+
+
+class RandomNumber(Scalar):
+    """One draw, as from `random.random()`."""
 
 
 class Sample(NamedTuple):
@@ -65,13 +79,13 @@ def picked(run: Context, key: Value, result: Value) -> Value:
     for loop in movers:
         loop.picks = True
     slices = [part for part in (key, *key.children()) if isinstance(part, Slice)] if movers else []
-    moves = [how for how in map(sliding, slices) if how]
-    if not moves or moves[0] not in _PIECES:
+    ways = [how for how in map(sliding, slices) if how]
+    if not ways or ways[0] not in _PIECES:
         return result
     # A slice that moves two ways is a patch of an image, which has no order in time.
-    kind = _PIECES[moves[0]] if len(moves) == 1 else PieceKind.BLOCKS
+    kind = _PIECES[ways[0]] if len(ways) == 1 else PieceKind.BLOCKS
     known = (p for p in list_marks(Pieces, movers[-1].history) if p.kind == kind)
-    pieces = next(known, None) or Pieces(run.site, kind, sure=moves[0] == Sliding.WINDOWS)
+    pieces = next(known, None) or Pieces(run.site, kind, sure=ways[0] == Sliding.WINDOWS)
     movers[-1].history |= {pieces}
     if kind == PieceKind.WINDOWS and is_table(result):
         return Table(result.data._replace(history=result.data.history | {pieces}))
@@ -149,6 +163,61 @@ def _is_plain_cell(value: Value) -> bool:
     if not is_table(first):
         return not isinstance(first, Table)
     return first.data.series and first.data.certain and NOISE not in first.marks
+
+
+def dealing(run: Context, period: object, remainder: object) -> Cut:
+    bound = remainder if isinstance(remainder, int) else None
+    return run.cut(CutKind.DEALT, (period, remainder), ("dealt", period), bound)
+
+
+def _plain(value: Value) -> object:
+    return value.value if isinstance(value, Const) else ("unknown", key_of(value))
+
+
+def dealt_side(run: Context, op: Operator, left: Value, right: Value) -> Side | None:
+    """The rows for which a comparison such as `i % 5 == k` holds."""
+    dealt = remainder_of(left) if op in (ast.Eq, ast.NotEq) else None
+    return dealt and Side(dealing(run, _plain(dealt.right), _plain(right)), int(op is ast.Eq))
+
+
+def side_where(run: Context, test: Value) -> Side | None:
+    """The rows of a loop for which a test holds, if it is one that parts rows."""
+    if is_table(test):
+        sides = test.data.test if test.data.single else None
+        return sides[0] if sides and len(sides) == 1 else None
+    if dealt := remainder_of(test):
+        return Side(dealing(run, _plain(dealt.right), 0), 0)
+    if test.formula is None:
+        return None
+    op, left, right = test.formula
+    if op not in (ast.Lt, ast.LtE, ast.Gt, ast.GtE):
+        return dealt_side(run, op, left, right)
+    above = int(op in (ast.Gt, ast.GtE))
+    if isinstance(left, RandomNumber):
+        return Side(run.cut(CutKind.RANDOM, (left.key, key_of(right)), ("draw", left.key)), above)
+    return (
+        Side(run.cut(CutKind.POSITION, ("counted", key_of(right))), above) if moves(left) else None
+    )
+
+
+def row_of(value: Value, loop: Varies) -> Data | None:
+    if isinstance(value, Scalar) and value.numbers:
+        return Data.positions_in(value.numbers)
+    return value.data if is_table(value) else loop.row
+
+
+def parted(run: Context, row: Data, sides: frozenset[Side]) -> Marks:
+    """The splits that `if` makes, when it sends some of a loop's rows to one list."""
+    whole = row._replace(single=False)
+    return frozenset(
+        Split(
+            run.site,
+            cut,
+            whole,
+            shuffled=cut.scatters or (cut.kind == CutKind.POSITION and row.shuffled),
+        )
+        for cut, _ in sides
+    )
 
 
 def of_the_rows(history: Marks) -> Marks:

@@ -39,6 +39,8 @@ class Exit(Enum):
 class Branch(NamedTuple):
     run: Callable[[], Exit | None]
     assumes: tuple[tuple[Hashable, bool], ...] = ()
+    side: Side | None = None
+    """Which of a loop's rows take this branch."""
 
 
 class ControlFlow(Run):
@@ -48,7 +50,7 @@ class ControlFlow(Run):
 
     def branch(self, options: Sequence[Branch], marks: Marks) -> Exit | None:
         """Run each option from the same state, and join the states of those that go on."""
-        outer = self.condition, self.assumed
+        outer = self.condition, self.assumed, self.sides_taken
         place = self.statement, self.node
         self.condition |= marks
         self.branches += 1
@@ -57,6 +59,8 @@ class ControlFlow(Run):
         try:
             for option in options:
                 self.assumed = outer[1].union(option.assumes)
+                if option.side:
+                    self.sides_taken = (*outer[2], (self.loops[-1], option.side))
                 exits.append(left := option.run())
                 changes = self.journal.roll_back(start)
                 if left is not Exit.RETURN:
@@ -64,7 +68,7 @@ class ControlFlow(Run):
         finally:
             self.journal.close(start)
             self.branches -= 1
-            self.condition, self.assumed = outer
+            self.condition, self.assumed, self.sides_taken = outer
         self.statement, self.node = place
         self.join_states(ends)
         if all(exits):
@@ -229,8 +233,14 @@ def _varying(element: Value, varies: Marks) -> Value:
 
 
 def two_branches(
-    test: Value, if_true: Callable[[], Exit | None], if_false: Callable[[], Exit | None]
+    test: Value,
+    if_true: Callable[[], Exit | None],
+    if_false: Callable[[], Exit | None],
+    side: Side | None = None,
 ) -> list[Branch]:
     """Each remembers the test, so that a later `if` on the same test takes the same side."""
     key, holds = (test.opposite, False) if isinstance(test, Negation) else (key_of(test), True)
-    return [Branch(if_true, ((key, holds),)), Branch(if_false, ((key, not holds),))]
+    return [
+        Branch(if_true, ((key, holds),), side),
+        Branch(if_false, ((key, not holds),), side and side.other),
+    ]

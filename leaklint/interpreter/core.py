@@ -23,7 +23,7 @@ from leaklint.trace.facts import Choose, Score
 from leaklint.trace.kinds import CutKind, ValueKind
 from leaklint.trace.marks import NO_MARKS, Marks, has_mark, outside_row, select_marks
 from leaklint.trace.node import Fact
-from leaklint.trace.rows import Cut, Rows
+from leaklint.trace.rows import Cut, Rows, Side
 from leaklint.trace.site import Site
 from leaklint.trace.trace import Trace
 from leaklint.trace.versions import Version
@@ -151,6 +151,8 @@ class Scalar(Value):
     category = ValueKind.SCALAR
     text: str | None = None
     size: Rows | None = None
+    numbers: Rows | None = None
+    """The rows that it is the number of, one after another, as in `range(len(x))`."""
     slides = False
     offset: int | None = None
     negative = False
@@ -531,6 +533,7 @@ class Context(Protocol):
     second_pass: bool
     condition: Marks
     assumed: frozenset[tuple[Hashable, bool]]
+    sides_taken: tuple[tuple[Varies, Side], ...]
     files: dict[Hashable, Value]
     settings: dict[str, Value]
     looked_back: dict[Cut, Data]

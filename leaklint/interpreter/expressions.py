@@ -260,8 +260,8 @@ class Expressions(ControlFlow):
             options.append(self.evaluate(part))
 
         self.node = node
-        arms = (partial(option, part) for part in (node.body, node.orelse))
-        self.branch(two_branches(test, *arms), NO_MARKS)
+        if_true, if_false = (partial(option, part) for part in (node.body, node.orelse))
+        self.branch(two_branches(test, if_true, if_false), NO_MARKS)
         either = join(best_first(options, lambda value: value))
         return self.decided_by(either, self.test_marks(node.test, test, []))
 
@@ -350,13 +350,18 @@ class Expressions(ControlFlow):
 
             def one_pass(element: Value) -> bool:
                 self.assign(generator.target, element)
-                marks = doubt
-                for test in map(self.evaluate, generator.ifs):
-                    if test.truth() is False:
-                        return True
-                    if test.truth() is None:
-                        marks = (marks or NO_MARKS) | test.marks
-                level(depth + 1, marks)
+                marks, outer = doubt, self.sides_taken
+                try:
+                    for test in map(self.evaluate, generator.ifs):
+                        if test.truth() is False:
+                            return True
+                        if test.truth() is None:
+                            marks = (marks or NO_MARKS) | test.marks
+                            if side := collecting.side_where(self, test):
+                                self.sides_taken += ((self.loops[-1], side),)
+                    level(depth + 1, marks)
+                finally:
+                    self.sides_taken = outer
                 return True
 
             iterable = self.evaluate(generator.iter)

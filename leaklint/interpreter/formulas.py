@@ -73,7 +73,7 @@ def _symbol(value: Value) -> Hashable:
         if isinstance(value, Passes) or (value.slides and not value.formula):
             return _PassesOf(value.key)
         return _Length(value.size) if value.size else value.key
-    if is_table(value):
+    if is_table(value) and not value.formula:
         return value.marks
     plain = isinstance(value, Unknown) and not value.formula
     return (value.reason, value.name) if isinstance(value, Unknown) and plain else key_of(value)
@@ -130,6 +130,11 @@ def sliding(key: Value) -> Sliding | None:
     return Sliding.LIKELY_WINDOWS if likely else Sliding.BLOCKS
 
 
+def moves(number: Value) -> bool:
+    """Whether a loop counts it up."""
+    return bool(_strides(_terms(number)))
+
+
 def steps_by_one(bound: Value) -> bool:
     return _ONE in _strides(_terms(bound))
 
@@ -142,6 +147,9 @@ def share_of(bound: Value, rows: Rows) -> float | None:
 
 
 def remainder_of(value: Value) -> Formula | None:
-    """The formula of `i % 5`, for a number that a loop counts up."""
+    """The formula of `i % 5`, where `i` is a loop's counter or an array of row numbers."""
     formula = value.formula
-    return formula if formula and formula.op is ast.Mod and _strides(_terms(formula.left)) else None
+    if formula is None or formula.op is not ast.Mod:
+        return None
+    numbers = formula.left.as_data()
+    return formula if (numbers and numbers.positions) or moves(formula.left) else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -34,7 +35,7 @@ from leaklint.trace.marks import (
     remove_marks,
     select_marks,
 )
-from leaklint.trace.rows import Cut, Source
+from leaklint.trace.rows import Cut, Rows, Side, Source
 from leaklint.trace.table_facts import Pieces, Timing
 
 MAX_ITEMS = 400
@@ -83,6 +84,11 @@ class PythonContainer(Stateful, Value):
         return value.marked(marks) if marks else value
 
 
+def _common_sides(owner: object, branches: list[frozenset[Side] | None]) -> frozenset[Side] | None:
+    known = [sides for sides in branches if sides is not None]
+    return frozenset.intersection(*known) if known else None
+
+
 class Seq(PythonContainer):
     """A list, tuple or set. It is not `sure` if some `items` may have been left out."""
 
@@ -103,6 +109,8 @@ class Seq(PythonContainer):
     """The table for each of whose rows a loop added one element."""
     history: State[Marks] = State(any_marks, NO_MARKS)
     """What the loops that filled it tell about its elements as rows. See `collecting.py`."""
+    sides: State[frozenset[Side] | None] = State(_common_sides, None)
+    """The sides that all rows lie on that loops added under a condition."""
     samples: State[tuple[collecting.Sample, ...]] = State(any_items, ())
     is_tuple: bool
     _source: Source | None = None
@@ -116,6 +124,19 @@ class Seq(PythonContainer):
     def made_in(self, run: Context) -> Seq:
         self.loops, self.repeats, self._depth_is_known = len(run.loops), run.repeats, True
         return self
+
+    def spell_out(self, count: int) -> None:
+        """In `[[] for _ in range(n)]`, each element is an object of its own, once `n` is known."""
+        more = self.more
+        if self.items or self.each_of or isinstance(more, Table) or not isinstance(more, Stateful):
+            return
+        if not remove_marks(Varies, more.marks):
+            self.items, self.more = [copy.copy(more) for _ in range(count)], None
+
+    def unpack(self, run: Context, count: int) -> Sequence[Value]:
+        if count > 1:
+            self.spell_out(count)
+        return super().unpack(run, count)
 
     def in_step_with(self, others: Sequence[Value]) -> Seq:
         """Note that this has one element for each element of the others, as with `zip`."""
@@ -133,6 +154,7 @@ class Seq(PythonContainer):
         twin = Seq(items, self.more, is_tuple=self.is_tuple)
         twin.own, twin.sure, twin._source = self.own, self.sure, self._source
         twin.each_of, twin.versions, twin.history = self.each_of, self.versions, self.history
+        twin.sides = self.sides
         return twin
 
     def description(self, describe: Describe) -> dict[str, object]:
@@ -159,9 +181,12 @@ class Seq(PythonContainer):
         data = self._as_table(MAX_NESTING)
         # The pieces inside an element, such as the frames of one recording, are not rows.
         history = remove_marks(Pieces, data.history) if self.more else data.history
-        return data._replace(type=LIST, history=history | self.history)
+        rows = data.rows.on(*self.sides) if self.sides and not self.items else data.rows
+        return data._replace(rows=rows, type=LIST, history=history | self.history)
 
     def _as_table(self, depth: int) -> Data:
+        if self._numbers:
+            return Data.positions_in(self._numbers)
         nested = {id(c): c for c in self.children() if isinstance(c, Table | PythonContainer)}
         found = (
             child._as_table(depth - 1) if type(child) is Seq else child.as_data()
@@ -184,6 +209,11 @@ class Seq(PythonContainer):
             return whole.collected() if self.more else whole._replace(frame=False)
         self._source = self._source or Source(None, "a list")
         return Data.of(self._source, frame=False).plus(loose)
+
+    @property
+    def _numbers(self) -> Rows | None:
+        """The rows whose numbers it lists."""
+        return self.more.numbers if isinstance(self.more, Scalar) and not self.items else None
 
     def _sums_up(self, element: Data) -> bool:
         """Whether each element makes one new row from a whole table: an image, or an entity."""
@@ -227,7 +257,7 @@ class Seq(PythonContainer):
         """Whether this list was filled one row at a time, or has been used as a table."""
         cells = self.more.children() if isinstance(self.more, Seq) else [self.more]
         filled = any(is_table(c) and c.data.single for c in cells)
-        return filled or self._source is not None or self.each_of is not None
+        return filled or any((self._source, self.each_of, self._numbers))
 
     @property
     def lists_columns(self) -> bool:
@@ -273,6 +303,10 @@ class Seq(PythonContainer):
                 self.samples = (*self.samples[-MAX_SAMPLES:], found[0])
         else:
             news = remove_marks(Pieces, news)
+        sides = frozenset(side for loop, side in run.sides_taken if loop in loops)
+        if sides and (row := collecting.row_of(value, loops[-1])):
+            news |= collecting.parted(run, row.on(row.rows, news), sides)
+        self.sides = _common_sides(self, [self.sides, sides])
         if not news <= self.history:
             self.history |= news
 
@@ -293,6 +327,8 @@ class Seq(PythonContainer):
         for value in known[:MAX_SAMPLES]:
             self.note_element(run, value)
         self.in_step_with([other])
+        if more and self.sides:
+            self.sides = frozenset()
         self.sure = self.sure and getattr(other, "sure", True)
         if more:
             self._absorb(more)

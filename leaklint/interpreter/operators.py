@@ -73,7 +73,12 @@ def binary(run: Context, op: Operator, left: Value, right: Value) -> Value:
         return built
     if isinstance(right, Seq) and op is ast.Add and not is_table(left):
         return _build_container(run, op, Seq((), Scalar(left.marks)), right) or right
-    return run.catalogue.hooks.operator(run, op, left, right) or _arithmetic(op, left, right)
+    if modelled := run.catalogue.hooks.operator(run, op, left, right):
+        # A cell of a table, or an entry of unknown settings, may be a number like any other.
+        if modelled is not left and modelled is not right:
+            modelled.formula = Formula(op, left, right)
+        return modelled
+    return _arithmetic(op, left, right)
 
 
 def _build_text(op: Operator, left: Value, right: Value) -> Value:
@@ -193,7 +198,9 @@ def compare(run: Context, op: Operator, left: Value, right: Value) -> Value:
 def _undecided(op: Operator, left: Value, right: Value, marks: Marks) -> Scalar:
     positive = _OPPOSITES.get(op, op)
     key = hash((positive, key_of(left), key_of(right)))
-    return Scalar(marks, key) if positive is op else Negation(marks, key)
+    test = Scalar(marks, key) if positive is op else Negation(marks, key)
+    test.formula = Formula(op, left, right)
+    return test
 
 
 def _surely_something(value: Value) -> bool:

@@ -31,7 +31,7 @@ from leaklint.trace.description import Description
 from leaklint.trace.facts import Choose, Learn, Lost, Score, Show
 from leaklint.trace.kinds import CutKind
 from leaklint.trace.marks import NO_MARKS, Marks, has_mark, select_marks
-from leaklint.trace.rows import Cut, Source
+from leaklint.trace.rows import Cut, Side, Source
 from leaklint.trace.site import Site
 from leaklint.trace.trace import Trace
 
@@ -96,6 +96,8 @@ class Run(ABC):
         """The marks of the conditions that the current code runs under."""
         self.assumed: frozenset[tuple[Hashable, bool]] = frozenset()
         """The keys of those conditions, and whether each is taken to hold."""
+        self.sides_taken: tuple[tuple[Varies, Side], ...] = ()
+        """The rows of each running loop for which those conditions hold."""
         self.loops: list[Varies] = []
         self.records: dict[Varies, list[Value]] = {}
         """For each loop, the elements of lists that stand for whichever one a pass looks at."""

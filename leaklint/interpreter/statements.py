@@ -11,6 +11,7 @@ from typing import Any
 
 from leaklint.interpreter import operators
 from leaklint.interpreter.classes import Class
+from leaklint.interpreter.collecting import side_where
 from leaklint.interpreter.control_flow import Branch, Exit, two_branches
 from leaklint.interpreter.core import NONE, Const, Formula, Scalar, Table, Value, is_table
 from leaklint.interpreter.dicts import Dict
@@ -273,8 +274,9 @@ class Statements(Expressions):
             return self.execute(node.body if truth else node.orelse)
         self.node = node.test
         marks = self.test_marks(node.test, test, [*node.body, *node.orelse])
-        arms = (partial(self.execute, body) for body in (node.body, node.orelse))
-        return self.branch(two_branches(test, *arms), marks)
+        if_true, if_false = (partial(self.execute, body) for body in (node.body, node.orelse))
+        side = side_where(self, test) if self.loops else None
+        return self.branch(two_branches(test, if_true, if_false, side), marks)
 
     def _Match(self, node: ast.Match) -> Exit | None:
         subject = self.evaluate(node.subject)

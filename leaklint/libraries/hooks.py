@@ -17,6 +17,7 @@ from leaklint.libraries.storage import links
 from leaklint.libraries.tables import arithmetic, comparisons, statistics
 from leaklint.libraries.tables.column_selectors import Selection
 from leaklint.libraries.tables.labels import ColumnLabels, ColumnMask
+from leaklint.libraries.tables.positions import Range
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Choose, Loss, Prediction, Score, UnknownCall
 from leaklint.trace.kinds import GuessKind, SignKind
@@ -54,6 +55,8 @@ class LibraryHooks:
         if op in (ast.In, ast.NotIn):
             graded = run.trace.count(Prediction) and scoring.meets_labels([left, right])
             return Scalar(scoring.grade(run, [left, right])) if graded else None
+        if op is ast.Mod and isinstance(left, Range) and left.holds_rows:
+            left = Table(left.as_data())
         if is_table(left) or is_table(right):
             if by_hand := weights.operated(run, op, left, right):
                 return by_hand

@@ -5,12 +5,12 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 
+from leaklint.interpreter.collecting import RandomNumber
 from leaklint.interpreter.core import (
     NONE,
     Call,
     Const,
     Context,
-    Describe,
     Handler,
     Scalar,
     Table,
@@ -29,6 +29,7 @@ from leaklint.libraries.tables import (
     filters,
     joining,
     methods,
+    seeds,
     selecting,
     shapes,
     statistics,
@@ -36,13 +37,21 @@ from leaklint.libraries.tables import (
 )
 from leaklint.libraries.tables.column_expressions import deferring
 from leaklint.libraries.tables.labels import ColumnLabels
-from leaklint.libraries.tables.positions import Range, counted_rows, row_numbers
+from leaklint.libraries.tables.positions import Range, Sections, counted_rows, row_numbers
 from leaklint.libraries.tables.storing import blank
 from leaklint.libraries.tables.types import ARRAY, changing_rows, giving
 from leaklint.trace.data import UNKNOWN_TYPE, Data
-from leaklint.trace.facts import Learn, Prediction, Score, Seed
+from leaklint.trace.facts import Learn, Part, Prediction, Score, Seed, Split
 from leaklint.trace.kinds import Content, GuessKind, RowEffect, TimeKind
-from leaklint.trace.marks import NOISE, Marks, has_mark, select_marks, shift_origins, source_columns
+from leaklint.trace.marks import (
+    NOISE,
+    Marks,
+    has_mark,
+    list_marks,
+    select_marks,
+    shift_origins,
+    source_columns,
+)
 from leaklint.trace.table_facts import Guess, Timing
 
 
@@ -60,6 +69,8 @@ def array(call: Call) -> Value:
         ):
             return Table(call.run.rows_in(tables[0]).vector(value.marks))
     data = value.as_data()
+    if data and call.const("axis") not in (None, 0):
+        data = joining.as_columns(data, value)
     across = isinstance(value, Seq) and value.lists_columns and call.const("axis") not in (1, -1)
     return (
         Table(data._replace(frame=False, transposed=across or data.transposed)) if data else value
@@ -110,7 +121,7 @@ def choice(call: Call) -> Value:
 def _random(call: Call) -> Value:
     shape = call.get("size") or (call.args[-1] if call.args else None)
     if shape is None:
-        return Scalar()
+        return RandomNumber()
     if rows := counted_rows(shape):
         return Table(
             Data(
@@ -124,23 +135,20 @@ def _random(call: Call) -> Value:
     return Table(call.run.source("random numbers", False).plus(frozenset([NOISE])))
 
 
-class RandomGenerator(Value):
-    def description(self, describe: Describe) -> dict[str, object]:
-        return {"draws": True}
-
-    def method(self, call: Call) -> Value:
-        handler = call.run.catalogue.handler(f"numpy.random.{call.name}")
-        return handler(call.to(None)) if handler and call.name != "seed" else Scalar()
-
-
 def _split(call: Call) -> Value:
-    data, at = call.data("ary"), call.get("indices_or_sections")
-    guess = Guess(GuessKind.SAME_ROWS, call.run.site, f"each part of `{call.name}`")
-    if data is None or not isinstance(at, Seq) or call.const("axis", default=0) != 0:
+    run, data, at = call.run, call.data("ary"), call.get("indices_or_sections")
+    guess = Guess(GuessKind.SAME_ROWS, run.site, f"each part of `{call.name}`")
+    if data is None or call.const("axis", default=0) != 0:
         return Seq((), Table(data.doubtful(guess)) if data else Scalar(call.marks))
+    if not (isinstance(at, Seq) and at.closed):
+        return Sections(data, at or Scalar(), guess)
     bounds = [None, *at.items, None]
     slices = (Slice(start, stop, None) for start, stop in itertools.pairwise(bounds))
-    return Seq(Table(selecting.pick_rows(call.run, data, key)) for key in slices)
+    parts = [selecting.pick_rows(run, data, key) for key in slices]
+    for split in list_marks(Split, parts[0].history - data.history):
+        for side in (0, 1):
+            run.trace.add(Part(run.site, split, side))
+    return Seq(map(Table, parts))
 
 
 def _where(call: Call) -> Value:
@@ -291,7 +299,7 @@ class Stacker(Value):
 
 def seed(call: Call) -> Value:
     call.run.trace.add(Seed(call.run.site))
-    return NONE
+    return seeds.set_global(call)
 
 
 def _other_function(call: Call) -> Value:
@@ -385,7 +393,7 @@ CALLS: dict[str, Handler] = {
         "random.random_sample random.integers random.standard_normal random.binomial",
         giving(ARRAY, _random),
     ),
-    **each("default_rng RandomState", lambda call: RandomGenerator()),
+    **each("default_rng RandomState", lambda call: seeds.Generator(call.get(0, "seed"))),
 }
 
 METHODS: dict[str, Handler] = {

@@ -192,6 +192,7 @@ METHODS: dict[str, Handler] = {
     "drop_duplicates": takes("subset", in_place(shapes.drop_duplicates)),
     **each("head tail", takes("n=5", shapes.head)),
     "sample": takes("n, frac as fraction, replace, weights, random_state as seed", shapes.sample),
+    "truncate": takes("before, after, axis", shapes.truncate),
     "query": takes("expr", in_place(strings_as_code.query)),
     "take": takes("indices, axis", methods.take_rows),
     "reindex": takes("labels|index as indices, *, axis, columns, method", _reindex),

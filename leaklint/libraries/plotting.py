@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leaklint.interpreter.core import Call, Context, Elements, Scalar, Value
+from leaklint.interpreter.core import Call, Context, Elements, Scalar, Value, is_table
 from leaklint.interpreter.library import Library, takes
 from leaklint.libraries.common import each
 from leaklint.libraries.tables import files
@@ -30,6 +30,9 @@ class Figure(Value):
 
 
 def plot(call: Call) -> Value:
+    for table in filter(is_table, (call.receiver, *call.values)):
+        for side in table.data.rows.sides:
+            side.cut.plotted = True
     if call.run.trace.count(Score) and not call.name.endswith(("lim", "ticks")):
         values = [*call.values, *([call.receiver] if call.receiver else ())]
         texts = (v.marks for v in values if isinstance(v, Scalar) and v.text is not None)

@@ -153,7 +153,7 @@ METHODS: dict[str, Handler] = {
     "groupBy": methods.by_keys(groups.group_by),
     **each("union unionAll unionByName", takes("other", joining.append)),
     "orderBy": _sort,
-    "randomSplit": takes("weights as sizes", splitting.random_split),
+    "randomSplit": takes("weights as sizes, seed", splitting.random_split),
     "dropDuplicates": takes("subset", in_place(shapes.drop_duplicates)),
     "fill": takes("value, subset", in_place(_fill)),
     **each("isNull isNotNull", cells.is_missing),

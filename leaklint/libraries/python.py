@@ -7,6 +7,7 @@ import copy
 
 from leaklint.interpreter import formulas
 from leaklint.interpreter.classes import Instance
+from leaklint.interpreter.collecting import RandomNumber
 from leaklint.interpreter.core import (
     NONE,
     Call,
@@ -95,6 +96,10 @@ def _zip(call: Call) -> Value:
         return Seq(Seq((), field) for field in columns[0].known)
     closed = [len(known) for known, more in columns if more is None]
     if closed:
+        for value in call.args:
+            if type(value) is Seq:
+                value.spell_out(min(closed))
+        columns = [value.elements(call.run) for value in call.args]
         rows = (
             pair(*(known[n] if n < len(known) else more or NONE for known, more in columns))
             for n in range(min(closed))
@@ -291,6 +296,7 @@ _STANDARD: dict[str, Handler] = {
     **each("statistics.mean fmean statistics.median statistics.mode stdev variance", _STATISTIC),
     "math.sqrt": lambda call: spreads.square_root(call.marks),
     "random.shuffle": takes("x", numpy.shuffle_in_place),
+    **each("random.random random.uniform", lambda call: RandomNumber()),
     "random.sample": takes("population as pool, k as size", numpy.choice),
     **each("strptime fromisoformat fromtimestamp parser.parse", _parse_date),
     **each("datetime.datetime datetime.date timedelta", summary),

@@ -16,7 +16,7 @@ from leaklint.libraries.learning import splitting
 from leaklint.libraries.learning.kept_weights import weights_set_back
 from leaklint.libraries.learning.networks import Network, train_on
 from leaklint.libraries.learning.samples import Samples, features_and_target, samples
-from leaklint.libraries.tables import cells, files, joining, methods, selecting, statistics
+from leaklint.libraries.tables import cells, files, joining, methods, seeds, selecting, statistics
 from leaklint.libraries.tables.positions import Range
 from leaklint.libraries.tables.types import TENSOR, giving
 
@@ -83,7 +83,9 @@ def _subset(call: Call) -> Value:
 
 def _random_split(call: Call) -> Value:
     return splitting.random_split(
-        call.with_args(dataset=_dataset(call), sizes=call.get("sizes") or NONE)
+        call.with_args(
+            dataset=_dataset(call), sizes=call.get("sizes") or NONE, seed=call.get("seed") or NONE
+        )
     )
 
 
@@ -169,7 +171,9 @@ LIBRARY = Library(
         "DataLoader": takes("dataset, batch_size, shuffle, sampler", _loader),
         "Subset": takes("dataset, indices", _subset),
         **each("SubsetRandomSampler DataParallel compile", first_argument),
-        "random_split": takes("dataset, lengths as sizes", _random_split),
+        "random_split": takes("dataset, lengths as sizes, generator as seed", _random_split),
+        "Generator": lambda call: seeds.Generator(),
+        "torch.manual_seed": seeds.set_global,
         "save": takes("obj as value, f as path", files.save),
         "load": takes("f as path", files.reader(frame=None)),
     },

@@ -136,6 +136,10 @@ class Data(NamedTuple):
     def of(source: Source, frame: bool | None = None) -> Data:
         return Data(Rows.of(source), EMPTY, frozenset([Origin(source, ANY)]), frame=frame)
 
+    @staticmethod
+    def positions_in(rows: Rows) -> Data:
+        return Data(rows, EMPTY, NO_MARKS, series=True, frame=False, positions=True).renumbered()
+
     @property
     def marks(self) -> Marks:
         rest = self.rest or NO_MARKS
@@ -291,7 +295,12 @@ class Data(NamedTuple):
         return self._replace(row_order=self.row_order._replace(sorted_by=tuple(keys)))
 
     def indexed_by(self, dates: Timing | None) -> Data:
-        return self._replace(row_order=self.row_order._replace(dated_index=dates))
+        return self._replace(row_order=self.row_order._replace(dated_index=dates, numbered=None))
+
+    def renumbered(self) -> Data:
+        """The table with an index that counts its rows anew."""
+        order = self.row_order._replace(dated_index=None, numbered=self.rows)
+        return self._replace(row_order=order)
 
     def assuming(self, *guesses: Guess) -> Data:
         return self._replace(guesses=self.guesses.union(guesses))

@@ -14,6 +14,8 @@ class CutKind(StrEnum):
     """A mask such as `df.year < 2020`."""
     EQUALITY = "equality"
     """A mask such as `df.part == "train"`."""
+    DEALT = "dealt"
+    """Every n-th row, as in `i % 5 == 0` or `X[::5]`."""
     CONDITION = "condition"
     """Any other mask."""
 

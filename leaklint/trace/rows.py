@@ -82,6 +82,10 @@ class Cut(Node):
     """The sides that the code selects."""
     in_turn: bool = False
     """Whether a loop makes this cut for one value of a column after another."""
+    share: float | None = None
+    """For a slice at a share of the length, that share."""
+    plotted: bool = False
+    """Whether one of its sides is drawn."""
 
     def note_taken(self, number: int) -> None:
         if isinstance(self.taken, set):
@@ -93,6 +97,11 @@ class Cut(Node):
     @property
     def drawn(self) -> bool:
         return self.kind in (CutKind.RANDOM, CutKind.SAMPLE, CutKind.FOLDS)
+
+    @property
+    def scatters(self) -> bool:
+        """Whether rows that lie next to each other go to different sides."""
+        return self.drawn or self.kind == CutKind.DEALT
 
 
 class Side(NamedTuple):
@@ -248,8 +257,8 @@ def _is_past(earlier: Side, period: Side) -> bool:
 
 def _cross(a: Side, b: Side) -> bool:
     """Two ranges with known ends overlap, given that they do not exclude each other."""
-    bounds = (a.cut.bound, b.cut.bound)
-    numbered = all(isinstance(bound, int) and bound > 0 for bound in bounds)
+    numbered = all(isinstance(side.cut.bound, int) and side.cut.bound > 0 for side in (a, b))
+    numbered = numbered or None not in (a.cut.share, b.cut.share)
     return numbered and a.cut.kind == b.cut.kind == "position" and a.cut.axis == b.cut.axis
 
 
@@ -261,11 +270,14 @@ def excludes(a: Side, b: Side) -> bool:
         return False
     if a.cut.kind != b.cut.kind:
         return _is_past(a, b) or _is_past(b, a)
-    if a.cut.kind == CutKind.EQUALITY:
+    if a.cut.kind in (CutKind.EQUALITY, CutKind.DEALT):
         return a.number == b.number == 1 and None not in (a.cut.bound, b.cut.bound)
     if a.number == b.number:
         return False
-    below, above = (a.cut.bound, b.cut.bound) if a.number == 0 else (b.cut.bound, a.cut.bound)
+    lower, upper = (a.cut, b.cut) if a.number == 0 else (b.cut, a.cut)
+    if lower.share is not None and upper.share is not None:
+        return lower.share <= upper.share
+    below, above = lower.bound, upper.bound
     if isinstance(below, int | float) and isinstance(above, int | float):
         return below <= above and (a.cut.kind != CutKind.POSITION or (below < 0) == (above < 0))
     return isinstance(below, str) and isinstance(above, str) and below <= above

@@ -111,12 +111,15 @@ class RowOrder(NamedTuple):
     changes: frozenset[RowChange] = frozenset()
     sorted_by: tuple[SortKey, ...] = ()
     dated_index: Timing | None = None
+    numbered: Rows | None = None
+    """The rows that the index, or an array of positions, counts through from 0."""
 
     def after(self, site: Site, effect: RowEffect) -> RowOrder:
         return RowOrder(
             self.changes | {RowChange(site, effect)},
             self.sorted_by if effect == RowEffect.FILTERED else (),
             self.dated_index if effect in (RowEffect.FILTERED, RowEffect.REORDERED) else None,
+            self.numbered if effect not in (RowEffect.MERGED, RowEffect.STACKED) else None,
         )
 
     def common(self, other: RowOrder) -> RowOrder:
@@ -125,4 +128,5 @@ class RowOrder(NamedTuple):
             self.changes | other.changes,
             self.sorted_by if self.sorted_by == other.sorted_by else (),
             self.dated_index if self.dated_index is other.dated_index else None,
+            self.numbered if self.numbered == other.numbered else None,
         )

@@ -45,12 +45,15 @@ A network that the loop may set back, as by `set_weights` or an unknown call, is
 Two hand-made ranges whose bounds are not known are not taken to overlap.
 """
 
+import ast
 from collections.abc import Iterator
 
 from leaklint.api import (
     ONE_OF_SEVERAL,
     CutKind,
+    Data,
     Finding,
+    GuessKind,
     Rule,
     Score,
     ScoreKind,
@@ -74,6 +77,7 @@ def check(trace: Trace) -> Iterator[Finding]:
         for score in trace.all(Score)
         if score.certain and score.kind != ScoreKind.MONITORED and not score.held_out
         if ONE_OF_SEVERAL not in score.features.history | score.train.features.history
+        if _seams(score.features) == _seams(score.train.features)
         if (split := _set_aside_by(score) or _refitted_on(score, tested))
     ]
     for score, split in first_of_each(found, lambda pair: pair[0].train.site.node):
@@ -146,10 +150,18 @@ def _met_before(score: Score) -> Train | None:
     return None
 
 
+def _seams(data: Data) -> bool:
+    """Whether a slice was taken for one of two stacked files. Other slices need not fit that."""
+    return any(guess.kind == GuessKind.SEAM for guess in data.guesses)
+
+
 def _refitted_on(score: Score, tested: set[Train]) -> Split | None:
     """A model that has only ever met the held-out side of the latest split."""
     splits = list_marks(Split, score.features.history)
     if not splits or score.train in tested or score.train.rows != score.rows:
+        return None
+    # A residual that is worked out in place may go into an estimate, as in causal inference.
+    if isinstance(score.site.node, ast.BinOp):
         return None
     last = splits[-1]
     return last if last.splitter and Side(last.cut, 1) in score.rows.sides else None
@@ -165,7 +177,7 @@ def _set_aside_by(score: Score) -> Split | None:
             if cut.kind == CutKind.SAMPLE and other_draw:
                 return split
             dated = cut.kind == CutKind.THRESHOLD and bool(list_marks(Timing, split.settings))
-            parted = len(cut.taken) == 2 and (cut.drawn or dated or cut.kind == CutKind.POSITION)
+            parted = len(cut.taken) == 2 and (cut.scatters or dated or cut.kind == CutKind.POSITION)
             # Skipping a header, or the first rows because they have no lag, sets nothing aside.
             tail = is_sizeable(cut) and not list_marks(Timing, score.features.marks)
             if number == 1 and (parted or tail):

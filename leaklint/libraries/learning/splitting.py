@@ -20,14 +20,13 @@ from leaklint.interpreter.core import (
 from leaklint.interpreter.lists import Seq, pair
 from leaklint.interpreter.signature import Signature
 from leaklint.libraries.learning.samples import Samples
-from leaklint.libraries.tables.positions import row_numbers
-from leaklint.libraries.tables.types import ARRAY
+from leaklint.libraries.tables import seeds
+from leaklint.libraries.tables.positions import positions_in, row_numbers
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Split
 from leaklint.trace.kinds import CutKind, Order
 from leaklint.trace.marks import NO_MARKS, list_marks
-from leaklint.trace.node import EMPTY
-from leaklint.trace.rows import UNKNOWN_SEED, Side, same_rows
+from leaklint.trace.rows import Side, same_rows
 from leaklint.trace.site import Site
 from leaklint.trace.table_facts import Reorder
 
@@ -109,9 +108,7 @@ def side_of(split: Split, data: Data, number: int) -> Data:
 
 
 def folds_of(split: Split) -> Seq:
-    index = Data(
-        split.data.rows, EMPTY, NO_MARKS, series=True, frame=False, positions=True, type=ARRAY
-    )
+    index = positions_in(split.data.rows)
     return Seq((), pair(*(Table(side_of(split, index, number)) for number in (0, 1))))
 
 
@@ -153,14 +150,14 @@ def hold_out(
     """A split into two parts. With one seed and one size, the same rows go the same way."""
     run = call.run
     stratify = call.get("stratify")
-    sizes = tuple(key_of(call.get(name)) for name in ("test_size", "train_size"))
+    sizes = tuple(
+        seeds.key_of_size(call.get(name)) for name in ("test_size", "train_size", "sizes")
+    )
     repeatable = seed is not None or shuffle is False
-    key = (data.rows, key_of(seed), sizes, stratify is None) if repeatable else None
     if shuffle is False:
-        cut = run.cut(CutKind.POSITION, key, ("position", data.rows.sides))
+        cut = run.cut(CutKind.POSITION, (data.rows, sizes), ("position", data.rows.sides))
     else:
-        cut = run.cut(CutKind.RANDOM, key, ("seed", key_of(seed)) if seed else None)
-        cut.bound = UNKNOWN_SEED if seed and not isinstance(seed, Const) else None
+        cut = seeds.random_cut(run, seed, (data.rows, sizes, stratify is None))
     split = Split(
         run.site,
         cut,
@@ -203,9 +200,10 @@ def random_split(call: Call) -> Value:
     value = call.receiver or call.get("dataset") or Scalar()
     sizes = call.get("sizes")
     count = len(sizes.items) if isinstance(sizes, Seq) and sizes.closed else 2
+    seed = call.get("seed")
     parts: list[Value] = []
     for _ in range(count - 1):
-        split = hold_out(call, run.rows_in(value), shuffle=True, seed=None)
+        split = hold_out(call, run.rows_in(value), shuffle=True, seed=seed)
         part, value = parts_of(run, split, value)
         parts.append(part)
     return Seq([*parts, value])

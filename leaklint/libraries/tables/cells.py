@@ -141,13 +141,17 @@ def function(call: Call) -> Value:
         first, scored = next(iter(values), NONE), has_mark(Score, call.marks)
         unknown = first if isinstance(first, Unknown) and not scored else None
         number = unknown.derived(call.marks, key=key) if unknown else Scalar(call.marks, key)
-        return rounded(number, first) if call.name in ("int", "round", "floor", "ceil") else number
+        return rounded(number, first) if call.name in _ROUNDINGS else number
     result = tables[0]
     for other in values:
         if other is not tables[0] and other.marks:
             result = Table(arithmetic.combine(call.run, result, other, compares=_compares(call)))
     assert isinstance(result, Table)
-    return Table(result.data._replace(test=None))
+    table = Table(result.data._replace(test=None))
+    return rounded(table, values[0]) if call.name in _ROUNDINGS else table
+
+
+_ROUNDINGS = ("int", "round", "floor", "ceil")
 
 
 def _compares(call: Call) -> bool:

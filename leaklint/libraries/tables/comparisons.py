@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
+from leaklint.interpreter.collecting import dealt_side
 from leaklint.interpreter.core import Const, Context, Operator, Table, Value, is_table, key_of
 from leaklint.libraries.tables.arithmetic import combine
 from leaklint.trace.data import Data, Varies, moves_with
@@ -20,6 +21,8 @@ def as_mask(run: Context, op: Operator, left: Value, right: Value) -> Data:
     table, value = (right, left) if flipped else (left, right)
     assert isinstance(table, Table)
     data = table.data
+    if dealt := dealt_side(run, op, table, value):
+        return result._replace(test=(dealt,), positions=False)
     bound = value.value if isinstance(value, Const) else None
     equal = op in (ast.Eq, ast.NotEq)
     if equal and data.test and len(data.test) == 1 and bound in (True, False):

@@ -10,7 +10,7 @@ from leaklint.interpreter.lists import Seq, strings
 from leaklint.libraries.tables.shapes import is_aggregate
 from leaklint.libraries.tables.storing import is_blank
 from leaklint.trace.combining import side_by_side, stacked
-from leaklint.trace.data import Data
+from leaklint.trace.data import Data, Opened
 from leaklint.trace.facts import Learn, Prediction, Resample, Score
 from leaklint.trace.kinds import CutKind, PieceKind, RowEffect
 from leaklint.trace.marks import (
@@ -20,6 +20,7 @@ from leaklint.trace.marks import (
     has_mark,
     list_marks,
     outside_row,
+    select_marks,
     source_columns,
 )
 from leaklint.trace.rows import shares
@@ -47,32 +48,64 @@ def joined(run: Context, values: list[Value], *, beside: bool) -> Value:
     return Table(side_by_side(parts).plus(outside_row(loose)))
 
 
-def _is_altered_copy(part: Data, earlier: list[Data]) -> bool:
-    """Augmentation. Only arrays count: two frames may differ by a filter that was not followed."""
-    if (
-        part.frame
-        or part.single
-        or part.positions
-        or has_mark((Prediction, Score, Timing), part.marks)
-    ):
+def _is_altered_copy(part: Data, other: Data) -> bool:
+    """Augmentation: the same rows again, with the same source columns or the same labels."""
+    if part.rows != other.rows or part.row_order.changes != other.row_order.changes:
+        return part.rows == other.rows and _is_altered_array(part, other)
+    if not (part.frame and other.frame):
+        return _is_altered_array(part, other)
+    # Rows that were read from files one by one are known, whatever was done to their contents.
+    followed = all((d.certain and d.exact) or has_mark(Opened, d.marks) for d in (part, other))
+    shared = (marks for name, marks in part.columns.items() if other.columns.get(name) == marks)
+    alike = any(map(source_columns, shared)) or (part.rest is not None and part.rest == other.rest)
+    return followed and alike and part.marks != other.marks and not part.by and not part.series
+
+
+def _is_altered_array(part: Data, other: Data) -> bool:
+    if part.frame or other.frame or not other.certain:
         return False
-    same = (other for other in earlier if other.rows == part.rows and other.certain)
-    return any(
-        source_columns(other.marks) == source_columns(part.marks) and not other.frame
-        for other in same
-    )
+    same_file = select_marks(Opened, part.marks) == select_marks(Opened, other.marks)
+    return same_file and source_columns(other.marks) == source_columns(part.marks)
+
+
+def _is_taken_from(part: Data, whole: Data) -> bool:
+    """Whether `part` holds rows that were picked from `whole`."""
+    if not (whole.certain and part.certain and whole.marks == part.marks):
+        return False
+    if any(s.cut.kind == CutKind.EQUALITY and s.cut.bound is not None for s in part.rows.sides):
+        return shares(whole.rows, part.rows)
+    # A filter that was not followed may have taken just these rows out of the whole.
+    unfiltered = whole.exact and whole.row_order.changes <= part.row_order.changes
+    narrower = len(whole.rows.blocks) == 1 and whole.rows.sides < part.rows.sides
+    sampled = any(side.cut.kind == CutKind.SAMPLE for side in part.rows.sides - whole.rows.sides)
+    return unfiltered and narrower and sampled and shares(whole.rows, part.rows)
+
+
+def _names_one_table_twice(node: ast.AST) -> bool:
+    """As `a.append(a)` does. Two names may hold one value only because the flow was lost."""
+    match node:
+        case ast.Call(args=[ast.List(elts=listed) | ast.Tuple(elts=listed), *_]):
+            operands = listed
+        case ast.Call(func=ast.Attribute(value=receiver), args=given):
+            operands = [receiver, *given]
+        case _:
+            return False
+    names = [ast.dump(each) for each in operands if isinstance(each, ast.Name | ast.Attribute)]
+    return len(set(names)) < len(names)
 
 
 def _copies(run: Context, parts: list[Data]) -> list[Resample]:
     """Rows that are put under a table that has them already."""
     # In a loop's second pass, one element stands for another with other rows.
     for number, part in enumerate(() if run.second_pass else parts[:MAX_COMPARED]):
-        of_a_class = any(
-            s.cut.kind == CutKind.EQUALITY and s.cut.bound is not None for s in part.rows.sides
-        )
-        others = (other for other in parts[:number] if other.certain and other.marks == part.marks)
-        if _is_altered_copy(part, parts[:number]) or (
-            of_a_class and any(shares(other.rows, part.rows) for other in others)
+        if part.single or part.positions or has_mark((Prediction, Score), part.marks):
+            continue
+        timed = has_mark(Timing, part.marks)
+        if any(
+            _is_taken_from(part, other)
+            or (not timed and _is_altered_copy(part, other))
+            or (part == other and _names_one_table_twice(run.site.node))
+            for other in parts[:number]
         ):
             node = run.site.node
             name = run.words(node) if isinstance(node, ast.expr) else ""
@@ -85,11 +118,19 @@ def _listed(call: Call) -> list[Value]:
     return (listed.contents if isinstance(listed, Dict) else list(listed.children())) or [listed]
 
 
+def as_columns(data: Data, listed: Value | None) -> Data:
+    """Where a list's elements become columns, the pieces that it lists are no rows."""
+    pieces = select_marks(Pieces, listed.history) if isinstance(listed, Seq) else NO_MARKS
+    return data._replace(history=data.history - pieces) if pieces else data
+
+
 def concatenate(call: Call) -> Value:
     beside = call.const("axis") in (1, -1, 2, "columns", "horizontal")
     result, listed = joined(call.run, _listed(call), beside=beside), call.get("tables")
-    if beside or not (isinstance(listed, Seq) and listed.history and is_table(result)):
+    if not (isinstance(listed, Seq) and listed.history and is_table(result)):
         return result
+    if beside:
+        return Table(as_columns(result.data, listed))
     # Blocks that are put under each other give back the rows that they were cut from.
     blocks = [p for p in list_marks(Pieces, listed.history) if p.kind == PieceKind.BLOCKS]
     return Table(result.data.on(result.data.rows, listed.history.difference(blocks)))
@@ -100,7 +141,8 @@ def stack_columns(call: Call) -> Value:
     values = _listed(call)
     tables = [data for value in values if (data := value.as_data())]
     vectors = all(table.series and table.rows != tables[0].rows for table in tables[1:])
-    return joined(call.run, values, beside=len(tables) < 2 or not vectors)
+    result = joined(call.run, values, beside=len(tables) < 2 or not vectors)
+    return Table(as_columns(result.data, call.get("tables"))) if is_table(result) else result
 
 
 def append(call: Call) -> Value:

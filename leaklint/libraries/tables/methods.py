@@ -33,9 +33,16 @@ from leaklint.libraries.tables.types import ARRAY
 from leaklint.trace.data import UNKNOWN_TYPE, Data
 from leaklint.trace.facts import Learn, Prediction, Score
 from leaklint.trace.kinds import CutKind, LeadKind, RowEffect, Statistic, TimeKind
-from leaklint.trace.marks import NO_MARKS, has_mark, list_marks, outside_row, select_marks
+from leaklint.trace.marks import (
+    NO_MARKS,
+    has_mark,
+    list_marks,
+    outside_row,
+    remove_marks,
+    select_marks,
+)
 from leaklint.trace.rows import Side
-from leaklint.trace.table_facts import Lead, Timing
+from leaklint.trace.table_facts import Lead, Pieces, Timing
 
 
 def index(run: Context, table: Table) -> Value:
@@ -70,7 +77,10 @@ def as_array(run: Context, table: Table) -> Value:
 
 
 def transposed(data: Data) -> Table:
-    return Table(data if data.series else data._replace(transposed=not data.transposed))
+    if data.series:
+        return Table(data)
+    history = data.history if data.single else remove_marks(Pieces, data.history)
+    return Table(data._replace(transposed=not data.transposed, history=history))
 
 
 def unique(call: Call) -> Value:

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from leaklint.interpreter.core import Call, Const, Context, Scalar, Value
+import ast
+from collections.abc import Sequence
+
+from leaklint.interpreter.core import Call, Const, Context, Scalar, Table, Value, key_of
 from leaklint.interpreter.formulas import Passes, counter
 from leaklint.interpreter.journal import State, first_set
 from leaklint.interpreter.lists import Seq
+from leaklint.interpreter.values import Slice
 from leaklint.libraries.tables.types import ARRAY
 from leaklint.trace.data import Data
-from leaklint.trace.marks import NO_MARKS
-from leaklint.trace.node import EMPTY
-from leaklint.trace.rows import Rows
+from leaklint.trace.facts import Split
+from leaklint.trace.kinds import CutKind
+from leaklint.trace.rows import Rows, Side
+from leaklint.trace.table_facts import Guess
 
 
 def counted_rows(value: Value | None) -> Rows | None:
@@ -19,12 +24,16 @@ def counted_rows(value: Value | None) -> Rows | None:
     return first.size if isinstance(first, Scalar) else None
 
 
+def positions_in(rows: Rows) -> Data:
+    return Data.positions_in(rows)._replace(type=ARRAY)
+
+
 def row_numbers(run: Context, value: Value | None) -> Data:
     """The row numbers up to a length, or an array that already holds some."""
     if value and not isinstance(value, Scalar) and (data := value.as_data()):
         return data
     rows = counted_rows(value) or run.rows_in(value or Scalar()).rows
-    return Data(rows, EMPTY, NO_MARKS, series=True, frame=False, positions=True, type=ARRAY)
+    return positions_in(rows)
 
 
 class Range(Seq):
@@ -40,6 +49,7 @@ class Range(Seq):
         self.run = call.run
         from_zero = call.get(1) if call.const(0) == 0 else None
         self.stop = call.get(0) if len(call.args) == 1 else from_zero
+        count.numbers = counted_rows(self.stop) if len(call.args) < 3 else None
 
     def like(self, items: object) -> Seq:
         return self
@@ -50,3 +60,31 @@ class Range(Seq):
 
     def as_data(self) -> Data:
         return self.shuffled or row_numbers(self.run, self.stop)
+
+
+class Sections(Seq):
+    """A table in some number of equal parts. One of them against the others is a fold."""
+
+    def __init__(self, data: Data, count: Value, guess: Guess) -> None:
+        super().__init__((), Table(data.doubtful(guess)))
+        self.data, self.count = data, count
+
+    def _fold(self, run: Context, number: Value, side: int) -> Table:
+        key, axis = (key_of(self.count), key_of(number)), ("sections", key_of(self.count))
+        bound = number.value if isinstance(number, Const) else None
+        cut = run.cut(CutKind.EQUALITY, key, axis, bound)
+        split = Split(run.site, cut, self.data, shuffled=self.data.shuffled)
+        return Table(self.data.on(self.data.rows.on(Side(cut, side)), [split]))
+
+    def item(self, run: Context, key: Value) -> Value:
+        if isinstance(key, Scalar) and not (isinstance(key, Const) and key.value == -1):
+            return self._fold(run, key, 1)
+        if isinstance(key, Slice) and key.stop and not key.start:
+            return Seq((), self._fold(run, key.stop, 0))
+        after = key.start.formula if isinstance(key, Slice) and key.start and not key.stop else None
+        if after and after.op is ast.Add and key_of(after.right) == Const(1).key:
+            return Seq((), self._fold(run, after.left, 0))
+        return super().item(run, key)
+
+    def unpack(self, run: Context, count: int) -> Sequence[Value]:
+        return [self._fold(run, Const(number), 1) for number in range(count)]

@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Hashable
 
+from leaklint.interpreter.collecting import dealing
 from leaklint.interpreter.core import Const, Context, Scalar, Table, Value, is_table, key_of
-from leaklint.interpreter.formulas import Sliding, sliding, steps_by_one
+from leaklint.interpreter.formulas import Sliding, share_of, sliding, steps_by_one
 from leaklint.interpreter.lists import OtherNames, Seq, strings
 from leaklint.interpreter.operators import unary
 from leaklint.interpreter.values import Slice, Unknown
@@ -16,6 +17,7 @@ from leaklint.trace.kinds import CutKind, GuessKind, Order, RowEffect, TimeKind
 from leaklint.trace.marks import (
     ANY,
     NO_MARKS,
+    ONE_OF_SEVERAL,
     ColumnPosition,
     Marks,
     Origin,
@@ -40,7 +42,7 @@ def take(run: Context, data: Data, *sides: Side, settings: Marks = NO_MARKS) -> 
             run.site,
             cut,
             data,
-            shuffled=cut.drawn or (cut.kind == CutKind.POSITION and data.shuffled),
+            shuffled=cut.scatters or (cut.kind == CutKind.POSITION and data.shuffled),
             settings=settings,
         )
         for cut, _ in sides
@@ -67,7 +69,23 @@ def pick_rows(run: Context, data: Data, key: Value) -> Data:
     return take(run, data, Side(cut, int(not (index and index.inverse))))
 
 
+def _counted_in(run: Context, data: Data, index: Data) -> Data:
+    """Numbers that count the rows of a random part pick quite other rows of the whole table."""
+    part = index.row_order.numbered
+    if part is None or part.sources != data.rows.sources or len(data.rows.blocks) > 1:
+        return index
+    narrowed = part.sides - data.rows.sides
+    sure = data.certain and index.certain and ONE_OF_SEVERAL not in data.history | index.history
+    if not (sure and data.rows.sides < part.sides and any(side.cut.drawn for side in narrowed)):
+        return index
+    if own := index.rows.sides - part.sides:
+        return index._replace(rows=data.rows.on(*own))
+    first = take(run, data, Side(run.cut(CutKind.POSITION, ("as many as", part)), 0))
+    return index._replace(rows=first.rows, history=first.history)
+
+
 def at_positions(run: Context, data: Data, index: Data) -> Data:
+    index = _counted_in(run, data, index)
     rows = data.rows.without(index.rows) if index.inverse else data.rows.at(index.rows)
     if rows is None:
         return take(run, data, Side(run.cut(CutKind.CONDITION, index.rows), 0))
@@ -108,6 +126,8 @@ def _window(run: Context, data: Data, start: Value) -> Data:
 
 
 def _slice_rows(run: Context, data: Data, key: Slice) -> Data:
+    if dealt := _every_nth(run, data, key):
+        return dealt
     start, stop = (_from_the_end(run, data, bound) for bound in (key.start, key.stop))
     if isinstance(start, Const) and not start.value:
         start = None
@@ -145,8 +165,19 @@ def _slice_rows(run: Context, data: Data, key: Slice) -> Data:
 def _position(run: Context, data: Data, bound: Value) -> Cut:
     parent = data.rows.sides
     cut = run.cut(CutKind.POSITION, (parent, key_of(bound)), ("position", parent), _constant(bound))
+    cut.share = cut.share or share_of(bound, data.rows)
     moves_with(bound.marks, cut)
     return cut
+
+
+def _every_nth(run: Context, data: Data, key: Slice) -> Data | None:
+    """`x[1::5]` takes the rows whose number leaves 1 when divided by 5."""
+    first, step = _constant(key.start) if key.start else 0, key.step and _constant(key.step)
+    if key.stop or data.single or not (isinstance(first, int) and isinstance(step, int)):
+        return None
+    if step < 2 or not 0 <= first < step:
+        return None
+    return take(run, data, Side(dealing(run, step, first), 1))
 
 
 def _from_the_end(run: Context, data: Data, bound: Value | None) -> Value | None:
@@ -183,12 +214,15 @@ def _stacked_parts(
     parts = data.rows.parts
     if not parts:
         return None
-    ends = []
+    ends: list[int] = []
     for bound, end in ((start, 0), (stop, len(parts))):
         seam = _counted_seam(parts, bound) if bound else end
         if bound and seam is None and _may_be_seam(run, data, bound, starts=bound is start):
             seam = 1
             data = data.assuming(Guess(GuessKind.SEAM, run.site, "the slice"))
+        if seam is None and ends == [1] and len(parts) == 2 and stop:
+            # A block that starts at the seam lies in the second file.
+            return take(run, data.on(parts[1]), Side(_position(run, data, stop), 0))
         if seam is None:
             return None
         ends.append(seam)

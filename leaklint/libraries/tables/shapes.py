@@ -10,7 +10,7 @@ from leaklint.interpreter.lists import OtherNames, Seq, strings
 from leaklint.interpreter.operators import unary
 from leaklint.interpreter.values import Slice
 from leaklint.libraries.roles import choices
-from leaklint.libraries.tables import groups, selecting, sorting, time
+from leaklint.libraries.tables import groups, seeds, selecting, sorting, time
 from leaklint.libraries.tables.labels import ColumnLabels
 from leaklint.libraries.tables.storing import with_column
 from leaklint.trace.data import Data
@@ -126,7 +126,7 @@ def set_index(call: Call) -> Data:
 
 
 def reset_index(call: Call) -> Data:
-    data, name = call.table.data.indexed_by(None), call.const("name")
+    data, name = call.table.data.renumbered(), call.const("name")
     if isinstance(name, str):
         if data.series:
             return data._replace(name=name).as_table()
@@ -160,8 +160,8 @@ def draw(call: Call, data: Data, *, replace: bool, subject: str) -> Data:
     run = call.run
     name = run.words(call.node) if call.node else call.name
     if not replace:
-        seed = call.get("seed")
-        key = (data.rows, call.key) if seed else None
+        seed = call.get("seed") or seeds.just_set(run)
+        key = (data.rows, call.key, key_of(seed)) if seed else None
         cut = run.cut(CutKind.SAMPLE, key, ("seed", key_of(seed)) if seed else None)
         data = selecting.take(run, data, Side(cut, 0))
     # Drawing from one class balances the classes; drawing from all only makes the table smaller.
@@ -175,7 +175,15 @@ def sample(call: Call) -> Value:
     replace = call.const("replace") is True
     if call.const("fraction") == 1 and not replace:
         return Table(shuffled(call.run, data))
-    return Table(draw(call, data, replace=replace, subject=call.receiver_words))
+    drawn = draw(call, data, replace=replace, subject=call.receiver_words)
+    return Table(drawn.renumbered() if call.const("ignore_index") is True else drawn)
+
+
+def truncate(call: Call) -> Value:
+    if call.const("axis") in (1, "columns"):
+        return Table(call.table.data.blurred())
+    key = Slice(call.get("before"), call.get("after"), None)
+    return Table(selecting.pick_rows(call.run, call.table.data, key))
 
 
 def ranked(call: Call) -> Data:

@@ -73,7 +73,7 @@ def store(run: Context, data: Data, key: Value, value: Value, *, rows_first: boo
     if isinstance(rows, Slice) and is_table(value) and value.data.rows.sources == data.rows.sources:
         # In `lag[1:] = y[:-1]`, each value lands on the row after its own.
         value = Table(lined_up(value.data, pick_rows(run, data, rows))._replace(rows=data.rows))
-    if is_blank(data) and (source := value.as_data() if is_table(value) else None):
+    if is_blank(data) and (source := value.as_data() if _holds_rows(value) else None):
         data = _adopt(run, data, source, rows)
     if rows is not None:
         value = _under_mask(run, data, rows, value)
@@ -81,6 +81,12 @@ def store(run: Context, data: Data, key: Value, value: Value, *, rows_first: boo
         marks = incoming(run, data, value)
         return data.plus(marks if data.series or is_blank(data) else outside_row(marks))
     return _store_columns(run, data, columns, value, partly=rows is not None)
+
+
+def _holds_rows(value: Value) -> bool:
+    """A table, or one row as a list of cells."""
+    cells = value.items if isinstance(value, Seq) else ()
+    return is_table(value) or any(is_table(cell) and cell.data.single for cell in cells)
 
 
 def _is_rows(key: Value) -> bool:

@@ -228,15 +228,15 @@ def _sliced_apart(trace: Trace) -> list[Split]:
         # Several files are joined to be prepared together, and the second may have no labels.
         if len(split.data.rows.sources) == 1
         # What came out of unknown code may be a forecast, which is cut up to be judged.
-        if split.data.certain
+        if split.data.certain and not split.cut.plotted
         if not isinstance(split.cut.bound, int) or is_sizeable(split.cut)
     ]
 
 
 def is_sizeable(cut: Cut) -> bool:
-    """Whether a slice at a typed number takes enough rows to be a part."""
+    """Whether a slice at a typed number or share takes enough rows to be a part."""
     bound = cut.bound if cut.kind == CutKind.POSITION else None
-    return isinstance(bound, int) and abs(bound) >= _SMALLEST_PART
+    return cut.share is not None or (isinstance(bound, int) and abs(bound) >= _SMALLEST_PART)
 
 
 def first_of_each(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[Item]:
