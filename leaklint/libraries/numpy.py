@@ -320,6 +320,7 @@ _REDUCTIONS = (
 )
 _QUANTILES = "quantile percentile nanpercentile nanquantile"
 _on_first = methods.on_first_argument
+_OTHER = deferring(_other_function)
 _ARRAY_OF = _arrays("object|a|data as data", array)
 
 CALLS: dict[str, Handler] = {
@@ -412,7 +413,7 @@ LIBRARY = Library(
     packages=("numpy", "cupy"),
     aliases={"np": "numpy"},
     calls=CALLS,
-    fallback=lambda dotted: deferring(_other_function),
+    fallback=lambda dotted: _OTHER,
     table_methods=METHODS,
     table_attributes={
         "T": lambda run, table: methods.transposed(table.data),

@@ -61,7 +61,8 @@ _OF_STATSMODELS = {
     ),
     **each(
         "AR AutoReg ARDL UnobservedComponents ExponentialSmoothing SimpleExpSmoothing Holt "
-        "ETSModel ThetaModel STLForecast",
+        "ETSModel ThetaModel STLForecast UECM SVAR DynamicFactor DynamicFactorMQ MarkovRegression "
+        "MarkovAutoregression",
         takes("endog as y, *, exog as X", _STATSMODELS),
     ),
 }
