@@ -74,6 +74,7 @@ BUILT_IN: tuple[Library, ...] = (
     pyspark_ml.LIBRARY,
     huggingface.DATASETS,
     huggingface.TRANSFORMERS,
+    huggingface.EVALUATE,
     pandas.DASK_FRAMES,
     pandas.MARKET_DATA,
     python.STANDARD,

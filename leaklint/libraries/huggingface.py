@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Hashable
 
@@ -15,21 +16,26 @@ from leaklint.interpreter.core import (
     Scalar,
     Table,
     Value,
+    is_table,
     key_of,
 )
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import Seq
-from leaklint.interpreter.values import Slice, text_of
+from leaklint.interpreter.values import Slice, Unknown, text_of
 from leaklint.libraries import numpy, stubs
-from leaklint.libraries.common import each, first_argument
+from leaklint.libraries.common import each, first_argument, metric
 from leaklint.libraries.learning import splitting
-from leaklint.libraries.tables import joining, methods, selecting, shapes
+from leaklint.libraries.learning.networks import Network
+from leaklint.libraries.tables import files, joining, methods, selecting, shapes
 from leaklint.libraries.tables.cells import in_place
+from leaklint.libraries.tables.positions import Range
 from leaklint.libraries.tables.protocol import each_row
 from leaklint.libraries.tables.types import DATASET, PANDAS, changing_rows
 from leaklint.trace.data import Data, Varies
+from leaklint.trace.facts import Resample
 from leaklint.trace.kinds import CutKind, RowEffect
+from leaklint.trace.marks import has_mark
 from leaklint.trace.rows import Side
 
 _SLICED = re.compile(r"(?P<name>\w+)(?:\[(?P<start>-?\d{1,12}%?)?:(?P<stop>-?\d{1,12}%?)?\])?")
@@ -45,6 +51,11 @@ class Splits(Dict):
     origin: Hashable = None
     """Equal for the same download, whatever has been done to its parts since."""
 
+    def __copy__(self) -> Splits:
+        twin = Splits(self.entries.values())
+        twin.origin = self.origin
+        return twin
+
     def item(self, run: Context, key: Value) -> Value:
         if key_of(key) not in self.entries:
             self.put(key, _downloaded(run, self.origin or key_of(self), key))
@@ -54,6 +65,8 @@ class Splits(Dict):
         return super().elements(run) if self.entries else Elements((), Scalar())
 
     def method(self, call: Call) -> Value:
+        if call.name == "save_to_disk":
+            return files.remember(call, call.get(0, "dataset_dict_path"), self)
         if call.name in ("keys", "values", "items", "get", "pop"):
             return super().method(call)
         changed = Splits((k, v.method(call.to(v))) for k, v in list(self.entries.values()))
@@ -131,6 +144,13 @@ def _map(call: Call) -> Value:
     return Table(batch.data._replace(single=False) if result is batch else data)
 
 
+def _select(call: Call) -> Value:
+    wanted = call.get("indices") or Value()
+    if isinstance(wanted, Range) and wanted.shuffled is None:
+        wanted = wanted.span
+    return Table(selecting.pick_rows(call.run, call.table.data, wanted))
+
+
 METHODS: dict[str, Handler] = {
     "train_test_split": takes(
         "test_size, train_size, shuffle=True, stratify_by_column as stratify, seed",
@@ -138,18 +158,14 @@ METHODS: dict[str, Handler] = {
     ),
     "map": takes("function as func", _map),
     "shuffle": lambda call: Table(shapes.shuffled(call.run, call.table.data)),
-    "select": takes(
-        "indices",
-        lambda call: Table(
-            selecting.pick_rows(call.run, call.table.data, call.get("indices") or Value())
-        ),
-    ),
+    "select": takes("indices", _select),
     "remove_columns": takes("column_names as columns", in_place(shapes.drop)),
     "rename_column": takes(
         "original_column_name as mapper, new_column_name as new_name", in_place(shapes.rename)
     ),
     "filter": changing_rows(RowEffect.FILTERED, _some_rows),
     "shard": _some_rows,
+    "save_to_disk": takes("dataset_path as path", files.write_table),
     "__iter__": lambda call: Seq((), each_row(call.table.data)),
     "to_pandas": lambda call: Table(call.table.data._replace(type=PANDAS, frame=True)),
     **each("cast flatten with_format set_format __other__", methods.same),
@@ -165,6 +181,53 @@ def _splits_of(call: Call) -> Value:
     return Splits(given.entries.values() if isinstance(given, Dict) else ())
 
 
+class Metric(Value):
+    """One of `evaluate`. It is given its predictions at once, or a batch at a time."""
+
+    def method(self, call: Call) -> Value:
+        if call.name in ("add", "add_batch"):
+            self.own = metric(call).marks
+            return NONE
+        return metric(call) if call.values else Scalar(self.own)
+
+
+def _from_disk(call: Call) -> Value:
+    parts = Splits()
+    parts.origin = call.key
+    return files.stored(call.run, call.get(0, "dataset_path")) or parts
+
+
+def _concatenate(call: Call) -> Value:
+    """A dataset that is put under an altered copy of itself is augmented."""
+    run = call.run
+    whole = run.rows_in(joining.concatenate(call))
+    parts = [part.data for part in (call.get("tables") or NONE).children() if is_table(part)]
+    twice = len({part.rows for part in parts}) < len(parts) and call.const("axis") != 1
+    if twice and not has_mark(Resample, whole.history):
+        copies = run.trace.add(Resample(run.site, whole, call.name, "", True))
+        whole = whole.on(whole.rows, [copies])
+    return _dataset(whole)
+
+
+def _stored_network(call: Call, source: Value | None) -> Value:
+    """A trainer's model, or what it has saved. Any other is not known until it is trained."""
+    found = files.stored(call.run, source) if isinstance(source, Scalar) else source
+    found = found.role if isinstance(found, Unknown) else found
+    return copy.copy(found) if isinstance(found, Network) else call.run.unknown_call(call)
+
+
+def _fallback(dotted: str) -> Handler | None:
+    *_, owner, name = f".{dotted}".split(".")
+    if name == "from_pretrained" and ("Model" in owner or "For" in owner):
+        return lambda call: _stored_network(call, call.get(0, "pretrained_model_name_or_path"))
+    return None
+
+
+def _training_arguments(call: Call) -> Value:
+    given = {"output_dir": call.get(0) or NONE, **call.kwargs}
+    return Dict((Const(name), value) for name, value in given.items())
+
+
 DATASETS = Library(
     packages=("datasets",),
     # A project's own `datasets.py` is as common as the library.
@@ -175,10 +238,9 @@ DATASETS = Library(
         "load_dataset": takes("path, name, data_dir, data_files, split", _load_dataset),
         **each("from_pandas from_dict", _of_argument),
         "DatasetDict": _splits_of,
-        "concatenate_datasets": takes(
-            "dsets as tables, *, axis",
-            lambda call: _dataset(call.run.rows_in(joining.concatenate(call))),
-        ),
+        "load_from_disk": _from_disk,
+        "load_metric": lambda call: Metric(),
+        "concatenate_datasets": takes("dsets as tables, *, axis", _concatenate),
     },
 )
 
@@ -195,8 +257,17 @@ TRANSFORMERS = Library(
         **each(
             "TrainingArguments Seq2SeqTrainingArguments SFTConfig RewardConfig "
             "SentenceTransformerTrainingArguments",
-            lambda call: Dict((Const(name), value) for name, value in call.kwargs.items()),
+            _training_arguments,
+        ),
+        "transformers.pipeline": takes(
+            "task, model", lambda call: _stored_network(call, call.get("model"))
         ),
         "set_seed": numpy.seed,
     },
+    fallback=_fallback,
+)
+
+# A project's own `evaluate.py` is commoner than the library.
+EVALUATE = Library(
+    packages=("evaluate",), local=True, calls=each("load combine", lambda call: Metric())
 )

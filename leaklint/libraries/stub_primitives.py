@@ -11,7 +11,7 @@ from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.functions import Function, Partial, Reference
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import Seq, pair
-from leaklint.interpreter.values import Either, text_of
+from leaklint.interpreter.values import Either, copied, text_of
 from leaklint.libraries import tuners
 from leaklint.libraries.common import first_argument, metric, shows
 from leaklint.libraries.frameworks.driven import DrivenNetwork
@@ -20,6 +20,7 @@ from leaklint.libraries.learning.composite import as_estimator
 from leaklint.libraries.learning.estimator import Fit
 from leaklint.libraries.learning.models import Model
 from leaklint.libraries.learning.samples import features_and_target
+from leaklint.libraries.tables import files
 from leaklint.libraries.torch import TorchNetwork
 from leaklint.trace.kinds import ScoreKind
 
@@ -92,6 +93,22 @@ def _hold_out(call: Call) -> Value:
     return pair(*splitting.parts_of(call.run, split, table))
 
 
+def _repeatably(call: Call) -> Value:
+    run, (function, *given) = call.run, call.args
+    run.settings[splitting.USUAL_SEED] = Const(splitting.USUAL_SEED)
+    try:
+        return run.call(function, *given)
+    finally:
+        run.settings.pop(splitting.USUAL_SEED, None)
+
+
+def _store(call: Call) -> Value:
+    path, value = call.args
+    if call.get(0):
+        files.note_written(call.run, path, copied(value))
+    return NONE
+
+
 def _search_score(call: Call) -> Value:
     run, (model, rows) = call.run, call.args
     scores = as_estimator(run, model).score(run, run.rows_in(rows), rows.label, ScoreKind.SEARCH)
@@ -124,6 +141,9 @@ LIBRARY = Library(
         "primitives.reads_arguments": _reads_arguments,
         "primitives.hold_out": takes("table, shuffle=True", _hold_out),
         "primitives.best_of": takes("attempt as objective", tuners.minimize),
+        "primitives.repeatably": _repeatably,
+        "primitives.store": _store,
+        "primitives.stored": lambda call: files.stored(call.run, call.get(0)) or NONE,
         "primitives.search_score": _search_score,
         "primitives.Network": TorchNetwork,
         "primitives.Driven": DrivenNetwork,

@@ -132,7 +132,7 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str
         if any(origin.via and origin.name == target.name for origin in list_marks(Origin, marks)):
             continue
         # Smoothing the whole series is LL402's, though it mixes the row's own target in too.
-        if any(lead.how == LeadKind.FILTER for lead in list_marks(Lead, marks)):
+        if any(lead.how in (LeadKind.FILTER, LeadKind.WINDOW) for lead in list_marks(Lead, marks)):
             continue
         for origin in list_marks(Origin, marks):
             same_row = not origin.via and origin.first <= target.first <= origin.last

@@ -58,6 +58,8 @@ def check(trace: Trace) -> Iterator[Finding]:
             advice = (
                 f"Report `cross_val_score({name}, ...)`, which repeats the search inside each "
                 f"fold, or score `{name}` on rows that it never saw"
+                if figure.score.train.composable
+                else f"Set a test part aside before `{name}` is fitted, and report its score there"
             )
         else:
             message = "this score comes from the same rows that picked the winner"

@@ -82,10 +82,13 @@ def check(trace: Trace) -> Iterator[Finding]:
         entity = wording.quoted("" if ANY in column else column, "group" if firm else "record")
         key = entity if entity.startswith("`") else f"each row's {entity}"
         ignored = "ignores `groups=` and " if split.groups and firm else ""
+        advice = f"Use `{remedy}` with {key} as `groups=`"
+        if split.data.type.library == "pyspark":
+            advice = f"Split the distinct values of {key}, and join the rows to each part"
         yield Finding(
             split.site,
             f"{wording.splitter_name(split)} {ignored}puts rows of one {entity} on both sides",
-            f"Use `{remedy}` with {key} as `groups=`. This assumes that "
+            f"{advice}. This assumes that "
             f"`{wording.model_name(evaluation)}` will meet new entities",
             "the split ignores the groups",
             (*([(site, "an entity has several rows")] if site else ()), *evaluation.beside_split),

@@ -74,8 +74,15 @@ LIBRARIES = (
         packages=("pycaret",),
         calls={
             f"{task}.{name}": stub
+            for task in ("classification", "regression", "time_series")
             for name, stub in stubs.classes("pycaret", _PYCARET).items()
-            for task in ("classification", "regression")
+        }
+        | {
+            f"time_series.{name}": stubs.classes("pycaret", own)[own]
+            for name, own in (
+                ("setup", "setup_forecasting"),
+                ("TSForecastingExperiment", "TSForecastingExperiment"),
+            )
         },
         learns=True,
     ),
@@ -102,6 +109,7 @@ LIBRARIES = (
     _framework("prophet", "prophet fbprophet neuralprophet"),
     _framework("sktime", "sktime aeon"),
     _framework("nixtla", "mlforecast statsforecast neuralforecast utilsforecast"),
+    _framework("geometric", "torch_geometric"),
     _framework("mne", "mne pyriemann"),
     Library(
         packages=("mlflow", "wandb", "tensorboardX", "dvclive", "neptune", "comet_ml"),

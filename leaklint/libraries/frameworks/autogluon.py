@@ -67,6 +67,7 @@ def _evaluate(call: Call) -> Value:
 
 CALLS: dict[str, Handler] = {
     **stubs.classes("autogluon", "TabularPredictor TabularDataset"),
+    "TabularPredictor.load": stubs.classes("autogluon", "load")["load"],
     **each("TimeSeriesDataFrame from_data_frame from_path", takes("data|df|path", _frame)),
     "TimeSeriesPredictor": ForecasterKind(
         {

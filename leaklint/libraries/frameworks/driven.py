@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 from collections.abc import Iterator
 
 from leaklint.interpreter.classes import Instance
@@ -43,6 +44,8 @@ class DrivenNetwork(Value):
         run, given = call.run, call.get(0) or NONE
         if call.name == "keep_best":
             return self._keep_best(call, given)
+        if call.name == "weights":
+            return copy.copy(self.whole)
         rows, target = features_and_target(run, given, None)
         if call.name == "fit":
             for network in self.networks:

@@ -35,6 +35,9 @@ class Samples(Tracked):
     def __init__(self, features: Data, target: Data | None) -> None:
         self.features, self.target = features, target
 
+    def truth(self) -> bool:
+        return True
+
     def children(self) -> Iterable[Value]:
         return self.batch.items
 

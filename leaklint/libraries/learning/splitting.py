@@ -31,6 +31,8 @@ from leaklint.trace.site import Site
 from leaklint.trace.table_facts import Reorder
 
 SPLIT = Signature("X, y, groups")
+USUAL_SEED = "seed of splits"
+"""In `run.settings`, the seed of a split that is given none."""
 _SPLITTER = Signature("n_splits")
 _USUAL_FOLDS = Const(5)
 
@@ -149,6 +151,7 @@ def hold_out(
 ) -> Split:
     """A split into two parts. With one seed and one size, the same rows go the same way."""
     run = call.run
+    seed = seed or run.settings.get(USUAL_SEED)
     stratify = call.get("stratify")
     sizes = tuple(
         seeds.key_of_size(call.get(name)) for name in ("test_size", "train_size", "sizes")

@@ -10,6 +10,8 @@ from leaklint.libraries.stubs.primitives import (
     new_model,
     search_score,
     show,
+    store,
+    stored,
     surely,
 )
 
@@ -21,8 +23,10 @@ def TabularDataset(data: Any, **settings: Any) -> Any:
 
 
 class TabularPredictor:
+    _best: Any = None
+
     def __init__(self, label: Any = None, *options: Any, **settings: Any) -> None:
-        self.label = label
+        self.label, self.path = label, settings.get("path", "AutogluonModels")
         self._ignored = settings.get("learner_kwargs", {}).get("ignored_columns", [])
         self._model = new_model("TabularPredictor")
 
@@ -45,6 +49,7 @@ class TabularPredictor:
         held_out = self._features(tuning_data)
         self._best = best_of(lambda trial: search_score(self._fitted(inner, trial), held_out))
         self._model = self._fitted(rows, settings, None if has_own_rows else self._best.params)
+        store(self.path, self)
         return self
 
     def predict(self, data: Any, *options: Any, **settings: Any) -> Any:
@@ -74,3 +79,8 @@ class TabularPredictor:
 
     def fit_summary(self, *options: Any, **settings: Any) -> None:
         """A log of the training, which is no result."""
+
+
+def load(path: Any = None, **settings: Any) -> Any:
+    saved = stored(path)
+    return saved if is_a(saved, TabularPredictor) else TabularPredictor()

@@ -10,7 +10,10 @@ from leaklint.libraries.stubs.primitives import (
     defines,
     is_a,
     reads_arguments,
+    repeatably,
     show,
+    store,
+    stored,
     surely,
 )
 
@@ -40,15 +43,16 @@ class LightningModule(LightningDataModule, Network):
 
     @classmethod
     def load_from_checkpoint(cls, checkpoint_path: Any = None, **settings: Any) -> Any:
-        if is_a(checkpoint_path, _Checkpoint):
-            return checkpoint_path.load()
+        saved = stored(checkpoint_path)
+        if is_a(saved, _Checkpoint):
+            return saved.load()
         model: Any = cls(**settings)
         model.load_state_dict(checkpoint_path)
         return model
 
 
 class _Checkpoint:
-    """Stands for the path of the best weights. Nothing is chosen until they are loaded."""
+    """The file of the best weights. Nothing is chosen until they are loaded."""
 
     def __init__(self, model: Any, network: Driven, watched: Any) -> None:
         self.model, self.network, self.watched = model, network, watched
@@ -56,6 +60,10 @@ class _Checkpoint:
     def load(self) -> Any:
         self.network.keep_best(self.watched)
         return self.model
+
+    def __getitem__(self, key: Any) -> Any:
+        self.load()
+        return self.network.weights()
 
 
 class ModelCheckpoint:
@@ -65,10 +73,9 @@ class ModelCheckpoint:
         self, dirpath: Any = None, filename: Any = None, monitor: Any = None, **settings: Any
     ) -> None:
         self.dirpath, self.monitor = dirpath, monitor
-
-    @property
-    def best_model_path(self) -> Any:
-        return self._best
+        folder = "lightning_logs" if surely(dirpath is None) else dirpath
+        name = "best" if surely(filename is None) else filename
+        self.best_model_path = f"{folder}/{name}.ckpt"
 
     @property
     def best_model_score(self) -> Any:
@@ -90,7 +97,9 @@ class Trainer:
         self.callbacks = callbacks if is_a(callbacks, list) else [callbacks]
         # Before version 1.3, these two had arguments of their own.
         older = [settings.get("checkpoint_callback"), settings.get("early_stop_callback")]
-        given: list[Any] = [*self.callbacks, *older]
+        self._use([*self.callbacks, *older])
+
+    def _use(self, given: list[Any]) -> None:
         self._stoppers = [each for each in given if is_a(each, EarlyStopping)]
         self._savers = [each for each in given if is_a(each, ModelCheckpoint)]
         self.checkpoint_callback = self._savers[0] if self._savers else ModelCheckpoint()
@@ -108,6 +117,8 @@ class Trainer:
         if defines(train_dataloaders, "train_dataloader"):
             datamodule, train_dataloaders = train_dataloaders, None
         source = self._attach(model, datamodule, "fit")
+        if defines(model, "configure_callbacks"):
+            self._use([*_each(model.configure_callbacks()), *self._stoppers, *self._savers])
         given_by = None
         if train_dataloaders is None:
             train_dataloaders = source.train_dataloader()
@@ -125,6 +136,7 @@ class Trainer:
         for saver in self._savers:
             if not surely(saver.monitor is None) and not surely(saver.monitor in of_training):
                 saver._best = _Checkpoint(model, network, self._watched)
+                store(saver.best_model_path, saver._best)
 
     def _logged_in_training(self, loader: Any) -> Any:
         model = self.lightning_module
@@ -146,9 +158,9 @@ class Trainer:
         if is_a(source, LightningDataModule):
             if not source._is_set_up:
                 source.prepare_data()
-            # A `setup` that does the same for each stage is taken to give the same parts.
+            # Lightning calls it for each stage. Its splits are taken to be the same each time.
             if not source._is_set_up or reads_arguments(source.setup):
-                source.setup(stage)
+                repeatably(source.setup, stage)
             source._is_set_up = True
         return source
 
@@ -159,9 +171,11 @@ class Trainer:
             datamodule, loaders = loaders, None
         source = self._attach(model, datamodule, stage)
         if surely(ckpt_path == "best") or surely(ckpt_path is None and model is None):
-            ckpt_path = self.checkpoint_callback.best_model_path
-        if is_a(ckpt_path, _Checkpoint):
-            self.lightning_module = ckpt_path.load()
+            saved = self.checkpoint_callback._best
+        else:
+            saved = stored(ckpt_path)
+        if is_a(saved, _Checkpoint):
+            self.lightning_module = saved.load()
         loaders = getattr(source, hook)() if loaders is None else loaders
         return Driven(self.lightning_module), loaders
 

@@ -30,6 +30,15 @@ def defines(value: object, method: str) -> bool:
 def reads_arguments(method: object) -> bool:
     """Whether one of the user's methods uses any parameter but `self`."""
 
+def repeatably(function: Callable[..., object], *args: object) -> Any:
+    """Calls it so that a random split in it gives the same parts as the last time."""
+
+def store(path: object, value: object) -> None:
+    """Writes a file, unless `path` is `None`."""
+
+def stored(path: object) -> Any:
+    """What this program or another has written there, or `None`."""
+
 def hold_out(table: object, shuffle: object = True) -> tuple[Any, Any]:
     """A training and a held-out part. The split bears the name of the user's call."""
 
@@ -53,6 +62,9 @@ class Driven:
 
     def __init__(self, model: object, *settings: object) -> None: ...
     def fit(self, rows: object) -> None: ...
+    def weights(self) -> Any:
+        """The network as it is now, to be stored."""
+
     def predict(self, rows: object) -> Any: ...
     def score(self, rows: object) -> Any: ...
     def watch(self, rows: object, given_by: object = None) -> Any:

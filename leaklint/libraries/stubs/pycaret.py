@@ -1,4 +1,4 @@
-"""PyCaret's classification and regression. Its own preparation is fitted inside each fold."""
+"""PyCaret's classification, regression and forecasting. Its preparation is fitted in each fold."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from leaklint.libraries.stubs.primitives import best_of, hold_out, is_a, new_mod
 
 class _Experiment:
     _latest: Any = None
+    _forecasts = False
 
     def setup(
         self,
@@ -22,6 +23,7 @@ class _Experiment:
         **settings: Any,
     ) -> Any:
         self._target, self._ignored = target, ignore_features
+        self._forecasts = settings.get("forecasts", False)
         if test_data is None:
             self.dataset = data
             self.train, self.test = hold_out(data, data_split_shuffle)
@@ -36,12 +38,20 @@ class _Experiment:
             self._folds = []
         return self
 
+    def setup_forecasting(self, data: Any = None, target: Any = None, **settings: Any) -> Any:
+        in_time = {"data_split_shuffle": False, "fold_strategy": "timeseries", "forecasts": True}
+        return _Experiment.setup(self, data, target, **in_time)
+
     def _features(self, table: Any) -> Any:
+        if self._forecasts:
+            return table.shift(1)
         if self._ignored is not None:
             table = table.drop(columns=self._ignored)
         return table.iloc[:, :-1] if self._target is None else table.drop(columns=self._target)
 
     def _labels(self, table: Any) -> Any:
+        if self._forecasts and self._target is None:
+            return table
         return table.iloc[:, -1] if self._target is None else table[self._target]
 
     def _cross_validated(self, *settings: Any) -> Any:
@@ -78,12 +88,16 @@ class _Experiment:
         return self._fitted(best.value, best.params)
 
     def finalize_model(self, estimator: Any, *options: Any, **settings: Any) -> Any:
+        if self._forecasts:
+            # It forecasts what comes after all the rows, which is never scored.
+            return new_model("PyCaret")
         rows = self.dataset
         if is_a(rows, list):
             rows = rows[0].append(rows[1])
         return new_model("PyCaret", estimator).fit(self._features(rows), self._labels(rows))
 
     def predict_model(self, estimator: Any, data: Any = None, *more: Any, **settings: Any) -> Any:
+        data = None if self._forecasts else data
         rows = self.test if data is None else data
         # New rows may have no labels, so they count as scored only once `pull` asks for it.
         self._latest = lambda: estimator.score(self._features(rows))
@@ -109,9 +123,15 @@ class _Experiment:
         return getattr(self, variable.replace("_transformed", ""))
 
 
+class TSForecastingExperiment(_Experiment):
+    def setup(self, *options: Any, **settings: Any) -> Any:
+        return self.setup_forecasting(*options, **settings)
+
+
 ClassificationExperiment = RegressionExperiment = _Experiment
 
 _current = _Experiment()
+setup_forecasting = _current.setup_forecasting
 setup, pull, get_config, automl = (
     _current.setup,
     _current.pull,

@@ -10,6 +10,7 @@ from leaklint.libraries.stubs.primitives import (
     is_a,
     show,
     some_columns,
+    store,
     surely,
 )
 
@@ -37,6 +38,10 @@ class _PredictionOutput:
         return self.metrics if position in (2, -1) else (self.predictions, self.label_ids)[position]
 
 
+class _TrainerState:
+    best_metric: Any = None
+
+
 class Trainer:
     _tuned: Any = None
 
@@ -56,7 +61,7 @@ class Trainer:
         self.train_dataset, self.eval_dataset = train_dataset, eval_dataset
         self._callbacks = list(callbacks) if is_a(callbacks, list) else []
         self._network = Driven(model, args)
-        self.state = SimpleNamespace()
+        self.state = _TrainerState()
 
     def add_callback(self, callback: Any) -> None:
         self._callbacks.append(callback)
@@ -98,10 +103,13 @@ class Trainer:
 
     save_metrics = log_metrics
 
-    def save_model(self, *options: Any, **settings: Any) -> None:
+    def save_model(self, output_dir: Any = None, **settings: Any) -> None:
+        store(self.args.output_dir if output_dir is None else output_dir, self._network.weights())
+
+    def save_state(self, *options: Any, **settings: Any) -> None:
         pass
 
-    save_state = push_to_hub = create_model_card = save_model
+    push_to_hub = create_model_card = save_state
 
 
 def _each(datasets: Any) -> Any:

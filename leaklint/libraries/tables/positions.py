@@ -47,6 +47,7 @@ class Range(Seq):
         count.offset = 0
         super().__init__((), count)
         self.run = call.run
+        self.span = Slice(start, call.get(1, "stop") or call.get(0), call.get(2, "step"))
         from_zero = call.get(1) if call.const(0) == 0 else None
         self.stop = call.get(0) if len(call.args) == 1 else from_zero
         count.numbers = counted_rows(self.stop) if len(call.args) < 3 else None
