@@ -20,6 +20,7 @@ from leaklint.interpreter.values import Negation, join
 from leaklint.trace.data import Data, Varies
 from leaklint.trace.facts import Choose, Learn, Train
 from leaklint.trace.marks import Marks, select_marks
+from leaklint.trace.rows import Side
 from leaklint.trace.table_facts import ModelOutput
 
 # A loop runs once for each known element while the loops around it multiply to no more than this.
