@@ -52,7 +52,9 @@ def likeness(call: Call) -> Hashable:
 
 def _likeness(value: Value, depth: int = 1) -> Hashable:
     if isinstance(value, Table):
-        return (value.data.rows, value.data.marks) if value.known else value.fitted_facts()
+        if value.known:
+            return value.data.rows, value.data.marks
+        return value.fitted_facts(), getattr(value, "site", None), value.label
     if isinstance(value, Tracked):
         data = value.as_data()
         return data and data.rows, tuple(fact.site.node for fact in value.fitted_facts())

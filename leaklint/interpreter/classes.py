@@ -4,11 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from leaklint.interpreter.core import Call, Const, Context, Elements, Handler, Scalar, Value
+from leaklint.interpreter.core import (
+    Call,
+    Const,
+    Context,
+    Elements,
+    Handler,
+    Scalar,
+    Tracked,
+    Value,
+)
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.functions import Function, Partial, Reference
 from leaklint.interpreter.journal import State, Stateful
-from leaklint.interpreter.values import Likely, deep_marks, is_fixed, join_members, join_values
+from leaklint.interpreter.values import (
+    Likely,
+    copied,
+    deep_marks,
+    is_fixed,
+    join_members,
+    join_values,
+)
 from leaklint.trace.marks import Marks
 from leaklint.trace.node import EMPTY
 
@@ -56,6 +72,7 @@ class Class(Stateful, Value):
 
     def call(self, call: Call) -> Value:
         instance = Instance(self)
+        instance.arguments = call.values
         for base in (base for cls in self.lineage for base in cls.foreign):
             if handler := call.run.catalogue.handler(base.dotted):
                 instance.base = instance.base or handler(call.to(instance, self.name))
@@ -90,12 +107,20 @@ class Instance(Stateful, Value):
     def __init__(self, cls: Class) -> None:
         self.cls = cls
         self.base: Value | None = None
+        self.arguments: Sequence[Value] = ()
         self._unset: dict[str, Value] = {}
 
     def __copy__(self) -> Instance:
         twin = Instance(self.cls)
-        twin.fields, twin.base, twin.own = self.fields, self.base, self.own
+        twin.fields, twin.own, twin.arguments = self.fields, self.own, self.arguments
+        # A copy of a network is trained, and chosen, apart from the original.
+        twin.base = copied(self.base) if isinstance(self.base, Tracked) else self.base
         return twin
+
+    def marked(self, marks: Marks) -> Value:
+        if isinstance(self.base, Tracked):
+            self.base.marked(marks)
+        return super().marked(marks)
 
     @property
     def marks(self) -> Marks:
@@ -141,7 +166,10 @@ class Instance(Stateful, Value):
     def call(self, call: Call) -> Value:
         if isinstance(self.cls.find("__call__"), Function):
             return self.method(call.to(self, "__call__"))
-        return self.base.call(call) if self.base else call.run.unknown_call(call)
+        if self.base:
+            return self.base.call(call)
+        protocol = call.run.catalogue.protocols.get("inherited __call__")
+        return protocol(call.to(self), self) if protocol else call.run.unknown_call(call)
 
     def item(self, run: Context, key: Value) -> Value:
         if isinstance(self.base, Dict) and self.base.entries and not self.cls.find("__getitem__"):

@@ -113,6 +113,7 @@ class ControlFlow(Run):
             self.site, options=constants or None, counts=isinstance(more, Scalar) and more.slides
         )
         more = more and _in_turn(more, loop)
+        loop.over = _first_table(more) if more else None
         if isinstance(more, Seq):
             loop.folds = cuts_between(more)
         if loop.row is None and isinstance(iterable, Seq):
@@ -207,6 +208,12 @@ def _facts_in(held: Any, depth: int) -> frozenset[object]:
         inner = held.values() if isinstance(held, dict) else held
         return frozenset().union(*(_facts_in(each, depth - 1) for each in inner))
     return frozenset()
+
+
+def _first_table(element: Value, depth: int = 3) -> Data | None:
+    if isinstance(element, Seq | Dict) and depth:
+        return next(filter(None, (_first_table(e, depth - 1) for e in element.children())), None)
+    return element.data if is_table(element) else None
 
 
 def _in_turn(element: Value, loop: Varies) -> Value:

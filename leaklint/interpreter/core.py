@@ -482,8 +482,8 @@ class Hooks(Protocol):
     def tally(self, run: Context, keys: Data, value: Value, depth: int) -> Value:
         """An entry of `totals` after `totals[key] += value` in a loop over rows."""
 
-    def returned(self, call: Call, result: Value) -> Value:
-        """What a call of the user's own function amounts to."""
+    def returned(self, call: Call, function: Hashable, result: Value, since: int) -> Value:
+        """What a call of the user's own function amounts to. `since` facts came before it."""
 
     def handed_over(self, run: Context, value: Value) -> None:
         """A function that nothing in sight calls returns `value`."""

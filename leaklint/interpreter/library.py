@@ -49,7 +49,8 @@ class Library:
     give a handler for any other dotted name in the packages. `aliases` are the customary short
     names, for notebooks whose imports are missing. `roles` says what an unknown object is taken
     for when a method of that name is called on it. `protocols` wrap the calls of the user's own
-    methods with those names, and are given the method.
+    methods with those names, and are given the method; `"inherited __call__"` is for an object
+    that is called and has no such method in sight.
 
     `table_methods` come first for the tables whose `type.library` is the first of the packages.
     `learns` says that a file which names one of the packages is worth analysing.

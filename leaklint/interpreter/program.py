@@ -174,6 +174,7 @@ class Interpreter(Statements):
             for value in call.values:
                 self.edges.bind(value)
         steps, events = self.budget.steps, self._events()
+        since = len(self.trace.facts)
         result = self._follow(function, call, entry)
         if self._events() > events:
             self._only_computes[node] = False
@@ -181,7 +182,7 @@ class Interpreter(Statements):
             self._only_computes.setdefault(node, any(map(is_table, call.values)))
         if self.edges:
             self.edges.read(result)
-        result = self.catalogue.hooks.returned(call, result)
+        result = self.catalogue.hooks.returned(call, node, result, since)
         if key:
             self._results[key] = copied(result) if is_table(result) else result
         return result

@@ -286,7 +286,8 @@ class Run(ABC):
     def show(self, marks: Marks) -> None:
         if marks and has_mark(Score, marks):
             chosen = select_marks(Choose, self.condition)
-            self.trace.add(Show(self.site, select_marks((Score, Choose), marks) | chosen))
+            shown = select_marks((Score, Choose), marks) | chosen
+            self.trace.add(Show(self.site, shown, tuple(self.loops)))
 
     def lose(self, reason: str, *, fit: bool = False, hides_code: bool = False) -> None:
         self.trace.add(Lost(self.site, reason, fit, hides_code))

@@ -151,7 +151,7 @@ class Unknown(Table):
             data = self._parent.data
         else:
             assumed = not (self.arguments or self.was_read)
-            data = Data.of(Source(self.site, self.reason, assumed=assumed))
+            data = Data.of(Source(self.site, self.reason, assumed=assumed, opaque=True))
         data = (data.column(self._column) if self._column else data).plus(self.own)
         # It was a table all along, so leaving a branch must not undo this.
         self.slots["_data"] = data

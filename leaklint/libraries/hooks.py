@@ -5,14 +5,14 @@ from __future__ import annotations
 import ast
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 
 from leaklint.interpreter.collecting import opened
 from leaklint.interpreter.core import Call, Const, Context, Operator, Scalar, Table, Value, is_table
 from leaklint.interpreter.values import Unknown
 from leaklint.libraries import file_paths, signs
 from leaklint.libraries.learning.models import may_reset
-from leaklint.libraries.roles import choices, handovers, scoring, spreads, weights
+from leaklint.libraries.roles import choices, figures, handovers, scoring, spreads, weights
 from leaklint.libraries.storage import links
 from leaklint.libraries.tables import arithmetic, comparisons, statistics
 from leaklint.libraries.tables.column_selectors import Selection
@@ -81,7 +81,9 @@ class LibraryHooks:
         return Table(arithmetic.inverted(run, operand.data) if op is ast.Invert else operand.data)
 
     def condition(self, run: Context, marks: Marks, test: ast.expr, body: list[ast.stmt]) -> Marks:
-        return choices.under_condition(run, marks, test, body) if has_mark(Score, marks) else marks
+        if not has_mark((Score, Choose), marks):
+            return marks
+        return choices.under_condition(run, marks, test, body)
 
     def ranked(self, call: Call, marks: Marks) -> Marks:
         return choices.rank(call, marks)
@@ -92,11 +94,16 @@ class LibraryHooks:
     def tally(self, run: Context, keys: Data, value: Value, depth: int) -> Value:
         return statistics.tally(run, keys, value, depth)
 
-    def returned(self, call: Call, result: Value) -> Value:
+    def returned(self, call: Call, function: Hashable, result: Value, since: int) -> Value:
         """A function that turns predictions and their labels into one number is a metric."""
         if signs.kind_of(call.name) == SignKind.TRAINING:
             handovers.note(call.run, call.values, trains=True)
-        if len(call.values) < 2 or not call.run.trace.count(Prediction) or type(result) is Const:
+        trace = call.run.trace
+        if not trace.count(Prediction) or type(result) is Const:
+            return result
+        if len(trace.facts) > since:
+            result = figures.evaluated(call, function, result, since)
+        if len(call.values) < 2:
             return result
         number = isinstance(result, Scalar) or (isinstance(result, Table) and not result.known)
         if (
@@ -139,6 +146,8 @@ class LibraryHooks:
             and scoring.meets_labels(call.values)
         ):
             return Scalar(scoring.grade(run, call.values))
+        for prediction in list_marks(Prediction, call.marks) if len(call.values) > 1 else ():
+            prediction.handed_over = True
         if "." in name and name.partition(".")[0] not in sys.stdlib_module_names:
             run.trace.add(UnknownCall(run.site, name, bool(tables)))
         if not tables:

@@ -26,7 +26,7 @@ from leaklint.interpreter.lists import LIST, Seq, pair
 from leaklint.interpreter.values import copied, join, made_from
 from leaklint.libraries import numpy, strings
 from leaklint.libraries.common import each, first_argument, nothing, shows, summary
-from leaklint.libraries.roles import choices, spreads
+from leaklint.libraries.roles import choices, figures, spreads
 from leaklint.libraries.settings import by_name, records
 from leaklint.libraries.storage import streams
 from leaklint.libraries.tables import cells, files, labels, methods, statistics, time
@@ -158,6 +158,8 @@ def _key_marks(call: Call, value: Value) -> Marks:
 def _extreme(call: Call) -> Value:
     value = call.args[0] if len(call.args) == 1 else Seq(call.args)
     marks = _key_marks(call, value)
+    if choices.keeps_best(call):
+        marks = marks.union(*(figures.compete(call.run, each) for each in call.args))
     if not has_mark(Score, marks):
         if len(call.args) == 1 and not call.kwargs:
             return _STATISTIC(call)

@@ -3,37 +3,69 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Hashable
 
-from leaklint.interpreter.core import NONE, Call, Handler, Scalar, Table, Value
+from leaklint.interpreter.classes import Instance
+from leaklint.interpreter.core import (
+    NONE,
+    Call,
+    Context,
+    Handler,
+    Scalar,
+    Table,
+    Value,
+    is_table,
+    key_of,
+)
 from leaklint.interpreter.library import Library, takes
-from leaklint.interpreter.lists import pair
+from leaklint.interpreter.lists import Seq, pair
 from leaklint.interpreter.signature import Signature
-from leaklint.interpreter.values import Either
+from leaklint.interpreter.values import Either, Unknown, text_of
 from leaklint.libraries import numpy
 from leaklint.libraries.common import each, first_argument, metric
 from leaklint.libraries.keras import Layer, from_folder
-from leaklint.libraries.learning import splitting
-from leaklint.libraries.learning.kept_weights import weights_set_back
+from leaklint.libraries.learning import batches, splitting
 from leaklint.libraries.learning.networks import Network, train_on
 from leaklint.libraries.learning.samples import Samples, features_and_target, samples
+from leaklint.libraries.roles import scoring
+from leaklint.libraries.storage.links import CHECKPOINT
 from leaklint.libraries.tables import cells, files, joining, methods, seeds, selecting, statistics
+from leaklint.libraries.learning.kept_weights import weights_set_back
 from leaklint.libraries.tables.positions import Range
 from leaklint.libraries.tables.types import TENSOR, giving
+from leaklint.trace.data import Varies
+from leaklint.trace.facts import Choose, Prediction
+from leaklint.trace.marks import ANY, NO_MARKS, has_mark, select_marks
 
-_FORWARD = Signature("x|input_ids")
+_MOVES = ("to", "cuda", "cpu", "float", "double", "half", "type")
 
 
 class TorchNetwork(Network):
     keeps_weights = True
+    whole: TorchNetwork | None = None
+    """The network that this one has turned out to be a layer of."""
+
+    def __init__(self, call: Call) -> None:
+        super().__init__(call)
+        self.module = call.receiver if isinstance(call.receiver, Instance) else None
 
     def call(self, call: Call) -> Value:
-        data = call.using(_FORWARD).data("x")
-        if data is None:
-            return Scalar()
-        return Table(self.output_for(call.run, data, call.words(0)))
+        if self._has_no_layers() and scoring.meets_labels(call.values):
+            return metric(call)
+        self.whole = (None if self.fits else _network_around(call.run)) or self.whole
+        network = self.whole or self
+        data = batches.batch_in(call)
+        return Table(network.output_for(call.run, data, call.words(0))) if data else Scalar()
+
+    def _has_no_layers(self) -> bool:
+        """Losses are written as modules too."""
+        fields = self.module.fields.values() if self.module else None
+        return fields is not None and not any(
+            isinstance(field, Layer | Network | Instance) for field in fields
+        )
 
     def method(self, call: Call) -> Value:
-        if call.name == "forward":
+        if call.name in ("forward", "__call__"):
             return self.call(call)
         if call.name == "load_state_dict":
             saved = first_argument(call)
@@ -44,15 +76,81 @@ class TorchNetwork(Network):
             self.start_afresh()
             weights_set_back(call.run)
         if call.name == "state_dict":
-            return copy.copy(self)
-        if call.name in ("parameters", "zero_grad", "__init__"):
+            return copy.copy(self.whole or self)
+        if call.name in ("parameters", "named_parameters", "zero_grad", "__init__"):
             return Scalar()
+        if self.module is None and call.name not in _MOVES and any(map(is_table, call.values)):
+            # A method of a class that is not in sight, such as `generate`.
+            return self.call(call)
         return self
+
+    def attribute(self, run: Context, name: str) -> Value:
+        return self if name == "module" else super().attribute(run, name)
+
+
+def _network_around(run: Context) -> TorchNetwork | None:
+    """The network whose own method is running."""
+    instance = run.variable("self")
+    base = instance.base if isinstance(instance, Instance) else None
+    return base if isinstance(base, TorchNetwork) else None
+
+
+class TorchLayer(Layer):
+    def call(self, call: Call) -> Value:
+        network = _network_around(call.run)
+        if network is None or has_mark(Prediction, call.marks):
+            return super().call(call)
+        return network.call(call)
+
+
+def _forward(call: Call, method: Value) -> Value:
+    """What a network does inside is of no interest, so `forward` is not followed."""
+    instance = call.receiver
+    if isinstance(instance, Instance) and isinstance(instance.base, TorchNetwork):
+        return instance.base.call(call)
+    return method.call(call)
+
+
+def _call_module(call: Call, instance: Value) -> Value:
+    """An object with `forward` is a network, even if its base class is not known."""
+    if not (isinstance(instance, Instance) and instance.cls.find("forward")):
+        return call.run.unknown_call(call.to(None))
+    instance.base = _adopted(call, instance.cls.name)
+    return instance.base.call(call)
+
+
+def _adopted(call: Call, kind: str) -> TorchNetwork:
+    network = TorchNetwork(Call(call.run, kind, receiver=call.receiver))
+    # It is only recognised here. Where it was made is not known.
+    network.made_in = ()
+    network.label = call.receiver.label if call.receiver else ""
+    return network
+
+
+def _adopt(call: Call) -> Value | None:
+    """An unknown object that is asked for its weights, or told to train, is a network."""
+    if call.values and call.name in ("train", "eval"):
+        return None
+    receiver = call.receiver
+    network = _adopted(call, receiver.name if isinstance(receiver, Unknown) else "a network")
+    network.own |= select_marks((Choose, Varies), receiver.marks if receiver else NO_MARKS)
+    return network
+
+
+def _moved(call: Call) -> Value:
+    """`.to(device)` does not tell a network from a tensor."""
+    return methods.same(call) if call.table.known else call.table
 
 
 def backward(call: Call) -> Value:
-    train_on(call, (call.receiver or first_argument(call)).marks)
+    train_on(call, call.marks | (call.receiver.marks if call.receiver else NO_MARKS))
     return NONE
+
+
+def _save(call: Call) -> Value:
+    if chosen := select_marks(Choose, call.run.condition):
+        call.run.files[CHECKPOINT] = Scalar(chosen)
+    return files.save(call)
 
 
 class Criterion(Value):
@@ -66,7 +164,37 @@ class Criterion(Value):
 
 
 def _dataset(call: Call) -> Samples:
-    return Samples(*features_and_target(call.run, call.get("dataset") or NONE, None))
+    run, given = call.run, call.get("dataset") or NONE
+    found = Samples(*features_and_target(run, given, None))
+    return _by_arguments(run, given, found) if isinstance(given, Instance) else found
+
+
+def _by_arguments(run: Context, dataset: Instance, found: Samples) -> Samples:
+    """Data sets of one class are the same rows if they were made alike, and else they are not.
+
+    That only counts where following the class does not tell: its rows were lost, or came out the
+    same for other arguments.
+    """
+    given = [value for value in dataset.arguments if isinstance(value, Scalar | Table | Seq)]
+    key = (dataset.cls.name, tuple(map(_identity, given)))
+    rows, source = found.features.rows, found.features.rows.source
+    first = run.files.setdefault(("made as", rows), Scalar(key=key))
+    inputs = (value.data.rows for value in given if is_table(value))
+    if first.key == key and not (source.opaque or source.site is None):
+        return found
+    if first.key == key and (rows.sides or any(rows.sources & each.sources for each in inputs)):
+        return found
+    words = ", ".join(repr(text_of(v)) for v in given if isinstance(v, Scalar) and v.text)
+    described = f"`{dataset.cls.name}({words.replace(ANY, '...')})`"
+    return found.changed(lambda data: batches.rows_of_their_own(run, data, key, described))
+
+
+def _identity(value: Value) -> Hashable:
+    if is_table(value):
+        return value.data.rows, value.data.name
+    if isinstance(value, Scalar) and value.text and ANY not in value.text:
+        return value.text
+    return key_of(value)
 
 
 def _loader(call: Call) -> Value:
@@ -100,9 +228,12 @@ def _two_statistics(call: Call) -> Value:
 
 def _downloaded(call: Call) -> Value:
     key = (call.name, call.key)
-    data = call.run.rows_in(
-        call.run.files.setdefault(key, Table(call.run.source(f"`{call.name}`")))
-    )
+    train = call.const("train")
+    part = ("train" if train else "test") if isinstance(train, bool) else call.const("split")
+    described = f"the {part} part of `{call.name}`" if isinstance(part, str) else f"`{call.name}`"
+    if key not in call.run.files:
+        call.run.files[key] = Table(call.run.source(described))
+    data = call.run.rows_in(call.run.files[key])
     return Samples(data.drop(["target"]).blurred(), data.column("target"))
 
 
@@ -125,6 +256,8 @@ def _fallback(dotted: str) -> Handler | None:
         return _downloaded
     if ".models." in dotted:
         return TorchNetwork
+    if name[0].isupper() and ".nn." in dotted:
+        return TorchLayer
     return Layer if name[0].isupper() else giving(TENSOR, cells.function)
 
 
@@ -139,9 +272,12 @@ LIBRARY = Library(
             "mean std var sum median min max argmax argmin amin amax nanmean nanmedian nansum",
             takes("dim as axis", statistics.statistic),
         ),
-        **each("detach cpu cuda to float long double type unsqueeze view contiguous", methods.same),
+        **each("detach long unsqueeze view contiguous", methods.same),
+        **dict.fromkeys(_MOVES, _moved),
         "numpy": methods.to_array,
     },
+    roles=each("parameters named_parameters state_dict load_state_dict train eval", _adopt),
+    protocols={"forward": _forward, "inherited __call__": _call_module},
     scalar_methods={"backward": backward},
     calls={
         **each("Module nn.Sequential nn.Linear", TorchNetwork),
@@ -170,11 +306,11 @@ LIBRARY = Library(
         "TensorDataset": lambda call: samples(call.using(Signature("X, y"))),
         "DataLoader": takes("dataset, batch_size, shuffle, sampler", _loader),
         "Subset": takes("dataset, indices", _subset),
-        **each("SubsetRandomSampler DataParallel compile", first_argument),
+        **each("SubsetRandomSampler DataParallel DistributedDataParallel compile", first_argument),
         "random_split": takes("dataset, lengths as sizes, generator as seed", _random_split),
         "Generator": lambda call: seeds.Generator(),
         "torch.manual_seed": seeds.set_global,
-        "save": takes("obj as value, f as path", files.save),
+        "save": takes("obj as value, f as path", _save),
         "load": takes("f as path", files.reader(frame=None)),
     },
 )

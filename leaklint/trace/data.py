@@ -64,6 +64,8 @@ class Varies(Node):
     """The table whose rows the loop goes through."""
     counts: bool = False
     """Whether the loop only counts, as over a `range`."""
+    over: Data | None = None
+    """The table that the loop takes its elements from, in rows or in batches."""
     folds: frozenset[Cut] = frozenset()
     """The cuts that fall elsewhere in each pass, as a splitter's folds do."""
     resets_weights: bool = False

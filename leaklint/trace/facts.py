@@ -140,6 +140,10 @@ class Train(Fact):
     """What this fit amounts to when its predictions become another model's features."""
     stored: bool = False
     """Whether the fit is only known from stored weights. It is not among the trace's facts."""
+    rounds: frozenset[Varies] = frozenset()
+    """The loops whose passes each train the model further."""
+    steps: int = 0
+    """How many updates were followed."""
     earlier: tuple[Train, ...] = ()
     """The fits that this one adds to, as a network's second `fit` does."""
     kept_across: frozenset[Cut] = frozenset()
@@ -175,6 +179,11 @@ class Prediction(ModelOutput):
     """Whether the model was told a horizon, so that only the labels say which rows it meant."""
     rolling: bool = False
     """Whether the forecast's origin moves on, so that the labels it has seen lie before it."""
+    loops: tuple[Varies, ...] = ()
+    settings: Marks = NO_MARKS
+    """The choices that led to the model, as it was at this time."""
+    handed_over: bool = False
+    """Whether it goes into code that is not in sight, which may score it."""
 
 
 @dataclass(eq=False, repr=False)
@@ -197,6 +206,13 @@ class Score(ModelOutput):
     certain: bool = True
     beside: Score | None = None
     """The first of the scores that make one figure with this, as for a blend of models."""
+    step: int = 0
+    """How many of the model's updates came before."""
+
+    @property
+    def rounds(self) -> tuple[Varies, ...]:
+        """The training loops in which this is worked out again and again, outermost first."""
+        return tuple(loop for loop in self.loops if loop in self.train.rounds)
 
     @property
     def rows(self) -> Rows:
@@ -248,6 +264,8 @@ class Choose(Fact):
     """Whether the winner is returned to a caller that is not in sight, and may test it."""
     extreme: Extreme | None = None
     """Which end a `min` or a `max` took."""
+    loaded_elsewhere: bool = False
+    """Whether the winner's weights are stored, and another program of the project loads some."""
 
 
 @dataclass(eq=False, repr=False)
@@ -263,6 +281,7 @@ class Show(Fact):
     """A value that holds scores was printed, logged, saved, returned or left as a cell's value."""
 
     marks: Marks
+    loops: tuple[Varies, ...] = ()
 
 
 @dataclass(eq=False, repr=False)

@@ -44,6 +44,8 @@ class Source(Node):
     """Whether nothing shows that there are such rows, as for an argument that may be `None`."""
     twin: Source | None = None
     """Another source that turned out to hold the same rows, as labels do for their features."""
+    opaque: bool = False
+    """Whether this is an unknown value, which may be no table at all."""
 
     @property
     def root(self) -> Source:

@@ -70,6 +70,11 @@ class Model(Estimator):
         super().__init__(call)
         self.built_in = tuple(call.run.loops)
         self.classifier = _CLASSIFIER.search(self.kind) is not None
+        self.made_in = tuple(call.run.loops)
+
+    def rounds_at(self, run: Context) -> frozenset[Varies]:
+        """The running loops that keep this model from one pass to the next."""
+        return frozenset(run.loops).difference(self.made_in)
 
     @property
     def train(self) -> Train | None:
@@ -92,6 +97,8 @@ class Model(Estimator):
             as_step=as_step,
         )
         self._go_on(train, fit)
+        if train.stepwise or not self.composable:
+            train.rounds = self.rounds_at(run)
         self.record_fit(train)
         if features.rows.source.site is None or not features.certain:
             run.lose(f"the rows of `{fit.subject}` were not followed all the way", fit=True)
@@ -153,8 +160,12 @@ class Model(Estimator):
     def predict(self, run: Context, data: Data, subject: str) -> Data:
         trains: Sequence[Train | None] = self.possible_fits(Train) or [None]
         model = run.describe(self)
-        made = (run.trace.add(Prediction(run.site, model, t, data, subject)) for t in trains)
-        predicted = data.vector(select_marks(Choose, self.own).union(made))
+        chosen, loops = select_marks(Choose, self.own), tuple(run.loops)
+        made = (
+            Prediction(run.site, model, train, data, subject, loops=loops, settings=chosen)
+            for train in trains
+        )
+        predicted = data.vector(chosen.union(map(run.trace.add, made)))
         return predicted._replace(frame=False, type=ARRAY if self.composable else UNKNOWN_TYPE)
 
     def attribute(self, run: Context, name: str) -> Value:

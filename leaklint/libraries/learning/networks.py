@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from leaklint.interpreter.core import Call, Context, Value
-from leaklint.libraries.learning.estimator import Estimator, Fit, Fitted
+from leaklint.libraries.learning import batches
+from leaklint.libraries.learning.estimator import Estimator, Fit, Fitted, SomeFit
 from leaklint.libraries.learning.models import Model
+from leaklint.libraries.storage.links import CHECKPOINT
 from leaklint.trace.data import Data
-from leaklint.trace.facts import Loss, Prediction, Train
-from leaklint.trace.marks import Marks, list_marks
+from leaklint.trace.facts import Choose, Loss, Prediction, Score, Train
+from leaklint.trace.marks import Marks, list_marks, select_marks
 from leaklint.trace.node import EMPTY
 from leaklint.trace.rows import Source
 
@@ -16,11 +18,14 @@ class Network(Model):
     composable = False
 
     def restore(self, saved: Value | None) -> None:
-        """Weights of unknown origin were trained on rows of their own."""
+        """Weights of unknown origin are the last checkpoint, or come from rows of their own."""
         super().restore(saved)
         if isinstance(saved, Estimator):
             self.fits = saved.fits
-        elif not self.fits:
+            return
+        if checkpoint := self.run.files.get(CHECKPOINT):
+            self.own |= select_marks(Choose, checkpoint.marks)
+        if not self.fits:
             run, name = self.run, self.label or self.kind
             rows = Data.of(Source(run.site, "what the stored model was trained on"))
             train = Train(
@@ -29,24 +34,63 @@ class Network(Model):
             train.composable, train.stored = False, True
             self.fits = (Fitted(train, run.assumed),)
 
+    def possible_fits(self, kind: type[SomeFit]) -> list[SomeFit]:
+        """Stored weights are only the start, if a branch goes on to train them."""
+        fits = super().possible_fits(kind)
+        return [fit for fit in fits if not (isinstance(fit, Train) and fit.stored)] or fits
+
     def fitted(self) -> Marks:
         return super().fitted() - {None}
 
     def output_for(self, run: Context, batch: Data, subject: str) -> Data:
+        if self.train:
+            batch = batches.apart_from_training(run, batch, self.train.features)
         output = self.predict(run, batch._replace(single=False), subject)
+        # An encoder's output is still in that of the head, so both are trained and scored.
+        earlier = {
+            found.model.key: found
+            for found in list_marks(Prediction, batch.marks)
+            if found.features.rows == batch.rows and found.model.key != self.key
+            if isinstance(run.described_by(found.model), Network)
+        }
+        output = output.plus(frozenset(earlier.values()))
         return output._replace(single=batch.single, turn=batch.turn)
 
     def update(self, call: Call, rows: Data, target: Data | None, subject: str) -> None:
         """One step of training. Further steps on the same rows are the same fit."""
-        if self.train is None or self.train.rows != rows.rows or not self.train.stepwise:
-            step = call.to(self, "backward")
-            self.fit(Fit(step, rows, target, self.label or self.kind, subject))
+        run, before = call.run, self.train if self.train and self.train.stepwise else None
+        if before is None or before.rows != rows.rows:
+            self.fit(Fit(call.to(self, "backward"), rows, target, self.label or self.kind, subject))
+        train = self.train
+        assert train is not None
+        train.rounds |= self.rounds_at(run) | (before.rounds if before else frozenset())
+        train.steps += 1
+        self._catch_up(run, train)
+
+    def _catch_up(self, run: Context, train: Train) -> None:
+        """One pass stands for all, so what this pass predicted came from the trained network."""
+        for fact in reversed(run.trace.facts if run.loops else ()):
+            if fact.id < run.loops[-1].id:
+                break
+            if type(fact) is Prediction and fact.model.key == self.key:
+                fact.train = train
+            elif type(fact) is Score and fact.train.model.key == self.key:
+                fact.train = train
+                vars(fact).pop("held_out", None)
 
 
 def train_on(call: Call, marks: Marks) -> None:
     """A value with these marks feeds an update of the networks that it was computed from."""
-    losses = list_marks(Loss, marks)
-    fed = [(found, loss.labels) for loss in losses for found in loss.predictions]
-    for prediction, labels in fed or [(found, None) for found in list_marks(Prediction, marks)]:
-        if isinstance(network := call.run.described_by(prediction.model), Network):
+    run = call.run
+    fed = [(found, loss.labels) for loss in list_marks(Loss, marks) for found in loss.predictions]
+    graded = {found.model.key for found, _ in fed}
+    fed += [(p, None) for p in list_marks(Prediction, marks) if p.model.key not in graded]
+    for prediction, labels in fed or [(found, None) for found in _latest_output(run)]:
+        if isinstance(network := run.described_by(prediction.model), Network):
             network.update(call, prediction.features, labels, prediction.subject)
+
+
+def _latest_output(run: Context) -> list[Prediction]:
+    """A loss whose making was not followed is that of the output from just before."""
+    found = run.trace.all(Prediction)[-1:]
+    return [p for p in found if run.loops and p.id > run.loops[-1].id]

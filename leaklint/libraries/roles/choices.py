@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from leaklint.interpreter.core import Call, Context, Scalar, Value, is_table
 from leaklint.interpreter.lookahead import statements_in
 from leaklint.interpreter.values import FromSettings
+from leaklint.libraries.roles import figures, scoring
 from leaklint.trace.description import Description
-from leaklint.trace.facts import Choose, Loss, Ranking, Score
+from leaklint.trace.facts import Choose, Loss, Prediction, Ranking, Score
 from leaklint.trace.kinds import ChoiceKind, Curve, Extreme
 from leaklint.trace.marks import (
     NO_MARKS,
@@ -38,10 +39,27 @@ def pick(call: Call, marks: Marks) -> Marks:
         return NO_MARKS
     scores = list_marks(Score, marks)
     alone = len(scores) == 1 and not scores[0].curve and len(call.args) < 2
-    if alone and all(loop.running for loop in scores[0].varies):
+    if alone and all(loop.running for loop in (*scores[0].varies, *scores[0].rounds)):
         # Inside the sweep's own loop, this looks at the folds of one candidate.
         return NO_MARKS
+    in_training = scores and all(score.rounds and score.rounds[0].running for score in scores)
+    one_round = len({(score.train, score.step) for score in scores if score.beside is None}) < 2
+    if in_training and one_round and not (keeps_best(call) or any(map(_tries_settings, scores))):
+        # Only what has been collected over the rounds has a best round.
+        return NO_MARKS
     return among(call.run, marks, f"`{call.name}`", _EXTREMES.get(call.name))
+
+
+def keeps_best(call: Call) -> bool:
+    """Whether this is `best = max(best, now)`."""
+    statement = call.run.site.statement
+    if not (call.node and len(call.args) == 2 and isinstance(statement, ast.Assign)):
+        return False
+    return ast.unparse(statement.targets[0]) in map(ast.unparse, call.node.args)
+
+
+def _tries_settings(score: Score) -> bool:
+    return bool(score.curve) or any(not loop.running for loop in score.varies - score.train.rounds)
 
 
 def rank(call: Call, marks: Marks) -> Marks:
@@ -64,19 +82,26 @@ def among(run: Context, marks: Marks, name: str, extreme: Extreme | None = None)
 
     The best of one model's folds is not a choice: nothing but the rows differs between them.
     """
-    scores = [score for score in list_marks(Score, marks) if score.held_out]
-    if not scores or len({_task(score) for score in scores}) > 1:
+    scores = [score for score in list_marks(Score, marks) if _is_unseen(score)]
+    scores = [score for score in scores if score.rounds] or scores
+    if not scores or not _of_one_task(scores):
         return NO_MARKS
-    by_round = all(score.curve == Curve.ROUNDS or score.train.stepwise for score in scores)
-    swept = {loop for score in scores for loop in score.varies}
-    if by_round and not any(not loop.running or loop in run.loops[-1:] for loop in swept):
-        # Reading the best round off a finished model's curve leaves that model as it is.
-        if all(score.train.stepwise for score in scores):
-            return stop(run, scores, name, extreme)
-        return record(run, scores, name, stops=True, extreme=extreme)
-    if swept or any(score.curve in (Curve.THRESHOLDS, Curve.SETTINGS) for score in scores):
-        return record(run, scores, name, extreme=extreme)
-    if len({score.train.model.key for score in scores}) > 1 and not _are_folds(scores):
+    settled = {score for choose in list_marks(Choose, marks) for score in choose.scores}
+    swept = {loop for score in scores for loop in score.varies - score.train.rounds}
+    curves = any(score.curve in (Curve.THRESHOLDS, Curve.SETTINGS) for score in scores)
+    if all(score.curve == Curve.ROUNDS or score.rounds for score in scores):
+        rounds = scores[-1].rounds
+        if rounds and rounds[0].running:
+            inner_sweep = curves or any(loop.id > rounds[0].id for loop in swept)
+            if inner_sweep and not settled.issuperset(scores):
+                return record(run, scores, name, extreme=extreme)
+            if scoring.in_one_evaluation(scores[-1].train, scores[-1].loops):
+                return NO_MARKS
+            return record(run, scores, name, stops=True, extreme=extreme)
+        if not any(not loop.running or loop in run.loops[-1:] for loop in swept):
+            return record(run, scores, name, stops=True, extreme=extreme)
+    rivals = len({score.train.model.key for score in _last_stages(scores)}) > 1
+    if swept or curves or (rivals and not _are_folds(scores)):
         return record(run, scores, name, extreme=extreme)
     return NO_MARKS
 
@@ -90,10 +115,23 @@ def _are_folds(scores: Sequence[Score]) -> bool:
     return not any(shares(a, b) for a, b in combinations(scored.values(), 2))
 
 
-def _task(score: Score) -> Hashable:
+def _is_unseen(score: Score) -> bool:
+    """A loop may train on several sets of rows in turn, and only the last is the latest fit."""
+    in_turn = (t for t in score.train.earlier if not t.rounds.isdisjoint(score.loops))
+    return score.held_out and all(train.rows != score.rows for train in in_turn)
+
+
+def _last_stages(scores: Sequence[Score]) -> list[Score]:
+    """One score for each figure: the networks that make up one model are no rivals."""
+    return [score for score in scores if score.train.composable or score.beside is None]
+
+
+def _of_one_task(scores: Sequence[Score]) -> bool:
     """Scores of different targets or data sets are no candidates for one choice."""
-    target = score.train.target
-    return frozenset(score.rows.sources), source_columns(target.marks) if target else None
+    targets = (None if score.train.stepwise else score.train.target for score in scores)
+    if len({target and source_columns(target.marks) for target in targets}) > 1:
+        return False
+    return bool(set.intersection(*(score.rows.sources for score in scores)))
 
 
 def record(
@@ -127,13 +165,14 @@ def compared(run: Context, left: Value, right: Value) -> Value | None:
     """`a < b`, if it sets a score against another rather than against a fixed bar."""
     _, node, statement, _ = run.site
     is_mask = (is_table(left) or is_table(right)) and not isinstance(statement, ast.If)
-    if is_mask or not run.trace.count(Score) or not isinstance(node, ast.Compare):
+    if not (run.trace.count(Prediction) or run.trace.count(Score)):
         return None
-    if not has_mark(Score, marks := left.marks | right.marks):
+    if not isinstance(node, ast.Compare) or any(map(_is_literal, (node.left, *node.comparators))):
         return None
-    typed = any(_is_literal(operand) for operand in (node.left, *node.comparators))
-    bar = typed or any(isinstance(side, FromSettings) for side in (left, right))
-    return None if bar else Scalar(marks | {CONTEST})
+    if is_mask or any(isinstance(side, FromSettings) for side in (left, right)):
+        return None
+    marks = figures.compete(run, left) | figures.compete(run, right)
+    return Scalar(marks | {CONTEST}) if has_mark(Score, marks) else None
 
 
 def under_condition(run: Context, marks: Marks, test: ast.expr, body: list[ast.stmt]) -> Marks:
@@ -141,6 +180,10 @@ def under_condition(run: Context, marks: Marks, test: ast.expr, body: list[ast.s
     keeps = (ast.Assign, ast.AugAssign, ast.Return, ast.Break)
     if CONTEST in marks and (not body or any(isinstance(n, keeps) for n in statements_in(body))):
         marks |= among(run, marks, "the comparison")
+    if has_mark(Choose, marks) and any(isinstance(n, ast.Break) for n in statements_in(body)):
+        for choose in list_marks(Choose, marks):
+            for score in choose.scores if choose.kind == ChoiceKind.ROUND else ():
+                score.train.settings |= {choose}
     # `if guess == label: hits += 1` counts a score up.
     counts = isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq | ast.NotEq | ast.In)
     return (marks if counts else remove_marks((Score, Loss), marks)) - {CONTEST}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -41,7 +42,21 @@ def score(
     certain = features.certain and train.features.certain
     loops = tuple(run.loops)
     fact = Score(run.site, train, features, subject, kind, settings, varies, loops, curve, certain)
+    fact.step = train.steps
     return run.trace.add(fact)
+
+
+def in_one_evaluation(train: Train | None, loops: Sequence[Varies]) -> bool:
+    """Whether one of the loops is going through rows or batches, between two rounds of training."""
+    rounds = train.rounds if train else frozenset()
+    inner = itertools.takewhile(lambda loop: loop not in rounds, reversed(loops))
+    return any(loop.running and (loop.over or loop.counts) for loop in inner)
+
+
+def left_in_summary(marks: Marks) -> Marks:
+    """What a mean or a sum of predictions depends on. That of a network may be a loss."""
+    outputs = (p for p in list_marks(Prediction, marks) if not (p.train and p.train.composable))
+    return select_marks(Choose, marks).union(outputs)
 
 
 def as_one_figure(scores: Sequence[Score]) -> Marks:
@@ -55,14 +70,17 @@ def grade(run: Context, values: Sequence[Value], curve: Curve | None = None) -> 
     scores, pending = [], []
     marks = [value.marks for value in values]
     everything = NO_MARKS.union(*marks)
+    # A loop that changes the labels, or the class that is asked about, tries no candidates.
+    given = (own for own in marks if not has_mark(Prediction, own))
+    shaped_by = everything - select_marks(Varies, NO_MARKS.union(*given))
     for value, own in zip(values, marks, strict=True):
         for found in list_marks(Prediction, own)[-MAX_PREDICTIONS:]:
             features = _picked(found.features, value.data if is_table(value) else None)
             features = _forecast_for(found, values) if found.forecast else features
             if found.train:
                 along = curve or (Curve.ROUNDS if found.staged else None)
-                given = found.train, features, found.subject
-                scores.append(score(run, *given, ScoreKind.PLAIN, everything, along))
+                graded = found.train, features, found.subject
+                scores.append(score(run, *graded, ScoreKind.PLAIN, shaped_by, along))
             if found.train is None or found.train.stepwise or found.train.stored:
                 same = features is found.features
                 pending.append(found if same else replace(found, features=features))

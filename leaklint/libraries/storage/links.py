@@ -39,6 +39,9 @@ WRITING = (
 READING = (".read_", ".scan_", ".read.", "load", "_from_directory", "ImageFolder", "Booster(")
 # DVC's stages and Kedro's catalogue put the names of files together for the code.
 _NAME_TEMPLATES = ("dvc.yaml", "catalog.yml", "catalog.yaml")
+CHECKPOINT = "checkpoint"
+"""In `run.files`, the choice that last had weights stored."""
+_LOADS_WEIGHTS = ("load_state_dict", ".restore(")
 _CALLS_AT_TOP = re.compile(rb"^(?:if __name__|(?!def |class )\w[\w., =]*\()", re.MULTILINE)
 _PLAIN_READ = re.compile(rb"\b(read_|scan_|load)\w*\(")
 
@@ -83,6 +86,11 @@ def follow_readers(run: Context) -> None:
     choices = [choose for choose in run.trace.all(Choose) if run.trace.is_own(choose.site)]
     first = min((choose.scores[0].train.order for choose in choices), default=None)
     writes = [w for w in run.trace.all(Write) if first is not None and w.order > first]
+    if writes and CHECKPOINT in run.files and run.follows_links:
+        # Its path mostly comes from the command line, so no link to the reader can be made.
+        own = {run.program, *(os.path.abspath(choose.site.cell.path) for choose in choices)}
+        for choose in choices if set(run.search(_LOADS_WEIGHTS, CODE)) - own else ():
+            choose.loaded_elsewhere = True
     for write in {w.path: w for w in writes if run.trace.is_own(w.site)}.values():
         place = place_of(run, write.path)
         for program in _candidates(run, place, READING):

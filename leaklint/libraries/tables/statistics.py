@@ -10,7 +10,7 @@ from leaklint.interpreter.lists import Seq, pair, strings
 from leaklint.libraries.common import each
 from leaklint.libraries.roles import choices, scoring
 from leaklint.trace.data import Data, Varies
-from leaklint.trace.facts import Choose, Inference, Learn, Prediction, Score, Spread
+from leaklint.trace.facts import Inference, Learn, Prediction, Score, Spread
 from leaklint.trace.kinds import Content, LearnKind, Statistic
 from leaklint.trace.marks import (
     ANY,
@@ -159,7 +159,7 @@ def statistic(call: Call) -> Value:
     if data.single or not across_rows(None if what == Statistic.CORRELATION else axis):
         return Table(data.vector(marks | outside_row(call.marks)))
     if has_mark(Prediction, marks) and data.series:
-        return Table(data) if axis else Scalar(select_marks(Choose, marks))
+        return Table(data) if axis else Scalar(scoring.left_in_summary(marks))
     if data.content in _UNINFORMATIVE or (has_mark(Timing, marks) and data.series):
         return Scalar(key=hash((call.name, data.rows, marks, call.key)))
     other = call.data("other") or (None if data.series else data)

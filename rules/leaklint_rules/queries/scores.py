@@ -49,6 +49,15 @@ class Scores:
         return {score for choose in self._trace.all(Choose) for score in choose.scores}
 
     @cached_property
+    def choices_by(self) -> defaultdict[Rows, list[Choose]]:
+        """The choices that were made by scores on some rows."""
+        found = defaultdict(list)
+        for choose in self._trace.all(Choose):
+            for rows in {score.rows for score in choose.scores}:
+                found[rows].append(choose)
+        return found
+
+    @cached_property
     def extremes(self) -> dict[tuple[Score, ...], set[Extreme | None]]:
         """The ends that are taken of each set of scores."""
         found = defaultdict(set)

@@ -27,6 +27,7 @@ from leaklint.api import (
     shares,
 )
 from leaklint_rules.queries.evaluations import first_of_each
+from leaklint_rules.queries.parts import Purpose, is_inner_part, purpose_of
 from leaklint_rules.queries.scores import Scores
 
 
@@ -43,6 +44,16 @@ class Reported:
     show: Show
 
     @property
+    def kind(self) -> ChoiceKind:
+        return self.choose.kind if self.choose else ChoiceKind.SETTING
+
+    @property
+    def is_in_log(self) -> bool:
+        """Whether it is shown while the training loop still runs."""
+        rounds = self.choose.scores[0].rounds if self.choose else ()
+        return bool(rounds) and rounds[0] in self.show.loops
+
+    @property
     def related(self) -> tuple[tuple[Site, str], ...]:
         places = [(self.chosen_at, "the choice is made here")]
         watched = self.choose.scores[0] if self.choose else None
@@ -57,32 +68,41 @@ class Reported:
 
 
 def reported_choices(trace: Trace, kind: ChoiceKind) -> list[Reported]:
-    return trace.remember(_settings if kind == ChoiceKind.SETTING else _rounds)
+    return [figure for figure in trace.remember(_reported) if figure.kind == kind]
 
 
-def _settings(trace: Trace) -> list[Reported]:
-    return _reported(trace, ChoiceKind.SETTING)
-
-
-def _rounds(trace: Trace) -> list[Reported]:
-    return _reported(trace, ChoiceKind.ROUND)
-
-
-def _reported(trace: Trace, kind: ChoiceKind) -> list[Reported]:
+def _reported(trace: Trace) -> list[Reported]:
     found: dict[object, Reported] = {}
     chosen: set[Score] = set()
     for choose in trace.all(Choose):
-        if choose.kind != kind:
-            continue
         if choose.site.node not in found:
-            figure = next(_figures(trace, choose), None)
-            if figure is None or _confirmed(trace, choose):
+            figure = _best_figure(trace, choose)
+            if figure is None or _confirmed(trace, figure, choose):
                 continue
             found[choose.site.node] = figure
         chosen.update(choose.scores)
-    for figure in _retyped_winners(trace, chosen) if kind == ChoiceKind.SETTING else ():
+    for figure in _retyped_winners(trace, chosen):
         found.setdefault(figure.chosen_at.node, figure)
-    return first_of_each(found.values(), lambda figure: figure.show.site.node)
+    # A setting is chosen over whole runs, so it comes before the round that each run stopped at.
+    figures = sorted(found.values(), key=lambda figure: figure.kind != ChoiceKind.SETTING)
+    return first_of_each(first_of_each(figures, lambda figure: figure.show.site.node), _cause)
+
+
+def _cause(figure: Reported) -> Hashable:
+    """A training loop may keep several bests, and stop early, all by the same rows."""
+    rounds = figure.choose.scores[0].rounds if figure.choose else ()
+    if rounds and figure.kind == ChoiceKind.ROUND:
+        return rounds[0].site.node
+    return figure.chosen_at.node
+
+
+def _best_figure(trace: Trace, choose: Choose) -> Reported | None:
+    """The result after a training loop says more than the best so far in its log."""
+    figures = _figures(trace, choose)
+    first = next(figures, None)
+    if first is None or not first.is_in_log:
+        return first
+    return next((figure for figure in figures if not figure.is_in_log), first)
 
 
 def _depends(score: Score, choose: Choose) -> bool:
@@ -113,10 +133,17 @@ def _figures(trace: Trace, choose: Choose) -> Iterator[Reported]:
             continue
         for score in list_marks(Score, show.marks):
             winning = score in choose.scores and choose in show.marks and not ranged
-            again = score.kind != ScoreKind.MONITORED and _depends(score, choose)
+            logged = score.kind == ScoreKind.MONITORED or _in_same_rounds(score, choose)
+            again = not logged and _depends(score, choose)
             if winning or (again and _is_a_test(score) and shares(score.rows, choose.rows)):
                 yield Reported(choose.site, choose, score, show)
-                return
+                break
+
+
+def _in_same_rounds(score: Score, choose: Choose) -> bool:
+    """Whether a score is worked out in each of the rounds that are chosen between."""
+    rounds = choose.scores[0].rounds if choose.kind == ChoiceKind.ROUND else ()
+    return bool(rounds) and rounds[0] in score.loops
 
 
 def _is_a_test(score: Score) -> bool:
@@ -139,17 +166,57 @@ def untouched(
 
 
 def _vouches(trace: Trace, score: Score, choose: Choose | None) -> bool:
+    if choose is not None and _in_same_rounds(score, choose):
+        return not _trained_candidates(score.rows, choose) and _tests_each_round(
+            trace, score, choose
+        )
     if choose is None or _depends(score, choose):
         return True
-    spent = score.order < choose.order and score in trace.remember(Scores).spent
-    if spent or _trained_candidates(score.rows, choose):
+    if _is_spent(trace, score, choose) or _trained_candidates(score.rows, choose):
         return False
-    same_task = any(score.train.rows.sources & s.train.rows.sources for s in choose.scores)
+    # What stored weights were trained on is not known, so they may be the winner's.
+    same_task = score.train.stored or any(
+        score.train.rows.sources & s.train.rows.sources for s in choose.scores
+    )
     if choose.kind == ChoiceKind.SETTING:
         return same_task
     # A test of another kind of model says nothing of the one that was stopped early.
-    same_kind = any(score.train.estimator == s.train.estimator for s in choose.scores)
+    same_kind = score.train.stored or any(
+        score.train.estimator == s.train.estimator for s in choose.scores
+    )
     return same_task and same_kind and score.order > choose.order
+
+
+def _is_spent(trace: Trace, score: Score, choose: Choose) -> bool:
+    """Whether the rows made an earlier choice, or have the same code choose for them too."""
+    index = trace.remember(Scores)
+    if score.order < choose.order and score in index.spent:
+        return True
+    return any(
+        other.site.node is choose.site.node
+        or (score.order < choose.order and other.order < choose.order)
+        for other in index.choices_by[score.rows]
+    )
+
+
+def _tests_each_round(trace: Trace, score: Score, choose: Choose) -> bool:
+    """Two parts are scored in each round, and one chooses. The other is a test if it is meant so.
+
+    It is kept for the chosen round, or a reader looks it up in the log. A part that only watches
+    while the test rows choose is none, and nor is one whose own best round is taken.
+    """
+    chooser = choose.scores[0]
+    purposes = purpose_of(trace, chooser), purpose_of(trace, score)
+    if purposes == (Purpose.VALIDATION, Purpose.TEST) or is_inner_part(chooser, score):
+        return True
+    index = trace.remember(Scores)
+    for show in index.shows[choose]:
+        if score in show.marks and choose in show.marks and chooser.rounds[0] not in show.loops:
+            return True
+    shown = next((s for s in index.shows[choose] if choose in s.marks), None)
+    if purpose_of(trace, chooser, shown) is Purpose.TEST and purposes[1] is not Purpose.TEST:
+        return False
+    return not (purposes[1] is Purpose.VALIDATION or is_inner_part(score, chooser))
 
 
 def _trained_candidates(rows: Rows, choose: Choose) -> bool:
@@ -167,10 +234,11 @@ def _predicts_a_test_part(trace: Trace, choose: Choose) -> bool:
 
 
 def _follows(prediction: Prediction, choose: Choose) -> bool:
-    if choose.kind == ChoiceKind.ROUND and not (
-        prediction.train and choose in prediction.train.settings
-    ):
-        return False
+    if choose.kind == ChoiceKind.ROUND:
+        rounds = choose.scores[0].rounds
+        settings = prediction.settings | (prediction.train.settings if prediction.train else set())
+        if choose not in settings or (rounds and rounds[0] in prediction.loops):
+            return False
     return prediction.order > choose.order
 
 
@@ -184,11 +252,23 @@ def _is_test_part(rows: Rows, trained: Rows, choose: Choose) -> bool:
     return apart and not _trained_candidates(rows, choose)
 
 
-def _confirmed(trace: Trace, choose: Choose) -> bool:
+def _may_be_tested_out_of_sight(trace: Trace, figure: Reported, choose: Choose) -> bool:
+    for (trained, rows), predictions in trace.remember(Scores).predictions.items():
+        unseen = any(p.handed_over and _follows(p, choose) for p in predictions)
+        if unseen and not (shares(rows, choose.rows) or shares(rows, trained)):
+            return True
+    if choose.kind != ChoiceKind.ROUND or not choose.scores[0].rounds:
+        return False
+    # Validation is what such rows are for, unless their best score is put forward as the result.
+    validates = purpose_of(trace, choose.scores[0], figure.show) is Purpose.VALIDATION
+    return validates and (figure.is_in_log or choose.loaded_elsewhere)
+
+
+def _confirmed(trace: Trace, figure: Reported, choose: Choose) -> bool:
     """Whether rows that played no part in the choice are scored too."""
     if choose.handed_over or any(untouched(trace, choose.rows, 0, choose)):
         return True
-    if _predicts_a_test_part(trace, choose):
+    if _predicts_a_test_part(trace, choose) or _may_be_tested_out_of_sight(trace, figure, choose):
         return True
     return choose.search is not None and _is_cross_validated(trace, choose)
 

@@ -1,0 +1,49 @@
+"""Whether the code calls some rows its validation part or its test part.
+
+The evidence is text: the names of files and of splits, and the words that a score is printed with.
+It never makes a finding by itself. It tells which of two held-out parts is the result.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from enum import Enum
+
+from leaklint.api import CutKind, Score, Show, Trace, list_marks, source_columns
+
+
+class Purpose(Enum):
+    VALIDATION = re.compile(r"(?<![a-z])(val|valid|validation|validate|dev)(?![a-z])", re.I)
+    TEST = re.compile(r"(?<![a-z])test", re.I)
+
+
+def purpose_of(trace: Trace, score: Score, show: Show | None = None) -> Purpose | None:
+    for texts in (_printed_with(show), _named_by(score), _printed_with(trace.shown(score), score)):
+        found = [each for each in Purpose if any(each.value.search(text) for text in texts)]
+        if len(found) == 1:
+            return found[0]
+    return None
+
+
+def _named_by(score: Score) -> list[str]:
+    bounds = [side.cut.bound for side in score.rows.sides if side.number]
+    return [
+        *(source.description for source in score.rows.sources),
+        *(bound for bound in bounds if isinstance(bound, str)),
+        *(source_columns(score.features.marks) if score.rows.source.opaque else ()),
+    ]
+
+
+def _printed_with(show: Show | None, alone: Score | None = None) -> list[str]:
+    if show is None or (alone and any(s.rows != alone.rows for s in list_marks(Score, show.marks))):
+        return []
+    constants = (node for node in ast.walk(show.site.node) if isinstance(node, ast.Constant))
+    return [node.value for node in constants if isinstance(node.value, str)]
+
+
+def is_inner_part(inner: Score, outer: Score) -> bool:
+    """Whether `inner` is scored on rows that were cut from what `outer` left for training."""
+    drawn = (CutKind.RANDOM, CutKind.FOLDS)
+    held = (side for side in outer.rows.sides if side.number and side.cut.kind in drawn)
+    return any(side.other in inner.rows.sides for side in held)
