@@ -84,7 +84,8 @@ class ControlFlow(Run):
         states = [{**slots, **changes} for changes in ends]
         contested = [s for s in slots if sum(state[s] is not ABSENT for state in states) > 1]
         ordered = best_first(states, lambda state: [state[slot] for slot in contested])
-        for slot in slots:
+        # A container's own marks come first, since joining two containers reads them.
+        for slot in sorted(slots, key=lambda slot: slot[1] != "own"):
             values = [state[slot] for state in ordered if state[slot] is not ABSENT]
             slot[0].join_slot(slot[1], values)
         if self.edges:

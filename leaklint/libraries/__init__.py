@@ -26,6 +26,7 @@ from leaklint.libraries import (
     sklearn_contrib,
     statsmodels,
     stub_primitives,
+    tensorflow_sessions,
     torch,
     tuners,
 )
@@ -50,6 +51,7 @@ BUILT_IN: tuple[Library, ...] = (
     boosting.XGBOOST,
     boosting.LIGHTGBM,
     boosting.CATBOOST,
+    tensorflow_sessions.LIBRARY,
     keras.LIBRARY,
     numpy.OWN,
     numpy.LIBRARY,

@@ -61,7 +61,9 @@ class LibraryHooks:
             if by_hand := weights.operated(run, op, left, right):
                 return by_hand
             if compares:
-                return Table(comparisons.as_mask(run, op, left, right))
+                mask = comparisons.as_mask(run, op, left, right)
+                swept = choices.swept_threshold(left, right) if op in _ORDERINGS else None
+                return Table(mask.plus(swept)._replace(test=mask.test) if swept else mask)
             return arithmetic.elementwise(run, op, left, right)
         if compares and (kind_of_column := statistics.type_test(left, right)):
             return kind_of_column

@@ -158,8 +158,12 @@ def _key_marks(call: Call, value: Value) -> Marks:
 def _extreme(call: Call) -> Value:
     value = call.args[0] if len(call.args) == 1 else Seq(call.args)
     marks = _key_marks(call, value)
-    if choices.keeps_best(call):
-        marks = marks.union(*(figures.compete(call.run, each) for each in call.args))
+    rivals = (
+        call.args
+        if choices.keeps_best(call)
+        else figures.collected_over_rounds(call.args[0] if call.args else NONE)
+    )
+    marks = marks.union(*(figures.compete(call.run, each) for each in rivals))
     if not has_mark(Score, marks):
         if len(call.args) == 1 and not call.kwargs:
             return _STATISTIC(call)

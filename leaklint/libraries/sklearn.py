@@ -22,9 +22,9 @@ from leaklint.libraries.roles import scoring
 from leaklint.libraries.tables import shapes
 from leaklint.libraries.tables.types import ARRAY, ARRAY_OR_SPARSE, SPARSE
 from leaklint.trace.data import UNKNOWN_TYPE
-from leaklint.trace.facts import Score
+from leaklint.trace.facts import Choose, Score
 from leaklint.trace.kinds import Curve, LearnKind
-from leaklint.trace.marks import list_marks
+from leaklint.trace.marks import list_marks, select_marks
 
 relevance = sklearn_functions.relevance
 
@@ -144,8 +144,12 @@ _METRICS = (
 )
 
 
+def _metric(call: Call) -> Value:
+    return Scalar(scoring.measure(call.run, call.values) | select_marks(Choose, call.marks))
+
+
 def _curve(call: Call) -> Value:
-    scores = scoring.grade(call.run, call.values, Curve.THRESHOLDS)
+    scores = scoring.measure(call.run, call.values, Curve.THRESHOLDS)
     return pair(Scalar(scores), Scalar(scores), Scalar())
 
 
@@ -232,7 +236,7 @@ def _fallback(dotted: str) -> Handler | None:
     if ".datasets." in dotted and re.match("load_|fetch_|make_", name):
         return _dataset
     if ".metrics." in dotted and not re.search("pairwise|distances", dotted):
-        return metric
+        return _metric
     return Model if name[0].isupper() else None
 
 
@@ -256,7 +260,7 @@ LIBRARY = Library(
         "FixedThresholdClassifier": wrappers.fixed_threshold,
         "TunedThresholdClassifierCV": takes("estimator", wrappers.ThresholdSearch),
         **each("HistGradientBoostingClassifier HistGradientBoostingRegressor", HistBooster),
-        **each(_METRICS, metric),
+        **each(_METRICS, _metric),
         **each("roc_curve precision_recall_curve det_curve", _curve),
         **each("confusion_matrix_at_thresholds metric_at_thresholds", _at_thresholds),
         "auc": _area,

@@ -148,9 +148,7 @@ def backward(call: Call) -> Value:
 
 
 def _save(call: Call) -> Value:
-    if chosen := select_marks(Choose, call.run.condition):
-        call.run.files[CHECKPOINT] = Scalar(chosen)
-    return files.save(call)
+    return files.save_weights(call, call.get("path"), call.get("value") or NONE)
 
 
 class Criterion(Value):
@@ -177,12 +175,18 @@ def _by_arguments(run: Context, dataset: Instance, found: Samples) -> Samples:
     """
     given = [value for value in dataset.arguments if isinstance(value, Scalar | Table | Seq)]
     key = (dataset.cls.name, tuple(map(_identity, given)))
-    rows, source = found.features.rows, found.features.rows.source
+    tables = [value.data for value in given if is_table(value)]
+    source = found.features.rows.source
+    lost = (source.opaque or source.site is None) and all(
+        source not in t.rows.sources for t in tables
+    )
+    has_words = any(isinstance(value, Scalar) and value.text for value in given)
+    if lost and len({table.rows for table in tables}) == 1 and not has_words:
+        found = found.changed(lambda data: data.on(tables[0].rows, tables[0].history))
+        lost = False
+    rows = found.features.rows
     first = run.files.setdefault(("made as", rows), Scalar(key=key))
-    inputs = (value.data.rows for value in given if is_table(value))
-    if first.key == key and not (source.opaque or source.site is None):
-        return found
-    if first.key == key and (rows.sides or any(rows.sources & each.sources for each in inputs)):
+    if first.key == key and not lost:
         return found
     words = ", ".join(repr(text_of(v)) for v in given if isinstance(v, Scalar) and v.text)
     described = f"`{dataset.cls.name}({words.replace(ANY, '...')})`"

@@ -208,6 +208,8 @@ class Score(ModelOutput):
     """The first of the scores that make one figure with this, as for a blend of models."""
     step: int = 0
     """How many of the model's updates came before."""
+    words: tuple[str, ...] = ()
+    """The texts that the functions which work it out were given, as in `evaluate("dev")`."""
 
     @property
     def rounds(self) -> tuple[Varies, ...]:

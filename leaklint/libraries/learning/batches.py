@@ -19,9 +19,9 @@ def batch_in(call: Call) -> Data | None:
     if loop and loop.over and not loop.over.positions:
         for data in given:
             if data.rows.sources & loop.over.rows.sources:
-                return data
+                return _as_in_first_pass(run, data)
         if all(data.rows.source.id > loop.id for data in given):
-            return loop.over.vector(frozenset()).as_table()
+            return _as_in_first_pass(run, loop.over.vector(frozenset()).as_table())
     if not (given or call.values):
         return None
     return _as_in_first_pass(run, given[0] if given else run.rows_in(call.values[0]))
@@ -38,7 +38,7 @@ def _rows_of(value: Value, depth: int) -> Data | None:
 
 def _as_in_first_pass(run: Context, data: Data) -> Data:
     """Rows that an unknown call makes anew in each pass of a loop are the same rows each time."""
-    seen, here = ("fed", data.rows), ("fed at", run.site)
+    seen, here = ("fed", frozenset(data.rows.sources)), ("fed at", run.site)
     if run.second_pass and seen not in run.files and here in run.files:
         return data.on(run.rows_in(run.files[here]).rows)
     run.files[seen] = run.files[here] = Table(data)

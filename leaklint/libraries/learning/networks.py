@@ -6,12 +6,11 @@ from leaklint.interpreter.core import Call, Context, Value
 from leaklint.libraries.learning import batches
 from leaklint.libraries.learning.estimator import Estimator, Fit, Fitted, SomeFit
 from leaklint.libraries.learning.models import Model
+from leaklint.libraries.roles import scoring
 from leaklint.libraries.storage.links import CHECKPOINT
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Choose, Loss, Prediction, Score, Train
 from leaklint.trace.marks import Marks, list_marks, select_marks
-from leaklint.trace.node import EMPTY
-from leaklint.trace.rows import Source
 
 
 class Network(Model):
@@ -26,13 +25,8 @@ class Network(Model):
         if checkpoint := self.run.files.get(CHECKPOINT):
             self.own |= select_marks(Choose, checkpoint.marks)
         if not self.fits:
-            run, name = self.run, self.label or self.kind
-            rows = Data.of(Source(run.site, "what the stored model was trained on"))
-            train = Train(
-                run.site, run.describe(self), self.kind, name, rows, None, EMPTY, self.own
-            )
-            train.composable, train.stored = False, True
-            self.fits = (Fitted(train, run.assumed),)
+            train = scoring.stored_fit(self.run, self, self.label or self.kind, self.kind)
+            self.fits = (Fitted(train, self.run.assumed),)
 
     def possible_fits(self, kind: type[SomeFit]) -> list[SomeFit]:
         """Stored weights are only the start, if a branch goes on to train them."""

@@ -175,6 +175,16 @@ def compared(run: Context, left: Value, right: Value) -> Value | None:
     return Scalar(marks | {CONTEST}) if has_mark(Score, marks) else None
 
 
+def swept_threshold(left: Value, right: Value) -> Marks:
+    """The loop in `outputs > cutoffs[n]`, where it takes the cut-offs from an array."""
+    if not (is_table(left) and is_table(right)) or left.data.single == right.data.single:
+        return NO_MARKS
+    outputs, cutoff = (right, left) if left.data.single else (left, right)
+    turn = cutoff.data.turn
+    swept = turn and turn.running and has_mark(Prediction, outputs.marks)
+    return frozenset([turn]) if swept else NO_MARKS
+
+
 def under_condition(run: Context, marks: Marks, test: ast.expr, body: list[ast.stmt]) -> Marks:
     """What the code under a test with these marks depends on."""
     keeps = (ast.Assign, ast.AugAssign, ast.Return, ast.Break)

@@ -62,6 +62,15 @@ def compete(run: Context, value: Value) -> Marks:
     return marks | scores
 
 
+def collected_over_rounds(value: Value) -> Sequence[Value]:
+    """The elements of a list that was made before a training loop and is filled in it."""
+    if not isinstance(value, Seq):
+        return ()
+    made = (p for p in list_marks(Prediction, value.marks) if p.train)
+    outlasts = any(p.train and p.train.rounds.intersection(p.loops[value.loops :]) for p in made)
+    return value.children() if outlasts else ()
+
+
 def evaluated(call: Call, function: Hashable, result: Value, since: int) -> Value:
     """The result of a function that applied a network to held-out rows depends on the outputs.
 
@@ -71,7 +80,7 @@ def evaluated(call: Call, function: Hashable, result: Value, since: int) -> Valu
     facts = run.trace.facts[since:]
     made = [fact for fact in facts if type(fact) is Prediction and _of_network(fact)]
     outputs = [prediction for prediction in made if _held_out(prediction)]
-    if not outputs or result is NONE:
+    if not outputs:
         return result
     train = outputs[-1].train
     assert train is not None
@@ -88,18 +97,26 @@ def evaluated(call: Call, function: Hashable, result: Value, since: int) -> Valu
         if has_mark(Score, marks) or (type(part) is Const and not marks):
             return part
         own = select_marks(Prediction, marks)
-        if is_table(part):
-            labels = part.data.rows.sources & outputs[-1].features.rows.sources
-            return part if own or labels else Table(part.data.plus(fallback))
-        if not isinstance(part, Scalar | Unknown) or (isinstance(part, Scalar) and part.size):
+        if is_table(part) and part.data.rows.sources & outputs[-1].features.rows.sources:
+            # The outputs themselves, or the labels.
+            return part
+        if not isinstance(part, Scalar | Table) or (isinstance(part, Scalar) and part.size):
             return part
         own = own or fallback
         if grades and own not in scores:
             scores[own] = _presumed(run, [p for p in outputs if p in own], marks)
         more = own | scores.get(own, NO_MARKS)
+        if is_table(part):
+            return Table(part.data.plus(more))
         return part.derived(more) if isinstance(part, Unknown) else part.marked(more)
 
-    return _each_part(result, mended, _MAX_NESTING)
+    result = _each_part(result, mended, _MAX_NESTING)
+    texts = (value.text for value in call.values if isinstance(value, Scalar) and value.text)
+    words = tuple(text.removeprefix(run.project.root) for text in texts)
+    for fact in run.trace.facts[since:] if words and one_set else ():
+        if type(fact) is Score:
+            fact.words += words
+    return result
 
 
 def _each_part(value: Value, change: Callable[[Value], Value], depth: int) -> Value:

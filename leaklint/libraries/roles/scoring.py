@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from leaklint.interpreter.core import Context, Table, Value, is_table
+from leaklint.interpreter.core import Context, Scalar, Table, Value, is_table
 from leaklint.interpreter.lists import Seq
 from leaklint.trace.data import Data, Varies
 from leaklint.trace.facts import Choose, Learn, Loss, Prediction, Score, Split, Train
@@ -22,9 +22,13 @@ from leaklint.trace.marks import (
 )
 from leaklint.trace.rows import shares
 from leaklint.trace.table_facts import ModelOutput
+from leaklint.trace.node import EMPTY
+from leaklint.trace.rows import Source
 
 # An ensemble can hold many predictions; a score of it is recorded for the latest few.
 MAX_PREDICTIONS = 24
+
+UNSEEN_MODEL = "unseen model"
 
 
 def score(
@@ -88,6 +92,35 @@ def grade(run: Context, values: Sequence[Value], curve: Curve | None = None) -> 
     plain = (v.data for v in values[::-1] if is_table(v) and not has_mark(Prediction, v.marks))
     loss = [Loss(run.site, next(plain, None), tuple(pending))] if pending else []
     return as_one_figure(scores).union(loss, select_marks((Score, Loss), everything))
+
+
+def measure(run: Context, values: Sequence[Value], curve: Curve | None = None) -> Marks:
+    """The marks of a library's metric, which takes the labels first.
+
+    Where the predictions come from is often out of sight. A threshold can be tuned all the same.
+    """
+    marks = NO_MARKS.union(*(value.marks for value in values))
+    if len(values) < 2 or has_mark((Prediction, Score), marks):
+        return grade(run, values, curve)
+    # After a choice it may be the test. In a training loop it is part of a network's score.
+    chosen_in = (loop for choose in run.trace.all(Choose) for loop in choose.scores[0].rounds)
+    may_test = run.trace.count(Choose) and not any(loop.running for loop in chosen_in)
+    if not (curve or has_mark(Varies, marks) or may_test):
+        return NO_MARKS
+    if UNSEEN_MODEL not in run.files:
+        run.files[UNSEEN_MODEL] = Scalar(frozenset([stored_fit(run, Value(), "the model")]))
+    (train,) = list_marks(Train, run.files[UNSEEN_MODEL].marks)
+    labels = run.rows_in(values[0]).vector(NO_MARKS)._replace(certain=False)
+    shaped_by = values[1].marks - select_marks(Varies, values[0].marks)
+    return frozenset([score(run, train, labels, "", ScoreKind.PLAIN, shaped_by, curve)])
+
+
+def stored_fit(run: Context, model: Value, name: str, kind: str = "") -> Train:
+    """The fit of a model that was trained out of sight, on rows of its own."""
+    rows = Data.of(Source(run.site, "what the stored model was trained on"))
+    train = Train(run.site, run.describe(model), kind, name, rows, None, EMPTY, model.own)
+    train.composable, train.stored = False, True
+    return train
 
 
 def _picked(features: Data, outputs: Data | None) -> Data:

@@ -115,6 +115,12 @@ def remember(call: Call, path: Value | None, value: Value) -> Value:
     return NONE
 
 
+def save_weights(call: Call, path: Value | None, value: Value) -> Value:
+    if chosen := select_marks(Choose, call.run.condition):
+        call.run.files[links.CHECKPOINT] = Scalar(chosen)
+    return remember(call, path, value)
+
+
 def reader(*, frame: bool | None) -> Handler:
     return lambda call: recall(call, call.get("path"), frame=frame)
 

@@ -19,7 +19,8 @@ class Purpose(Enum):
 
 
 def purpose_of(trace: Trace, score: Score, show: Show | None = None) -> Purpose | None:
-    for texts in (_printed_with(show), _named_by(score), _printed_with(trace.shown(score), score)):
+    first_shown = _printed_with(trace.shown(score), score)
+    for texts in (_printed_with(show), _named_by(score), score.words, first_shown):
         found = [each for each in Purpose if any(each.value.search(text) for text in texts)]
         if len(found) == 1:
             return found[0]

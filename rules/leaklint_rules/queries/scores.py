@@ -58,6 +58,14 @@ class Scores:
         return found
 
     @cached_property
+    def rows_chosen_by_at(self) -> defaultdict[object, set[Rows]]:
+        """For each place that chooses, all the rows that it ever chooses by."""
+        found: defaultdict[object, set[Rows]] = defaultdict(set)
+        for choose in self._trace.all(Choose):
+            found[choose.site.node].add(choose.rows)
+        return found
+
+    @cached_property
     def extremes(self) -> dict[tuple[Score, ...], set[Extreme | None]]:
         """The ends that are taken of each set of scores."""
         found = defaultdict(set)

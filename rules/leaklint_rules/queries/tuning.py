@@ -175,15 +175,14 @@ def _vouches(trace: Trace, score: Score, choose: Choose | None) -> bool:
     if _is_spent(trace, score, choose) or _trained_candidates(score.rows, choose):
         return False
     # What stored weights were trained on is not known, so they may be the winner's.
-    same_task = score.train.stored or any(
+    stored = score.train.stored or choose.scores[0].train.stored
+    same_task = stored or any(
         score.train.rows.sources & s.train.rows.sources for s in choose.scores
     )
     if choose.kind == ChoiceKind.SETTING:
         return same_task
     # A test of another kind of model says nothing of the one that was stopped early.
-    same_kind = score.train.stored or any(
-        score.train.estimator == s.train.estimator for s in choose.scores
-    )
+    same_kind = stored or any(score.train.estimator == s.train.estimator for s in choose.scores)
     return same_task and same_kind and score.order > choose.order
 
 
@@ -192,31 +191,28 @@ def _is_spent(trace: Trace, score: Score, choose: Choose) -> bool:
     index = trace.remember(Scores)
     if score.order < choose.order and score in index.spent:
         return True
-    return any(
-        other.site.node is choose.site.node
-        or (score.order < choose.order and other.order < choose.order)
-        for other in index.choices_by[score.rows]
-    )
+    earlier = (other for other in index.choices_by[score.rows] if other.order < choose.order)
+    if score.order < choose.order and any(earlier):
+        return True
+    return any(shares(score.rows, rows) for rows in index.rows_chosen_by_at[choose.site.node])
 
 
 def _tests_each_round(trace: Trace, score: Score, choose: Choose) -> bool:
     """Two parts are scored in each round, and one chooses. The other is a test if it is meant so.
 
-    It is kept for the chosen round, or a reader looks it up in the log. A part that only watches
-    while the test rows choose is none, and nor is one whose own best round is taken.
+    It is kept for the chosen round, or a reader looks it up in the log. A validation part that
+    only watches while the test rows choose is none.
     """
     chooser = choose.scores[0]
-    purposes = purpose_of(trace, chooser), purpose_of(trace, score)
-    if purposes == (Purpose.VALIDATION, Purpose.TEST) or is_inner_part(chooser, score):
+    winners = [show for show in trace.remember(Scores).shows[choose] if choose in show.marks]
+    own = next((show for show in reversed(winners) if chooser in show.marks), None)
+    choosing, other = purpose_of(trace, chooser, own), purpose_of(trace, score)
+    if choosing is Purpose.VALIDATION or other is Purpose.TEST or is_inner_part(chooser, score):
         return True
-    index = trace.remember(Scores)
-    for show in index.shows[choose]:
-        if score in show.marks and choose in show.marks and chooser.rounds[0] not in show.loops:
-            return True
-    shown = next((s for s in index.shows[choose] if choose in s.marks), None)
-    if purpose_of(trace, chooser, shown) is Purpose.TEST and purposes[1] is not Purpose.TEST:
+    if choosing is Purpose.TEST or other is Purpose.VALIDATION:
         return False
-    return not (purposes[1] is Purpose.VALIDATION or is_inner_part(score, chooser))
+    kept = any(score in show.marks for show in winners)
+    return kept or not is_inner_part(score, chooser)
 
 
 def _trained_candidates(rows: Rows, choose: Choose) -> bool:
