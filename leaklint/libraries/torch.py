@@ -25,12 +25,11 @@ from leaklint.libraries import numpy
 from leaklint.libraries.common import each, first_argument, metric
 from leaklint.libraries.keras import Layer, from_folder
 from leaklint.libraries.learning import batches, splitting
+from leaklint.libraries.learning.kept_weights import weights_set_back
 from leaklint.libraries.learning.networks import Network, train_on
 from leaklint.libraries.learning.samples import Samples, features_and_target, samples
 from leaklint.libraries.roles import scoring
-from leaklint.libraries.storage.links import CHECKPOINT
 from leaklint.libraries.tables import cells, files, joining, methods, seeds, selecting, statistics
-from leaklint.libraries.learning.kept_weights import weights_set_back
 from leaklint.libraries.tables.positions import Range
 from leaklint.libraries.tables.types import TENSOR, giving
 from leaklint.trace.data import Varies

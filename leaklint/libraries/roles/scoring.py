@@ -20,10 +20,9 @@ from leaklint.trace.marks import (
     select_marks,
     source_columns,
 )
-from leaklint.trace.rows import shares
-from leaklint.trace.table_facts import ModelOutput
 from leaklint.trace.node import EMPTY
-from leaklint.trace.rows import Source
+from leaklint.trace.rows import Source, shares
+from leaklint.trace.table_facts import ModelOutput
 
 # An ensemble can hold many predictions; a score of it is recorded for the latest few.
 MAX_PREDICTIONS = 24
