@@ -54,11 +54,13 @@ from leaklint.api import (
     Data,
     Finding,
     GuessKind,
+    RowEffect,
     Rule,
     Score,
     ScoreKind,
     Severity,
     Side,
+    Site,
     Split,
     Timing,
     Trace,
@@ -90,10 +92,18 @@ def check(trace: Trace) -> Iterator[Finding]:
             "these rows were trained on",
             (
                 (split.site, "the rows are set aside here"),
+                *((site, "tables are stacked here") for site in _stacked_at(score)),
                 (score.train.site, "the model is fitted here"),
             ),
         )
     yield from _added_up(trace)
+
+
+def _stacked_at(score: Score) -> list[Site]:
+    """Where the training rows, but not the scored ones, were put together from several tables."""
+    changes = score.train.features.row_order.changes - score.features.row_order.changes
+    sites = (change.site for change in changes if change.effect == RowEffect.STACKED)
+    return sorted(sites, key=lambda site: (site.cell.path, site.cell.number, site.node.lineno))
 
 
 def _added_up(trace: Trace) -> Iterator[Finding]:

@@ -319,3 +319,32 @@ def test_a_long_computation_leaves_steps_for_the_leak_behind_it(project):
     assert project.found() == ["train.py LL102"]
     assert "`smooth` is not followed here" in project.run("trace", "--facts", "train.py").out
     assert "`encode` is not followed" not in project.run("trace", "--facts", "train.py").out
+
+
+PER_PATIENT = """
+for patient, visits in pd.read_csv("raw/beats.csv").groupby("patient_id"):
+    beats = visits["volts"].to_numpy()
+    windows = np.stack([beats[n : n + 50] for n in range(0, len(beats) - 50, 50)])
+    np.savez(f"work/beats/{patient}.npz", x=windows, y=visits["ill"].to_numpy()[::50])"""
+JOIN_FILES = """
+def join(parts):
+    return np.concatenate([p["x"] for p in parts]), np.concatenate([p["y"] for p in parts])
+def load(names):
+    return join([np.load(name) for name in names])
+names = sorted(Path("work/beats").glob("*.npz"))
+"""
+
+
+@pytest.mark.parametrize(
+    ("split", "found"),
+    [
+        ("a, b, c, d = train_test_split(*load(names))", ["train.py LL202"]),
+        ("(a, c), (b, d) = map(load, train_test_split(names))", []),
+        ("(a, c), (b, d) = load(names[:80]), load(names[80:])", []),
+        ("(a, c), (b, d) = map(join, train_test_split([np.load(n) for n in names]))", []),
+    ],
+)
+def test_a_folder_with_a_file_for_each_patient(project, split, found):
+    train = f"{JOIN_FILES}{split}\nprint(Ridge().fit(a, c).score(b, d))"
+    write(project, prepare=PER_PATIENT, train=train)
+    assert project.found() == found

@@ -24,12 +24,12 @@ class CsvWriter(Value):
 LIBRARY = Library(
     packages=(
         "shutil",
-        "csv",
         "cv2",
         "cloudpickle",
         "skops",
         "safetensors",
         "csv",
+        "glob",
         "gzip",
         "bz2",
         "lzma",
@@ -40,12 +40,12 @@ LIBRARY = Library(
             takes("src as source, dst as path", files.copy_file),
         ),
         **each("gzip.open bz2.open lzma.open GzipFile BZ2File LZMAFile", streams.open_file),
-        **each("csv.writer DictWriter", lambda call: files.CsvWriter(call.get(0, "f"))),
         "csv.writer": takes("csvfile as path", CsvWriter),
         "csv.reader": takes("csvfile as path", files.reader(frame=None)),
+        **each("glob.glob iglob", files.list_files),
         "imwrite": takes("filename as path, img as value", files.save),
         **each("dump save_file", takes("obj|tensors as value, file|filename as path", files.save)),
         **each("load load_file", takes("file|filename as path", files.reader(frame=None))),
     },
-    scalar_methods=each("write write_bytes", files.write_bytes),
+    scalar_methods={**each("write write_bytes", files.write_bytes), "glob": files.list_files},
 )

@@ -20,15 +20,15 @@ from leaklint.interpreter.core import (
 )
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.lists import strings
-from leaklint.interpreter.values import Unknown, copied, text_of
+from leaklint.interpreter.values import Unknown, copied, text_of, text_value
 from leaklint.libraries import file_paths
 from leaklint.libraries.roles import handovers
-from leaklint.libraries.storage import links, places, streams
+from leaklint.libraries.storage import folders, links, places, streams
 from leaklint.libraries.tables import shapes, time
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Choose, Read, Write
 from leaklint.trace.kinds import TimeKind
-from leaklint.trace.marks import ANY, select_marks
+from leaklint.trace.marks import ANY, NO_MARKS, select_marks
 from leaklint.trace.table_facts import Timing
 
 _WHOLE_TABLE = re.compile(
@@ -79,6 +79,8 @@ def recall(call: Call, path: Value | None, *, frame: bool | None) -> Value:
     elif isinstance(written, streams.Records):
         written = streams.as_one_table(written)
     if written:
+        if run.repeats and ANY in text_of(_path(path)).rpartition("/")[2]:
+            written = folders.one_of_many(written)
         if frame is None or not is_table(written):
             return copied(written)
         return Table(written.data._replace(frame=frame, single=False).indexed_by(None))
@@ -96,6 +98,16 @@ def recall(call: Call, path: Value | None, *, frame: bool | None) -> Value:
         run.files[key] = unknown if frame is None else Table(run.source(described, frame))
     contents = copied(run.files[key]) if frame is not None else run.files[key]
     return contents if type(path) is Const and not path.own else opened(run, contents)
+
+
+def list_files(call: Call) -> Value:
+    """`glob`. The files are known by their pattern where a program writes such files."""
+    run, folder = call.run, call.receiver
+    given = file_paths.joined(*filter(None, [folder, call.get(0, "pathname", "pattern")]))
+    paths = text_value(re.sub(r"\*+", ANY, text_of(given)), NO_MARKS, None)
+    if stored(run, paths):
+        return folders.Listing(paths, run.unknown("the files in a folder"))
+    return Scalar(folder.marks) if folder else run.unknown_call(call, name="glob.glob")
 
 
 def note_written(run: Context, path: Value | None, value: Value) -> None:
@@ -185,16 +197,6 @@ def write_bytes(call: Call) -> Value:
     if isinstance(given, Pickled):
         return remember(call, path, given.value)
     return Scalar(path.marks | call.marks)
-
-
-class CsvWriter(Value):
-    def __init__(self, file: Value | None) -> None:
-        self.file = file
-
-    def method(self, call: Call) -> Value:
-        call.run.show(call.marks)
-        rows = call.data(0) if call.name == "writerows" else None
-        return remember(call, self.file, Table(rows)) if rows else NONE
 
 
 def save_arrays(call: Call) -> Value:
