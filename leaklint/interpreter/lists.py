@@ -220,7 +220,9 @@ class Seq(PythonContainer):
         if element.positions or _windowed(element):
             return False
         per_entity = element.rows != element.rows.over_all_turns()
-        return per_entity or not (element.single or self.holds_rows)
+        # A list that has been summed up once holds rows from then on, but the same ones.
+        by_row = self.holds_rows and not self._source
+        return per_entity or not (element.single or by_row)
 
     def elements(self, run: Context) -> Elements:
         known = [self._take(run, item) for item in self.items]
