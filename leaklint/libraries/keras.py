@@ -146,6 +146,11 @@ def _load_model(call: Call) -> Value:
     return model
 
 
+def _as_method(call: Call) -> Value:
+    model = first_argument(call)
+    return model.method(call.as_method(model))
+
+
 def _clone_model(call: Call) -> Value:
     model = first_argument(call)
     return model.clone() if isinstance(model, KerasNetwork) else KerasNetwork(call)
@@ -235,12 +240,17 @@ LIBRARY = Library(
     calls={
         **each("Sequential Model", KerasNetwork),
         **each("KerasClassifier KerasRegressor SKLearnClassifier SKLearnRegressor", KerasWrapper),
-        "clone_model": _clone_model,
+        **each("clone_model model_from_json", _clone_model),
         "EarlyStopping": takes("monitor='val_loss'", Stopper),
         "ModelCheckpoint": takes(
             "filepath as path, monitor='val_loss', verbose, save_best_only",
             partial(Stopper, saves=True),
         ),
+        "OrbaxCheckpoint": takes(
+            "directory as path, monitor='val_loss', verbose, save_best_only",
+            partial(Stopper, saves=True),
+        ),
+        **each("saving.save_weights saving.load_weights", _as_method),
         "set_random_seed": numpy.seed,
         "load_model": takes("filepath as path", _load_model),
         "load_data": _dataset,

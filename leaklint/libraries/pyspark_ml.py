@@ -127,7 +127,13 @@ LIBRARY = Library(
     fallback=_spark_fallback,
     learns=True,
     calls={
-        **each("StandardScaler MinMaxScaler MaxAbsScaler RobustScaler", sklearn.SCALER),
+        **each("MinMaxScaler MaxAbsScaler", sklearn.SCALER),
+        "StandardScaler": replace(
+            sklearn.SCALER, idle_if=(("withMean", False), ("withStd", False))
+        ),
+        "RobustScaler": replace(
+            sklearn.SCALER, idle_if=(("withCentering", False), ("withScaling", False))
+        ),
         "TargetEncoder": _with_label(sklearn.TARGET_ENCODER),
         "VarianceThresholdSelector": replace(sklearn.SELECTOR, supervised=False),
         **each("KMeans BisectingKMeans GaussianMixture LDA", Clustering),

@@ -7,7 +7,7 @@ import re
 from leaklint.interpreter.core import NONE, Call, Context, Handler, Scalar, Table, Value
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import pair
-from leaklint.libraries import numpy, sklearn, tuners
+from leaklint.libraries import numpy, sklearn, sklearn_functions, tuners
 from leaklint.libraries.common import each, metric, nothing
 from leaklint.libraries.tables import cells, files, joining, methods, statistics
 from leaklint.libraries.tables.types import ARRAY, SPARSE, giving
@@ -21,7 +21,7 @@ def _association(call: Call) -> Value:
         if call.name.startswith("ttest"):
             call.run.trace.add(Inference(call.run.site, tuple(scores), "put to a plain t-test"))
         return Scalar(frozenset(scores))
-    return metric(call) if has_mark(Prediction, call.marks) else sklearn.relevance(call)
+    return metric(call) if has_mark(Prediction, call.marks) else sklearn_functions.relevance(call)
 
 
 def _interval(call: Call) -> Value:

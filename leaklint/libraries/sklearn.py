@@ -26,8 +26,6 @@ from leaklint.trace.facts import Choose, Score
 from leaklint.trace.kinds import Curve, LearnKind
 from leaklint.trace.marks import list_marks, select_marks
 
-relevance = sklearn_functions.relevance
-
 STATELESS = StepKind(draws=False)
 SCALER = StepKind(sklearn_functions.CENTRE_AND_SCALE, invertible=True, draws=False)
 IMPUTER = StepKind("the values to fill in", stateless_if=(("strategy", "constant"),), draws=False)

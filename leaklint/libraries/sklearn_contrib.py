@@ -65,7 +65,7 @@ CATEGORY_ENCODERS = Library(
         **each(
             "OneHotEncoder OrdinalEncoder BinaryEncoder BaseNEncoder GrayEncoder RankHotEncoder "
             "HelmertEncoder SumEncoder BackwardDifferenceEncoder PolynomialEncoder MultiHotEncoder",
-            CATEGORIES,
+            replace(CATEGORIES, given_by=("mapping",)),
         ),
         "HashingEncoder": STATELESS,
     },

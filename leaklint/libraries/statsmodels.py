@@ -9,7 +9,7 @@ from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import pair
 from leaklint.interpreter.signature import Signature
 from leaklint.interpreter.values import text_of
-from leaklint.libraries import sklearn
+from leaklint.libraries import sklearn_functions
 from leaklint.libraries.common import each, metric
 from leaklint.libraries.learning.estimator import Fit
 from leaklint.libraries.learning.models import Model
@@ -147,7 +147,7 @@ LIBRARY = Library(
             takes("formula, groups, data as X", Regression),
         ),
         **each("add_constant add_trend", cells.function),
-        "variance_inflation_factor": takes("exog as table", sklearn.relevance),
+        "variance_inflation_factor": takes("exog as table", sklearn_functions.relevance),
         "PCA": takes("data as table", PrincipalComponents),
         **each("rmse mse meanabs medianabs maxabs rmspe bias", metric),
         # Time series
