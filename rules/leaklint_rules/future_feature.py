@@ -60,8 +60,10 @@ from leaklint.api import (
     Finding,
     Lead,
     LeadKind,
+    Learn,
     Rule,
     Severity,
+    Statistic,
     TimeKind,
     Timing,
     Trace,
@@ -119,6 +121,9 @@ def _is_feature(lead: Lead, evaluation: Evaluation) -> bool:
         return False
     if lead in target.marks and lead.how not in (LeadKind.FILL, LeadKind.FILTER):
         return False
+    # Columns that are thinned out by their correlations are all candidates, whichever stay.
+    if any(fact.statistic == Statistic.CORRELATION for fact in list_marks(Learn, training.marks)):
+        return True
     # An unknown choice of columns may leave a column out, but not what is in all of them.
     return training.exact or all(lead in marks for marks in evaluation.columns if marks)
 

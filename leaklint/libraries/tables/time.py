@@ -48,6 +48,8 @@ CALENDAR_PARTS = frozenset(
     ]
 )
 
+_FILLED = "filled forward"
+
 
 def column_of(data: Data) -> str | None:
     """The name by which a date column is known."""
@@ -196,14 +198,18 @@ def forward_fill(call: Call) -> Data:
     if not across_rows(call.get("axis")):
         return data
     has_gaps_left = call.get("limit") or data.content != Content.VALUES
-    return data if has_gaps_left else data._replace(content=Content.FILLED_FORWARD)
+    if has_gaps_left:
+        return data
+    # `content` is lost when a column is stored and taken out again, and a mark is not.
+    filled = data.plus(frozenset([_FILLED])) if data.series else data
+    return filled._replace(content=Content.FILLED_FORWARD)
 
 
 def back_fill(call: Call) -> Data:
     data = call.table.data
     if _newest_first(data) or not across_rows(call.get("axis")):
         return data
-    if data.content == Content.FILLED_FORWARD:
+    if data.content == Content.FILLED_FORWARD or (data.series and _FILLED in data.marks):
         return data
     # The gaps at the start of a lag or a window are the ones that such a fill is there for.
     if data.series and any(
