@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import re
 from collections.abc import Hashable
+from functools import partial
 
 from leaklint.interpreter.core import (
     NONE,
@@ -32,6 +33,7 @@ from leaklint.libraries.tables.cells import in_place
 from leaklint.libraries.tables.positions import Range
 from leaklint.libraries.tables.protocol import each_row
 from leaklint.libraries.tables.types import DATASET, PANDAS, changing_rows
+from leaklint.libraries.torch import TorchNetwork
 from leaklint.trace.data import Data, Varies
 from leaklint.trace.facts import Resample
 from leaklint.trace.kinds import CutKind, RowEffect
@@ -209,17 +211,29 @@ def _concatenate(call: Call) -> Value:
     return _dataset(whole)
 
 
-def _stored_network(call: Call, source: Value | None) -> Value:
-    """A trainer's model, or what it has saved. Any other is not known until it is trained."""
-    found = files.stored(call.run, source) if isinstance(source, Scalar) else source
+def _trained_network(run: Context, source: Value | None) -> Value | None:
+    """A trainer's model, or what it has saved."""
+    found = files.stored(run, source) if isinstance(source, Scalar) else source
     found = found.role if isinstance(found, Unknown) else found
-    return copy.copy(found) if isinstance(found, Network) else call.run.unknown_call(call)
+    return copy.copy(found) if isinstance(found, Network) and found.fits else None
+
+
+def _from_pretrained(kind: str, call: Call) -> Value:
+    """A model without a head may only turn texts into features, and is left unknown."""
+    if trained := _trained_network(call.run, call.get(0, "pretrained_model_name_or_path")):
+        return trained
+    has_head = "For" in kind and not kind.startswith("TF")
+    return TorchNetwork(call.to(None, kind)) if has_head else call.run.unknown_call(call)
+
+
+def _pipeline(call: Call) -> Value:
+    return _trained_network(call.run, call.get("model")) or call.run.unknown_call(call)
 
 
 def _fallback(dotted: str) -> Handler | None:
     *_, owner, name = f".{dotted}".split(".")
     if name == "from_pretrained" and ("Model" in owner or "For" in owner):
-        return lambda call: _stored_network(call, call.get(0, "pretrained_model_name_or_path"))
+        return partial(_from_pretrained, owner)
     return None
 
 
@@ -259,9 +273,7 @@ TRANSFORMERS = Library(
             "SentenceTransformerTrainingArguments",
             _training_arguments,
         ),
-        "transformers.pipeline": takes(
-            "task, model", lambda call: _stored_network(call, call.get("model"))
-        ),
+        "transformers.pipeline": takes("task, model", _pipeline),
         "set_seed": numpy.seed,
     },
     fallback=_fallback,

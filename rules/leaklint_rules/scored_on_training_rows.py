@@ -54,6 +54,8 @@ from leaklint.api import (
     Data,
     Finding,
     GuessKind,
+    Overlap,
+    Part,
     RowEffect,
     Rule,
     Score,
@@ -66,6 +68,7 @@ from leaklint.api import (
     Trace,
     Train,
     list_marks,
+    overlap,
     shares,
 )
 from leaklint_rules.queries import wording
@@ -80,7 +83,7 @@ def check(trace: Trace) -> Iterator[Finding]:
         if score.certain and score.kind != ScoreKind.MONITORED and not score.held_out
         if ONE_OF_SEVERAL not in score.features.history | score.train.features.history
         if _seams(score.features) == _seams(score.train.features)
-        if (split := _set_aside_by(score) or _refitted_on(score, tested))
+        if (split := _set_aside_by(trace, score) or _refitted_on(score, tested))
     ]
     for score, split in first_of_each(found, lambda pair: pair[0].train.site.node):
         model = wording.quoted(score.train.title, "the model")
@@ -177,7 +180,19 @@ def _refitted_on(score: Score, tested: set[Train]) -> Split | None:
     return last if last.splitter and Side(last.cut, 1) in score.rows.sides else None
 
 
-def _set_aside_by(score: Score) -> Split | None:
+def _follows_a_period(trace: Trace, split: Split, score: Score) -> bool:
+    """As with `s[:"2019-12-31"]` and `s["2020-01-01":]`, whose bounds are not the same."""
+    earlier = (
+        split.data.rows.on(Side(part.split.cut, 0))
+        for part in trace.all(Part)
+        if part.side == 0 and part.split.data.rows == split.data.rows
+    )
+    return isinstance(split.cut.bound, str) and any(
+        overlap(rows, score.rows) is Overlap.NO for rows in earlier
+    )
+
+
+def _set_aside_by(trace: Trace, score: Score) -> Split | None:
     trained = score.train.rows.sides
     other_draw = any(side.cut.kind == CutKind.SAMPLE for side in trained - score.rows.sides)
     for split in list_marks(Split, score.features.history):
@@ -187,7 +202,8 @@ def _set_aside_by(score: Score) -> Split | None:
             if cut.kind == CutKind.SAMPLE and other_draw:
                 return split
             dated = cut.kind == CutKind.THRESHOLD and bool(list_marks(Timing, split.settings))
-            parted = len(cut.taken) == 2 and (cut.scatters or dated or cut.kind == CutKind.POSITION)
+            both = len(cut.taken) == 2 or _follows_a_period(trace, split, score)
+            parted = both and (cut.scatters or dated or cut.kind == CutKind.POSITION)
             # Skipping a header, or the first rows because they have no lag, sets nothing aside.
             tail = is_sizeable(cut) and not list_marks(Timing, score.features.marks)
             if number == 1 and (parted or tail):

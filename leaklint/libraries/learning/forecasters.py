@@ -144,9 +144,9 @@ def series_fit(call: Call, target: Data, known: Data | None, past: Marks = NO_MA
     """`known` holds the outside variables at the time of the forecast, and `past` earlier ones."""
     target = target._replace(single=False)
     features = (known or target.as_table().select(())).as_table()._replace(single=False)
-    history = target.history | {Timing(call.run.site, TimeKind.INDEX)}
-    features = features.on(target.rows)._replace(history=history, type=UNKNOWN_TYPE)
-    features = features.assign("earlier values", _past(target.marks | past))
+    in_time = {Timing(call.run.site, TimeKind.INDEX)}
+    features = features.on(target.rows)._replace(history=target.history, type=UNKNOWN_TYPE)
+    features = features.assign("earlier values", _past(target.marks | past) | in_time)
     name = "" if call.receiver is None else call.receiver_words
     return Fit(call, features, target, name, call.words("y"))
 

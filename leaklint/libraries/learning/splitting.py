@@ -32,7 +32,7 @@ from leaklint.trace.table_facts import Reorder
 
 SPLIT = Signature("X, y, groups")
 USUAL_SEED = "seed of splits"
-"""In `run.settings`, the seed of a split that is given none."""
+"""In `run.settings`, the seed of a split whose own is missing or not known."""
 _SPLITTER = Signature("n_splits")
 _USUAL_FOLDS = Const(5)
 
@@ -151,7 +151,7 @@ def hold_out(
 ) -> Split:
     """A split into two parts. With one seed and one size, the same rows go the same way."""
     run = call.run
-    seed = seed or run.settings.get(USUAL_SEED)
+    seed = seed if isinstance(seed, Const) else run.settings.get(USUAL_SEED, seed)
     stratify = call.get("stratify")
     sizes = tuple(
         seeds.key_of_size(call.get(name)) for name in ("test_size", "train_size", "sizes")

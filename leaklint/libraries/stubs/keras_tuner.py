@@ -33,6 +33,8 @@ class Tuner:
     def _trial(self, hp: Any) -> Any:
         args, kwargs = self._given
         model = self.hypermodel.build(hp)
+        # The settings may have shaped it only through loops and conditions.
+        model.set_params(hyperparameters=hp)
         return model, self.hypermodel.fit(hp, model, *args, **kwargs)
 
     def get_best_hyperparameters(self, num_trials: Any = 1) -> Any:
