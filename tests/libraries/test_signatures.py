@@ -30,7 +30,8 @@ MODULES = {
     "torch": "utils.data",
     "datasets": "",
     "pyspark": "ml ml.tuning sql",
-    "statsmodels": "api formula.api stats.outliers_influence tsa.api tsa.filters.api nonparametric.api",
+    "statsmodels": "api formula.api stats.outliers_influence tsa.api tsa.filters.api "
+    "nonparametric.api",
     "hyperopt": "",
     "keras": "callbacks models utils",
 }

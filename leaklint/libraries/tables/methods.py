@@ -212,9 +212,9 @@ def count(call: Call) -> Value:
 
 
 def as_of(call: Call) -> Value:
-    """A join with the nearest row of another table, which may be a later one."""
+    """A join with the latest row of another table or, going forward, with its next one."""
     right = call.data("right")
-    if right is None or call.const("direction") not in ("forward", "nearest"):
+    if right is None or call.const("direction") != "forward":
         return joining.merge(call)
     later = Table(right.plus(frozenset([Lead(call.run.site, LeadKind.JOIN, None, right.marks)])))
     return joining.merge(call.with_args(right=later, on=call.get("on") or NONE))
