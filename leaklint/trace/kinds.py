@@ -119,8 +119,6 @@ class Content(StrEnum):
     """From `str.len()`. A test of these tells text from categories."""
     COEFFICIENTS = "coefficients"
     """Of a Fourier or wavelet transform. A statistic of them is a part of the filter."""
-    FILLED_FORWARD = "filled forward"
-    """Only the first rows can still have gaps."""
     RANDOM_NUMBERS = "random numbers"
     """Comparing them with a number makes a random split."""
 

@@ -50,7 +50,7 @@ of the calendar and holidays, and of the columns in `known-in-advance-columns`.
 
 A filter is left alone if it works within one sample, on a trailing window, or on `x[:t]` in a loop.
 So is one on a recording without dates whose windows are classified. `interpolate` is not reported,
-and neither is a back-fill straight after a forward fill, which only reaches the first rows.
+and neither is a back-fill after a forward fill, which only reaches the first rows.
 """
 
 from collections.abc import Iterator
@@ -111,7 +111,7 @@ def check(trace: Trace) -> Iterator[Finding]:
             f"is known of {source} at the time",
             "later rows are read here",
             (*((other.site, "the filter goes on here") for other in later), *evaluation.related),
-            confidence=evaluation.confidence,
+            confidence=evaluation.confidence if evaluation.training.exact else "medium",
         )
 
 
@@ -119,13 +119,22 @@ def _is_feature(lead: Lead, evaluation: Evaluation) -> bool:
     training, target = evaluation.training, evaluation.target
     if target is None:
         return False
-    if lead in target.marks and lead.how not in (LeadKind.FILL, LeadKind.FILTER):
-        return False
-    # Columns that are thinned out by their correlations are all candidates, whichever stay.
-    if any(fact.statistic == Statistic.CORRELATION for fact in list_marks(Learn, training.marks)):
-        return True
+    if lead in target.marks and lead.how != LeadKind.FILL:
+        # A shift builds the target. But a smoothed series is also the input of its own forecast.
+        return lead.how == LeadKind.FILTER
     # An unknown choice of columns may leave a column out, but not what is in all of them.
-    return training.exact or all(lead in marks for marks in evaluation.columns if marks)
+    in_all = all(lead in marks for marks in evaluation.columns if marks)
+    return training.exact or in_all or _is_candidate(lead, evaluation)
+
+
+def _is_candidate(lead: Lead, evaluation: Evaluation) -> bool:
+    """Whether its column is among those from which the features are picked by correlation."""
+    return lead.how != LeadKind.FILL and any(
+        learn.statistic == Statistic.CORRELATION and lead in learn.data.marks
+        for marks in evaluation.columns
+        if lead in marks
+        for learn in list_marks(Learn, marks)
+    )
 
 
 def _filters_the_future(lead: Lead, evaluation: Evaluation, evidence: TimeEvidence) -> bool:

@@ -295,6 +295,7 @@ CASES = [
         -     assign(made=pd.col("rain") * 2).loc[pd.col("made") > 0]
         LL101 assign(wet=pd.col("rain") > 0, made=lambda day: day["wet"] - day["wet"].mean())
         LL402 resample("h").nearest()
+        LL402 ffill().asfreq("h").bfill()
         LL402 reindex(pd.bdate_range("2020", "2021"), method="backfill")
         LL402 asfreq("h").interpolate("bfill")
         """,

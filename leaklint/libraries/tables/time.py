@@ -12,7 +12,7 @@ from leaklint.libraries.tables import selecting
 from leaklint.libraries.tables.statistics import across_rows
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Split
-from leaklint.trace.kinds import Content, CutKind, LeadKind, Order, RowEffect, TimeKind
+from leaklint.trace.kinds import CutKind, LeadKind, Order, RowEffect, TimeKind
 from leaklint.trace.marks import (
     ANY,
     Marks,
@@ -28,6 +28,8 @@ from leaklint.trace.table_facts import Lead, Reorder, RowOrder, Timing
 FAR = 1000
 """Stands for a number of rows that is not known."""
 
+_FILLED_FORWARD = "filled forward"
+"""On a column in which only the first rows can still have gaps."""
 _BACKWARD = ("bfill", "backfill", "nearest")
 
 CALENDAR_PARTS = frozenset(
@@ -47,8 +49,6 @@ CALENDAR_PARTS = frozenset(
         "weekofyear",
     ]
 )
-
-_FILLED = "filled forward"
 
 
 def column_of(data: Data) -> str | None:
@@ -197,19 +197,15 @@ def forward_fill(call: Call) -> Data:
     data = call.table.data
     if not across_rows(call.get("axis")):
         return data
-    has_gaps_left = call.get("limit") or data.content != Content.VALUES
-    if has_gaps_left:
-        return data
-    # `content` is lost when a column is stored and taken out again, and a mark is not.
-    filled = data.plus(frozenset([_FILLED])) if data.series else data
-    return filled._replace(content=Content.FILLED_FORWARD)
+    return data if call.get("limit") else data.plus(frozenset([_FILLED_FORWARD]))
 
 
 def back_fill(call: Call) -> Data:
     data = call.table.data
     if _newest_first(data) or not across_rows(call.get("axis")):
         return data
-    if data.content == Content.FILLED_FORWARD or (data.series and _FILLED in data.marks):
+    columns = [marks for marks in (*data.columns.values(), data.rest) if marks]
+    if columns and all(_FILLED_FORWARD in marks for marks in columns):
         return data
     # The gaps at the start of a lag or a window are the ones that such a fill is there for.
     if data.series and any(
@@ -296,12 +292,16 @@ def resampled(run: Context, data: Data) -> Data:
     history = select_marks(Timing, data.history) | {Timing(run.site, TimeKind.RESAMPLED)}
     rows = Rows.of(Source(run.site, "a resampled series"))
     order = RowOrder(dated_index=data.row_order.dated_index)
-    return data._replace(rows=rows, history=history, by=None, row_order=order)
+    return _with_gaps(data)._replace(rows=rows, history=history, by=None, row_order=order)
+
+
+def _with_gaps(data: Data) -> Data:
+    return data.each(lambda marks: marks - {_FILLED_FORWARD})
 
 
 def gaps_filled(call: Call, data: Data) -> Data:
     """The new rows of `asfreq` or `reindex`, which a `method` may fill from later ones."""
-    fills_back = call.const("method") in _BACKWARD
+    data, fills_back = _with_gaps(data), call.const("method") in _BACKWARD
     return back_fill(call.with_args().to(Table(data))) if fills_back else data
 
 
