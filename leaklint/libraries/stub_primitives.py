@@ -63,6 +63,7 @@ def _is_a(call: Call) -> Value:
         found = (isinstance(v, Instance) and kind in v.cls.lineage for v in _options(value))
         return Const(any(found))
     assert isinstance(kind, Reference)
+    value = _options(value)[0]
     if isinstance(value, Seq):
         return Const(kind.name == ("tuple" if value.is_tuple else "list"))
     if isinstance(value, Scalar):

@@ -57,7 +57,9 @@ LIBRARIES = (
     Library(
         packages=("lightning", "pytorch_lightning"),
         fallback=_stubbed(
-            "lightning", "Trainer LightningModule LightningDataModule ModelCheckpoint EarlyStopping"
+            "lightning",
+            "Trainer LightningModule LightningDataModule ModelCheckpoint EarlyStopping "
+            "LightningCLI Fabric from_argparse_args",
         ),
         # Many projects keep their own modules for it in a `lightning.py`.
         local=True,

@@ -66,8 +66,11 @@ def _evaluate(call: Call) -> Value:
 
 
 CALLS: dict[str, Handler] = {
-    **stubs.classes("autogluon", "TabularPredictor TabularDataset"),
-    "TabularPredictor.load": stubs.classes("autogluon", "load")["load"],
+    **stubs.classes("autogluon", "TabularPredictor MultiModalPredictor TabularDataset"),
+    **each(
+        "TabularPredictor.load MultiModalPredictor.load", stubs.classes("autogluon", "load")["load"]
+    ),
+    "load_pd.load": takes("path", files.read_table),
     **each("TimeSeriesDataFrame from_data_frame from_path", takes("data|df|path", _frame)),
     "TimeSeriesPredictor": ForecasterKind(
         {

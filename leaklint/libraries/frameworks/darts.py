@@ -15,10 +15,12 @@ from leaklint.libraries.common import each, first_argument, metric
 from leaklint.libraries.learning import forecasters
 from leaklint.libraries.learning.forecasters import Forecaster, ForecasterKind, receiver
 from leaklint.libraries.learning.steps import Step, StepKind
-from leaklint.libraries.tables import files, joining, selecting, time
+from leaklint.libraries.tables import files, filters, joining, selecting, time
 from leaklint.trace.data import UNKNOWN_TYPE, Data
 from leaklint.trace.kinds import TimeKind
 from leaklint.trace.table_facts import Timing
+
+_SMOOTHED = takes("series as table", filters.smoothed)
 
 
 def _series(call: Call, data: Data) -> Table:
@@ -66,6 +68,16 @@ def _pipeline(call: Call) -> Value:
     parts = first_argument(call).children()
     learning = (part.spec for part in parts if isinstance(part, Step) and part.spec.what)
     return SeriesStep(call, next(learning, sklearn.STATELESS))
+
+
+class MovingAverage(Value):
+    """Its window is centred unless it is told otherwise."""
+
+    def __init__(self, call: Call) -> None:
+        self.centred = call.const("centered") is True
+
+    def method(self, call: Call) -> Value:
+        return _SMOOTHED(call) if self.centred else first_argument(call)
 
 
 def _stops_early(model: Forecaster) -> bool:
@@ -156,6 +168,7 @@ CALLS: dict[str, Handler] = {
     "train_test_split": takes("data as y, test_size", forecasters.temporal_split),
     "Scaler": _step(sklearn.SCALER),
     "BoxCox": _step(StepKind("the power", invertible=True, draws=False)),
+    "MovingAverageFilter": takes("window, centered=True", MovingAverage),
     "Pipeline": _pipeline,
     "fill_missing_values": first_argument,
     "gridsearch": _FORECASTER.methods["gridsearch"],

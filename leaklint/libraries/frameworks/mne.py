@@ -5,7 +5,7 @@ from __future__ import annotations
 from leaklint.interpreter.core import Call, Context, Handler, Scalar, Table, Value
 from leaklint.interpreter.library import takes
 from leaklint.libraries import sklearn
-from leaklint.libraries.common import each
+from leaklint.libraries.common import each, first_argument
 from leaklint.libraries.learning import validation
 from leaklint.libraries.learning.samples import Samples
 from leaklint.libraries.learning.steps import StepKind
@@ -32,6 +32,13 @@ class Epochs(Samples):
         return Table(self.features) if call.name == "get_data" else self
 
 
+class Artefacts(Value):
+    """`ICA`, which takes blinks and heartbeats out of a recording, and knows of no labels."""
+
+    def method(self, call: Call) -> Value:
+        return first_argument(call) if call.name == "apply" else self
+
+
 def _epochs(data: Data) -> Epochs:
     data = data._replace(frame=False, type=ARRAY)
     return Epochs(data.drop(["event"]).blurred(), data.column("event"))
@@ -55,6 +62,7 @@ CALLS: dict[str, Handler] = {
     ),
     **each("CSP SPoC EMS Xdawn XdawnTransformer XdawnCovariances", _SPATIAL_FILTERS),
     **each("UnsupervisedSpatialFilter SSD TangentSpace", sklearn.PROJECTION),
+    "ICA": lambda call: Artefacts(),
     "Scaler": takes("info, scalings", _scaler),
     **each(
         "Vectorizer PSDEstimator FilterEstimator TemporalFilter TimeFrequency Covariances",

@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
-from leaklint.interpreter.core import Call, Handler, Scalar, Table, Value
+from leaklint.interpreter.core import Call, Context, Handler, Scalar, Table, Value
 from leaklint.interpreter.library import takes
 from leaklint.libraries import sklearn
 from leaklint.libraries.common import each, metric, summary
 from leaklint.libraries.learning import forecasters
+from leaklint.libraries.learning.estimator import Estimator
 from leaklint.libraries.learning.forecasters import Forecaster, ForecasterKind, receiver
 from leaklint.libraries.learning.models import Model
 from leaklint.libraries.learning.splitting import SplitterKind
 from leaklint.libraries.learning.steps import StepKind
+from leaklint.libraries.tables import filters
 from leaklint.libraries.torch import Criterion
+from leaklint.trace.data import Data
 from leaklint.trace.kinds import ScoreKind
+
+
+class Smoother(Estimator):
+    """A filter that learns nothing, but reads on both sides of each row."""
+
+    def transform(self, run: Context, data: Data) -> Data:
+        return run.rows_in(filters.smoothed(Call(run, self.kind, (), {"table": Table(data)})))
 
 
 def _fit_and_predict(call: Call) -> Value:
@@ -67,6 +77,7 @@ CALLS: dict[str, Handler] = {
         sklearn.IMPUTER.what,
         stateless_if=tuple(("method", how) for how in ("constant", "ffill", "pad")),
     ),
+    **each("HPFilter BKFilter CFFilter SavitzkyGolayTransformer", Smoother),
     "PCATransformer": sklearn.PROJECTION,
     **each(
         "FeatureSelection TSFreshRelevantFeatureExtractor ShapeletTransform SupervisedIntervals "

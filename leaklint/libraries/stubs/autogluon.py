@@ -1,4 +1,4 @@
-"""AutoGluon's `TabularPredictor`."""
+"""AutoGluon's predictors of a table's column."""
 
 from typing import Any
 
@@ -79,6 +79,12 @@ class TabularPredictor:
 
     def fit_summary(self, *options: Any, **settings: Any) -> None:
         """A log of the training, which is no result."""
+
+
+class MultiModalPredictor(TabularPredictor):
+    def fit(self, *options: Any, **settings: Any) -> Any:
+        """Here the second argument is `presets`."""
+        return super().fit(*options[:1], **settings)
 
 
 def load(path: Any = None, **settings: Any) -> Any:

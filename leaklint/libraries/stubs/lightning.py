@@ -230,6 +230,39 @@ class Trainer:
     logged_metrics = callback_metrics
 
 
+def from_argparse_args(args: Any, **settings: Any) -> Trainer:
+    return Trainer(**settings)
+
+
+class LightningCLI:
+    def __init__(
+        self, model_class: Any = None, datamodule_class: Any = None, **settings: Any
+    ) -> None:
+        self.model = model_class()
+        self.datamodule = None if datamodule_class is None else datamodule_class()
+        self.trainer = Trainer(**settings.get("trainer_defaults", {}))
+
+
+class Fabric:
+    """It only moves things to a device. The loop is the user's own."""
+
+    def __init__(self, *options: Any, **settings: Any) -> None:
+        pass
+
+    def setup(self, *parts: Any, **settings: Any) -> Any:
+        return parts[0] if len(parts) == 1 else parts
+
+    setup_module = setup_optimizers = setup_dataloaders = to_device = all_gather = setup
+
+    def backward(self, loss: Any, *options: Any, **settings: Any) -> None:
+        loss.backward()
+
+    def print(self, *values: Any, **settings: Any) -> None:
+        show(values)
+
+    log = log_dict = print
+
+
 def _each(loaders: Any) -> Any:
     return loaders if is_a(loaders, list) else [loaders]
 
