@@ -11,6 +11,7 @@ from leaklint.interpreter.collecting import opened
 from leaklint.interpreter.core import Call, Const, Context, Operator, Scalar, Table, Value, is_table
 from leaklint.interpreter.values import Unknown
 from leaklint.libraries import file_paths, signs
+from leaklint.libraries.learning import networks
 from leaklint.libraries.learning.models import may_reset
 from leaklint.libraries.roles import choices, figures, handovers, scoring, spreads, weights
 from leaklint.libraries.storage import links
@@ -22,6 +23,7 @@ from leaklint.trace.data import Data
 from leaklint.trace.facts import Choose, Loss, Prediction, Score, UnknownCall
 from leaklint.trace.kinds import GuessKind, SignKind
 from leaklint.trace.marks import (
+    ANY,
     Marks,
     has_mark,
     list_marks,
@@ -140,6 +142,8 @@ class LibraryHooks:
         subject = f"`{name or call.name or 'a call'}`"
         reason = f"{subject} is not understood"
         handovers.note(run, call.values)
+        if run.loops and networks.WEIGHTS in marks | call.marks and has_mark(Loss, call.marks):
+            networks.train_on(call, select_marks(Loss, call.marks))
         if not tables:
             may_reset(call.values)
         if (
@@ -153,7 +157,11 @@ class LibraryHooks:
         if "." in name and name.partition(".")[0] not in sys.stdlib_module_names:
             run.trace.add(UnknownCall(run.site, name, bool(tables)))
         if not tables:
-            words = [repr(v.value) for v in call.values if isinstance(v, Const) and v.text]
+            words = [
+                repr(v.text.replace(ANY, "..."))
+                for v in call.values
+                if isinstance(v, Scalar) and v.text
+            ]
             told = f"{reason} (given {', '.join(words)[:80]})" if words else reason
             result = Unknown(told, run.site, marks | call.marks, name or call.name)
             result.arguments = call

@@ -13,12 +13,14 @@ from leaklint.interpreter.lists import pair
 from leaklint.interpreter.signature import Signature
 from leaklint.libraries import numpy, sklearn
 from leaklint.libraries.common import each, first_argument, metric
-from leaklint.libraries.learning import splitting
+from leaklint.libraries.learning import batches, splitting
 from leaklint.libraries.learning.boosted import Booster, History, Stopper
 from leaklint.libraries.learning.estimator import Fit
 from leaklint.libraries.learning.kept_weights import weights_set_back
+from leaklint.libraries.learning.networks import Network, train_on
 from leaklint.libraries.learning.samples import Samples, samples
 from leaklint.libraries.learning.steps import Step, StepKind
+from leaklint.libraries.roles import meters
 from leaklint.libraries.tables import cells, files, statistics
 from leaklint.libraries.tables.types import ARRAY, giving
 from leaklint.trace.data import UNKNOWN_TYPE, Data, Varies
@@ -27,6 +29,7 @@ from leaklint.trace.kinds import TimeKind
 from leaklint.trace.marks import select_marks, shift_origins
 from leaklint.trace.table_facts import Timing
 
+_TAPE = "gradient tape"
 _FLOWS = {
     "flow": Signature("x as X, y"),
     "flow_from_dataframe": Signature("dataframe as X"),
@@ -34,7 +37,7 @@ _FLOWS = {
 }
 
 
-class KerasNetwork(Booster):
+class KerasNetwork(Booster, Network):
     composable = False
     keeps_weights = True
     adapted: State[tuple[Step, ...]] = State(any_items, ())
@@ -62,6 +65,11 @@ class KerasNetwork(Booster):
         if call.name == "set_weights":
             self.restore(first_argument(call))
             return NONE
+        if call.name == "train_on_batch" and (data := batches.batch_in(call)):
+            self.update(call, data, call.data(1, "y"), call.words(0))
+            return Scalar()
+        if call.name == "test_on_batch":
+            call = call.to(self, "evaluate")
         result = super().method(call)
         return History(self) if call.name in ("fit", "fit_generator") else result
 
@@ -77,8 +85,24 @@ class KerasNetwork(Booster):
             trained.stop(self.run, "the checkpoint")
 
     def call(self, call: Call) -> Value:
-        data = call.data(0) if self.train else None
-        return Table(self.predict(call.run, data, call.words(0))) if data else _layer(call, self)
+        fed = _TAPE in call.run.files or any(map(is_table, call.values))
+        data = batches.batch_in(call) if fed and (self.train or _TAPE in call.run.files) else None
+        if data is None or isinstance(first_argument(call), Layer):
+            return _layer(call, self)
+        return Table(self.output_for(call.run, data, call.words(0)))
+
+
+class Tape(Value):
+    """`GradientTape`. The rows of a loss whose gradient is taken are trained on."""
+
+    def __init__(self, call: Call) -> None:
+        call.run.files[_TAPE] = self
+
+    def method(self, call: Call) -> Value:
+        # A gradient with respect to the rows explains or attacks a model, and trains nothing.
+        if call.name == "gradient" and not is_table(call.get(1, "sources")):
+            train_on(call, first_argument(call).marks)
+        return Scalar()
 
 
 class KerasWrapper(KerasNetwork):
@@ -220,7 +244,7 @@ def _fallback(dotted: str) -> Handler | None:
     if name == "load_img":
         return takes("path", files.reader(frame=None))
     if ".metrics." in dotted or ".losses." in dotted:
-        return metric if name.islower() else Layer
+        return metric if name.islower() else lambda call: meters.Meter()
     if name[0].isupper() or any(part in dotted for part in (".layers.", ".regularizers.")):
         return Layer
     return _function
@@ -251,6 +275,7 @@ LIBRARY = Library(
             partial(Stopper, saves=True),
         ),
         **each("saving.save_weights saving.load_weights", _as_method),
+        "GradientTape": Tape,
         "set_random_seed": numpy.seed,
         "load_model": takes("filepath as path", _load_model),
         "load_data": _dataset,

@@ -17,6 +17,7 @@ from leaklint.interpreter.core import (
     is_table,
     key_of,
 )
+from leaklint.interpreter.functions import Function
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import Seq, pair
 from leaklint.interpreter.signature import Signature
@@ -24,11 +25,11 @@ from leaklint.interpreter.values import Either, Unknown, text_of
 from leaklint.libraries import numpy
 from leaklint.libraries.common import each, first_argument, metric
 from leaklint.libraries.keras import Layer, from_folder
-from leaklint.libraries.learning import batches, splitting
+from leaklint.libraries.learning import batches, networks, splitting
 from leaklint.libraries.learning.kept_weights import weights_set_back
 from leaklint.libraries.learning.networks import Network, train_on
 from leaklint.libraries.learning.samples import Samples, features_and_target, samples
-from leaklint.libraries.roles import scoring
+from leaklint.libraries.roles import meters, scoring
 from leaklint.libraries.tables import cells, files, joining, methods, seeds, selecting, statistics
 from leaklint.libraries.tables.positions import Range
 from leaklint.libraries.tables.types import TENSOR, giving
@@ -54,6 +55,8 @@ class TorchNetwork(Network):
         self.whole = (None if self.fits else _network_around(call.run)) or self.whole
         network = self.whole or self
         data = batches.batch_in(call)
+        if data and network is _network_around(call.run):
+            data = batches.within_one_call(call.run, data, network.key)
         return Table(network.output_for(call.run, data, call.words(0))) if data else Scalar()
 
     def _has_no_layers(self) -> bool:
@@ -76,7 +79,9 @@ class TorchNetwork(Network):
             weights_set_back(call.run)
         if call.name == "state_dict":
             return copy.copy(self.whole or self)
-        if call.name in ("parameters", "named_parameters", "zero_grad", "__init__"):
+        if call.name in ("parameters", "named_parameters"):
+            return Scalar(frozenset([networks.WEIGHTS]))
+        if call.name in ("zero_grad", "__init__"):
             return Scalar()
         if self.module is None and call.name not in _MOVES and any(map(is_table, call.values)):
             # A method of a class that is not in sight, such as `generate`.
@@ -148,6 +153,19 @@ def backward(call: Call) -> Value:
 
 def _save(call: Call) -> Value:
     return files.save_weights(call, call.get("path"), call.get("value") or NONE)
+
+
+class Optimiser(Layer):
+    def __init__(self, call: Call) -> None:
+        super().__init__(call)
+        self.own |= {networks.WEIGHTS}
+
+    def method(self, call: Call) -> Value:
+        if call.name == "step":
+            if (closure := call.get(0, "closure")) and isinstance(closure, Function):
+                call.run.call(closure)
+            networks.step(call)
+        return Scalar()
 
 
 class Criterion(Value):
@@ -257,7 +275,11 @@ def _fallback(dotted: str) -> Handler | None:
         return takes("root as directory", from_folder)
     if ".datasets." in dotted:
         return _downloaded
-    if ".models." in dotted:
+    if ".optim." in dotted and "scheduler" not in dotted and name[0].isupper():
+        return Optimiser
+    if dotted.startswith("torchmetrics."):
+        return metric if name.islower() else lambda call: meters.Meter()
+    if ".models." in dotted and "__" not in dotted:
         return TorchNetwork
     if name[0].isupper() and ".nn." in dotted:
         return TorchLayer
@@ -265,7 +287,7 @@ def _fallback(dotted: str) -> Handler | None:
 
 
 LIBRARY = Library(
-    packages=("torch", "torchvision"),
+    packages=("torch", "torchvision", "torchmetrics"),
     aliases={"torch": "torch", "nn": "torch.nn"},
     fallback=_fallback,
     learns=True,
@@ -279,7 +301,10 @@ LIBRARY = Library(
         **dict.fromkeys(_MOVES, _moved),
         "numpy": methods.to_array,
     },
-    roles=each("parameters named_parameters state_dict load_state_dict train eval", _adopt),
+    roles={
+        **each("parameters named_parameters state_dict load_state_dict train eval", _adopt),
+        **dict.fromkeys(meters.ADDS, meters.adopt),
+    },
     protocols={"forward": _forward, "inherited __call__": _call_module},
     scalar_methods={"backward": backward},
     calls={
@@ -304,6 +329,7 @@ LIBRARY = Library(
         **each("svd svd_lowrank pca_lowrank", takes("input|A as table", statistics.of_argument)),
         **each("max min", takes("input as table, dim as axis", _extreme)),
         **each("zeros ones", takes("size as shape", giving(TENSOR, numpy.empty))),
+        **each("autograd.backward autograd.grad", backward),
         "arange": Range,
         "randperm": takes("n as x", giving(TENSOR, numpy.permutation)),
         "TensorDataset": lambda call: samples(call.using(Signature("X, y"))),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from leaklint.interpreter.core import NONE, Call, Const, Context, Scalar, Value
+from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.journal import State, Stateful, any_marks
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import Seq
@@ -37,6 +38,20 @@ class Trial(Scalar):
         return super().attribute(run, name)
 
 
+class _Suggestions(Scalar):
+    """The trial that an objective is given. It keeps what the objective notes on it."""
+
+    def __init__(self, marks: Marks, notes: Dict) -> None:
+        super().__init__(marks)
+        self.notes = notes
+
+    def method(self, call: Call) -> Value:
+        if call.name != "set_user_attr":
+            return super().method(call)
+        self.notes.put(call.get(0, "key") or NONE, call.get(1, "value") or NONE)
+        return NONE
+
+
 class Study(Stateful, Value):
     """A tuner, or its result. Its settings carry the choice, and all else the best score too."""
 
@@ -44,12 +59,12 @@ class Study(Stateful, Value):
     choice: State[Marks] = State(any_marks, NO_MARKS)
 
     def __init__(self, call: Call) -> None:
-        self.made = call
+        self.made, self.notes = call, Dict()
 
     def tune(self, call: Call, attempt: Callable[[Scalar], Value]) -> None:
         run = call.run
         with run.sweeping() as varies:
-            scores = list_marks(Score, attempt(Scalar(varies)).marks)
+            scores = list_marks(Score, attempt(_Suggestions(varies, self.notes)).marks)
         self._choose(call, scores)
 
     def _choose(self, call: Call, scores: list[Score]) -> None:
@@ -59,6 +74,8 @@ class Study(Stateful, Value):
             self.choice = choices.record(call.run, held_out, f"`{call.receiver_words}`")
 
     def attribute(self, run: Context, name: str) -> Value:
+        if name == "user_attrs" and self.notes.entries:
+            return self.notes.__copy__().marked(self.choice)
         if name in _SETTINGS:
             return Scalar(self.choice)
         if name in _NO_RESULT:

@@ -266,6 +266,8 @@ class Choose(Fact):
     """Whether the winner is returned to a caller that is not in sight, and may test it."""
     extreme: Extreme | None = None
     """Which end a `min` or a `max` took."""
+    stored: bool = False
+    """Whether the winner's weights are written to a file."""
     loaded_elsewhere: bool = False
     """Whether the winner's weights are stored, and another program of the project loads some."""
 

@@ -57,11 +57,14 @@ def check(trace: Trace) -> Iterator[Finding]:
         score = figure.score
         model = wording.quoted(score.train.title, "the model")
         rows = wording.quoted(wording.held_out_name(score.split, score), "the scored rows")
+        if figure.choose and figure.choose.scores[0].rounds and not figure.choose.scores[0].curve:
+            did, do = f"picked the best epoch of {model}", f"Pick the epoch of {model}"
+        else:
+            did, do = f"decided when {model} stopped training", f"Stop {model}"
         yield Finding(
-            figure.show.site,
-            f"this score comes from the same rows that decided when {model} stopped training",
-            f"Stop {model} on a validation part cut from its training rows, and keep {rows} for "
-            "the score",
+            figure.site,
+            f"this score comes from the same rows that {did}",
+            f"{do} on a validation part cut from its training rows, and keep {rows} for the score",
             "the score is reported here",
             figure.related,
             confidence="high" if score.certain else "medium",

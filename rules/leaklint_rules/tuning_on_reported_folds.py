@@ -68,7 +68,7 @@ def check(trace: Trace) -> Iterator[Finding]:
                 f"`{figure.score.train.title}` once on rows that played no part in the choice"
             )
         yield Finding(
-            figure.show.site,
+            figure.site,
             message,
             advice,
             "the winner's score is reported here",

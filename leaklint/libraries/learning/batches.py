@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from leaklint.interpreter.core import Call, Context, Scalar, Table, Value
+from collections.abc import Hashable
+
+from leaklint.interpreter.core import Call, Const, Context, Scalar, Table, Value
 from leaklint.interpreter.lists import Seq
 from leaklint.trace.data import Data
+from leaklint.trace.facts import Prediction
 from leaklint.trace.marks import source_columns
 from leaklint.trace.rows import Rows, Source, shares
 
@@ -22,7 +25,7 @@ def batch_in(call: Call) -> Data | None:
                 return _as_in_first_pass(run, data)
         if all(data.rows.source.id > loop.id for data in given):
             return _as_in_first_pass(run, loop.over.vector(frozenset()).as_table())
-    if not (given or call.values):
+    if not given and all(isinstance(value, Const) for value in call.values):
         return None
     return _as_in_first_pass(run, given[0] if given else run.rows_in(call.values[0]))
 
@@ -42,6 +45,15 @@ def _as_in_first_pass(run: Context, data: Data) -> Data:
     if run.second_pass and seen not in run.files and here in run.files:
         return data.on(run.rows_in(run.files[here]).rows)
     run.files[seen] = run.files[here] = Table(data)
+    return data
+
+
+def within_one_call(run: Context, data: Data, network: Hashable) -> Data:
+    """A network's own method feeds its layers positions and masks too, for the same batch."""
+    for last in run.trace.all(Prediction)[-1:] if run.loops else ():
+        made_since = min(last.id, data.rows.source.id) > run.loops[-1].id
+        if made_since and last.model.key == network:
+            return last.features
     return data
 
 

@@ -12,6 +12,9 @@ from leaklint.trace.data import Data
 from leaklint.trace.facts import Choose, Loss, Prediction, Score, Train
 from leaklint.trace.marks import Marks, list_marks, select_marks
 
+WEIGHTS = "weights"
+"""On a network's parameters, and on an optimiser that was given them."""
+
 
 class Network(Model):
     composable = False
@@ -39,7 +42,6 @@ class Network(Model):
     def output_for(self, run: Context, batch: Data, subject: str) -> Data:
         if self.train:
             batch = batches.apart_from_training(run, batch, self.train.features)
-        output = self.predict(run, batch._replace(single=False), subject)
         # An encoder's output is still in that of the head, so both are trained and scored.
         earlier = {
             found.model.key: found
@@ -47,7 +49,11 @@ class Network(Model):
             if found.features.rows == batch.rows and found.model.key != self.key
             if isinstance(run.described_by(found.model), Network)
         }
-        output = output.plus(frozenset(earlier.values()))
+        stages = frozenset(earlier.values())
+        # Networks that one loop trains together are one model, not a step and a model.
+        joint = {p for p in stages if not p.train or not p.train.rounds.isdisjoint(run.loops)}
+        features = batch.each(lambda marks: marks - joint) if joint else batch
+        output = self.predict(run, features._replace(single=False), subject).plus(stages)
         return output._replace(single=batch.single, turn=batch.turn)
 
     def update(self, call: Call, rows: Data, target: Data | None, subject: str) -> None:
@@ -82,6 +88,14 @@ def train_on(call: Call, marks: Marks) -> None:
     for prediction, labels in fed or [(found, None) for found in _latest_output(run)]:
         if isinstance(network := run.described_by(prediction.model), Network):
             network.update(call, prediction.features, labels, prediction.subject)
+
+
+def step(call: Call) -> None:
+    """An optimiser moves the weights, where no `backward` was in sight."""
+    run = call.run
+    for found in _latest_output(run):
+        if found.train is None or found.train.rounds.isdisjoint(run.loops):
+            train_on(call, select_marks(Loss, call.marks))
 
 
 def _latest_output(run: Context) -> list[Prediction]:

@@ -23,8 +23,10 @@ from leaklint.interpreter.signature import Signature
 from leaklint.interpreter.values import Slice
 from leaklint.libraries.tables import selecting, shapes
 from leaklint.trace.data import Data
+from leaklint.trace.facts import Learn
 from leaklint.trace.kinds import ValueKind
-from leaklint.trace.marks import select_marks
+from leaklint.trace.marks import list_marks, select_marks
+from leaklint.trace.node import Node
 from leaklint.trace.table_facts import Timing
 
 
@@ -94,7 +96,8 @@ def features_and_target(
     if isinstance(value, Instance) and value.cls.find("__getitem__"):
         counter = Scalar()
         counter.slides, counter.offset = True, 0
-        value = _one_sample(value.item(run, counter))
+        made_before = Node().id
+        value = _one_sample(value.item(run, counter), made_before)
     if isinstance(value, Samples):
         return value.features, value.target
     if labels is None and (both := _as_pair(value)):
@@ -121,11 +124,15 @@ def _as_pair(value: Value) -> tuple[Value, Value] | None:
     return None
 
 
-def _one_sample(value: Value) -> Value:
+def _one_sample(value: Value, made_before: int) -> Value:
     """What a dataset's `__getitem__` returns, as all of its rows."""
     parts = value.contents if isinstance(value, Dict) else list(value.children()) or [value]
     found = [data._replace(single=False) for part in parts if (data := part.as_data())]
     if not found:
         return value
+    # A file that is read for one sample has rows of its own, such as the points of a cloud.
+    own = {f for f in list_marks(Learn, found[0].marks) if f.rows.source.id > made_before}
+    if own:
+        found[0] = found[0].each(lambda marks: marks - own)
     features = found[0].on(found[0].rows, select_marks(Timing, found[0].marks))
     return Samples(features, found[-1] if len(found) > 1 else None)

@@ -104,7 +104,9 @@ def measure(run: Context, values: Sequence[Value], curve: Curve | None = None) -
     # After a choice it may be the test. In a training loop it is part of a network's score.
     chosen_in = (loop for choose in run.trace.all(Choose) for loop in choose.scores[0].rounds)
     may_test = run.trace.count(Choose) and not any(loop.running for loop in chosen_in)
-    if not (curve or has_mark(Varies, marks) or may_test):
+    given = values[0].as_data()
+    may_test = may_test and not (given and given.rows.source.assumed)
+    if not (curve or has_mark((Varies, Choose), marks) or may_test):
         return NO_MARKS
     if UNSEEN_MODEL not in run.files:
         run.files[UNSEEN_MODEL] = Scalar(frozenset([stored_fit(run, Value(), "the model")]))

@@ -28,7 +28,7 @@ from leaklint.libraries.tables import shapes, time
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Choose, Read, Write
 from leaklint.trace.kinds import TimeKind
-from leaklint.trace.marks import ANY, NO_MARKS, select_marks
+from leaklint.trace.marks import ANY, NO_MARKS, list_marks, select_marks
 from leaklint.trace.table_facts import Timing
 
 _WHOLE_TABLE = re.compile(
@@ -130,6 +130,8 @@ def remember(call: Call, path: Value | None, value: Value) -> Value:
 def save_weights(call: Call, path: Value | None, value: Value) -> Value:
     if chosen := select_marks(Choose, call.run.condition):
         call.run.files[links.CHECKPOINT] = Scalar(chosen)
+        for choose in list_marks(Choose, chosen):
+            choose.stored = True
     return remember(call, path, value)
 
 

@@ -89,6 +89,9 @@ def at_positions(run: Context, data: Data, index: Data) -> Data:
     rows = data.rows.without(index.rows) if index.inverse else data.rows.at(index.rows)
     if rows is None:
         return take(run, data, Side(run.cut(CutKind.CONDITION, index.rows), 0))
+    if rows == data.rows != index.rows and not index.single and has_mark(Prediction, data.marks):
+        # A graph's outputs for all nodes, at positions of which nothing is known.
+        return take(run, data, Side(run.cut(CutKind.CONDITION, index.rows), 1))
     for side in rows.sides:
         side.cut.note_taken(side.number)
     orders = [o for o in list_marks(Reorder, index.history) if o not in data.history]

@@ -10,7 +10,7 @@ import ast
 import re
 from enum import Enum
 
-from leaklint.api import CutKind, Score, Show, Trace, list_marks, source_columns
+from leaklint.api import CutKind, Score, Show, Site, Trace, list_marks, source_columns
 
 
 class Purpose(Enum):
@@ -39,8 +39,27 @@ def _named_by(score: Score) -> list[str]:
 def _printed_with(show: Show | None, alone: Score | None = None) -> list[str]:
     if show is None or (alone and any(s.rows != alone.rows for s in list_marks(Score, show.marks))):
         return []
-    constants = (node for node in ast.walk(show.site.node) if isinstance(node, ast.Constant))
-    return [node.value for node in constants if isinstance(node.value, str)]
+    return _words_in(shown_at(show))
+
+
+def _words_in(site: Site) -> list[str]:
+    texts = (node.value for node in ast.walk(site.node) if isinstance(node, ast.Constant))
+    return [text for text in texts if isinstance(text, str) and any(map(str.isalpha, text))]
+
+
+def shown_at(show: Show) -> Site:
+    """Where a helper only passes a message on, as `log(text)` does, the line that words it."""
+    site = show.site
+    is_call = isinstance(site.statement, ast.Expr) and not _words_in(site)
+    caller = site.caller if is_call else None
+    if caller and isinstance(caller.node, ast.Call) and _words_in(caller):
+        inside = (caller in _callers(score.site) for score in list_marks(Score, show.marks))
+        return site if any(inside) else caller
+    return site
+
+
+def _callers(site: Site) -> list[Site]:
+    return [site.caller, *_callers(site.caller)] if site.caller else []
 
 
 def is_inner_part(inner: Score, outer: Score) -> bool:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from leaklint.api import (
     ChoiceKind,
     Choose,
+    Curve,
     CutKind,
     Extreme,
     Overlap,
@@ -27,7 +28,7 @@ from leaklint.api import (
     shares,
 )
 from leaklint_rules.queries.evaluations import first_of_each
-from leaklint_rules.queries.parts import Purpose, is_inner_part, purpose_of
+from leaklint_rules.queries.parts import Purpose, is_inner_part, purpose_of, shown_at
 from leaklint_rules.queries.scores import Scores
 
 
@@ -42,6 +43,11 @@ class Reported:
     choose: Choose | None
     score: Score
     show: Show
+    log: Site | None = None
+
+    @property
+    def site(self) -> Site:
+        return shown_at(self.show)
 
     @property
     def kind(self) -> ChoiceKind:
@@ -59,12 +65,14 @@ class Reported:
         watched = self.choose.scores[0] if self.choose else None
         if watched and watched.kind == ScoreKind.MONITORED and watched.site != self.chosen_at:
             places.append((watched.site, "the rows that choose are given here"))
-        if self.score.site.statement not in (self.show.site.statement, self.chosen_at.statement):
+        if self.score.site.statement not in (self.site.statement, self.chosen_at.statement):
             places.append((self.score.site, "the same rows are scored here"))
+        if self.log and self.log.node is not self.site.node:
+            places.append((self.log, "each round's score is shown here"))
         split = self.score.split
         if split and split.site.statement not in {site.statement for site, _ in places}:
             places.append((split.site, "the rows are split here"))
-        return tuple(place for place in places if place[0].node is not self.show.site.node)
+        return tuple(place for place in places if place[0].node is not self.site.node)
 
 
 def reported_choices(trace: Trace, kind: ChoiceKind) -> list[Reported]:
@@ -79,13 +87,20 @@ def _reported(trace: Trace) -> list[Reported]:
             figure = _best_figure(trace, choose)
             if figure is None or _confirmed(trace, figure, choose):
                 continue
-            found[choose.site.node] = figure
+            log = trace.shown(choose.scores[0]) if choose.scores[0].rounds else None
+            found[choose.site.node] = replace(figure, log=shown_at(log) if log else None)
         chosen.update(choose.scores)
     for figure in _retyped_winners(trace, chosen):
         found.setdefault(figure.chosen_at.node, figure)
     # A setting is chosen over whole runs, so it comes before the round that each run stopped at.
-    figures = sorted(found.values(), key=lambda figure: figure.kind != ChoiceKind.SETTING)
-    return first_of_each(first_of_each(figures, lambda figure: figure.show.site.node), _cause)
+    figures = sorted(found.values(), key=lambda f: (f.kind != ChoiceKind.SETTING, f.is_in_log))
+    return first_of_each(first_of_each(figures, _figure_at), _cause)
+
+
+def _figure_at(figure: Reported) -> Hashable:
+    """A threshold is picked for a finished model, so it is another mistake than one in training."""
+    curve = figure.choose.scores[0].curve if figure.choose else None
+    return figure.site.node, curve == Curve.THRESHOLDS
 
 
 def _cause(figure: Reported) -> Hashable:
@@ -100,9 +115,21 @@ def _best_figure(trace: Trace, choose: Choose) -> Reported | None:
     """The result after a training loop says more than the best so far in its log."""
     figures = _figures(trace, choose)
     first = next(figures, None)
-    if first is None or not first.is_in_log:
+    if first is None:
+        return _test_score_in_log(trace, choose)
+    if not first.is_in_log:
         return first
     return next((figure for figure in figures if not figure.is_in_log), first)
+
+
+def _test_score_in_log(trace: Trace, choose: Choose) -> Reported | None:
+    """Where the test rows pick the weights that are kept, the log holds the winner's result."""
+    score = choose.scores[0]
+    show = trace.shown(score)
+    takes_effect = choose.stored or choose in score.train.settings
+    if show and score.rounds and takes_effect and purpose_of(trace, score) is Purpose.TEST:
+        return Reported(choose.site, choose, score, show)
+    return None
 
 
 def _depends(score: Score, choose: Choose) -> bool:
@@ -176,6 +203,8 @@ def _vouches(trace: Trace, score: Score, choose: Choose | None) -> bool:
         return False
     # What stored weights were trained on is not known, so they may be the winner's.
     stored = score.train.stored or choose.scores[0].train.stored
+    if stored and purpose_of(trace, choose.scores[0]) is Purpose.TEST:
+        return False
     same_task = stored or any(
         score.train.rows.sources & s.train.rows.sources for s in choose.scores
     )
