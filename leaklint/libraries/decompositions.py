@@ -1,4 +1,4 @@
-"""Libraries that take a whole series apart: empirical and variational modes, and wavelets."""
+"""Libraries that take a whole series apart into modes or wavelets, or smooth it."""
 
 from __future__ import annotations
 
@@ -43,6 +43,26 @@ MODES = Library(
         "VMD": takes("f as table", two_sided(lambda s: pair(Components(s), Scalar(), Scalar()))),
         "EWT1D": takes(
             "f as table", two_sided(lambda s: pair(filters.side_by_side(s), Scalar(), Scalar()))
+        ),
+    },
+)
+
+
+class Kalman(Value):
+    def method(self, call: Call) -> Value:
+        if call.name not in ("smooth", "filter"):
+            return self
+        estimate = filters.smoothed if call.name == "smooth" else filters.one_sided
+        return pair(takes("X as table", estimate)(call), Scalar())
+
+
+SMOOTHERS = Library(
+    packages=("pykalman", "skimage"),
+    calls={
+        **each("KalmanFilter UnscentedKalmanFilter", lambda call: Kalman()),
+        **each(
+            "denoise_wavelet denoise_tv_chambolle",
+            takes("image as table", filters.along_every_axis),
         ),
     },
 )

@@ -42,7 +42,7 @@ from leaklint.libraries.tables.storing import blank
 from leaklint.libraries.tables.types import ARRAY, changing_rows, giving
 from leaklint.trace.data import UNKNOWN_TYPE, Data
 from leaklint.trace.facts import Learn, Part, Prediction, Score, Seed, Split
-from leaklint.trace.kinds import Content, GuessKind, RowEffect, TimeKind
+from leaklint.trace.kinds import Content, GuessKind, LearnKind, RowEffect, TimeKind
 from leaklint.trace.marks import (
     NOISE,
     Marks,
@@ -237,7 +237,22 @@ def _difference(call: Call) -> Value:
 
 
 def _running(call: Call) -> Value:
-    return time.running(call) if _down_the_rows(call) else methods.same(call)
+    return time.running(call.with_args()) if _down_the_rows(call) else methods.same(call)
+
+
+def _unique(call: Call) -> Value:
+    extras: dict[str, Handler] = {
+        "return_index": nothing,
+        "return_inverse": statistics.whole_column("the list of categories", LearnKind.CATEGORIES),
+        "return_counts": lambda call: Scalar(statistics.value_counts(call).marks),
+    }
+    wanted = [make(call) for flag, make in extras.items() if call.const(flag) is True]
+    return pair(methods.unique(call), *wanted) if wanted else methods.unique(call)
+
+
+def _covariance(call: Call) -> Value:
+    """NumPy takes each row for a variable, so `np.cov(X.T)` pools the samples."""
+    return statistics.statistic(call.to(Table(call.table.data._replace(transposed=False))))
 
 
 def _histogram(call: Call) -> Value:
@@ -358,7 +373,7 @@ CALLS: dict[str, Handler] = {
     "lstsq": takes("a, b as table", fitted_line),
     "apply_along_axis": takes("func1d as func, axis, arr as table", _along_axis),
     "reshape": _arrays("a", _on_first(shapes.reshape)),
-    "unique": _arrays("ar", _on_first(methods.unique)),
+    "unique": _arrays("ar, return_index, return_inverse, return_counts", _on_first(_unique)),
     "isnan": takes("x", _on_first(cells.is_missing)),
     **each("isin in1d", _arrays("element, test_elements as values", _on_first(cells.is_in))),
     "take": takes("a, indices, axis", _on_first(methods.take_rows)),
@@ -377,7 +392,7 @@ CALLS: dict[str, Handler] = {
     "sliding_window_view": _arrays("x", windows),
     **each(_REDUCTIONS, takes("a as table, axis", statistics.of_argument)),
     **each(_QUANTILES, takes("a as table, q, axis", statistics.of_argument)),
-    **each("corrcoef cov", takes("x|m as table, y as other", statistics.of_argument)),
+    **each("corrcoef cov", takes("x|m as table, y as other", statistics.as_function(_covariance))),
     **each("bincount svd svdvals", takes("x|a as table", statistics.of_argument)),
     **each("size shape ndim iinfo finfo dtype issubdtype set_printoptions eye", nothing),
     "load": takes("file as path", files.reader(frame=None)),

@@ -149,7 +149,7 @@ METHODS: dict[str, Handler] = {
     "shift": takes("periods=1, freq, axis", time.shift),
     "diff": takes("periods=1, axis", time.difference),
     "pct_change": takes("periods=1", time.difference),
-    **each("cumsum cumcount cummax cummin cumprod", time.running),
+    **each("cumsum cumcount cummax cummin cumprod", takes("axis", time.running)),
     "rolling": takes("window, min_periods, center, *, closed", time.rolling),
     **each("expanding ewm", time.expanding),
     "resample": lambda call: time.Resampled(call.table.data),

@@ -71,8 +71,8 @@ def _over(call: Call) -> Value:
 
 
 def _affixed(call: Call) -> Value:
-    """`.name.suffix("_mean")`."""
-    text = text_of(call.get(0, call.name) or Scalar())
+    """`.name.suffix("_mean")`. What `.name.map` makes of a name is not known."""
+    text = text_of(call.get(0, call.name) or Scalar()).replace(ANY, f"_{ANY}")
     affixes = (text, "") if call.name == "prefix" else ("", text)
     return replace(expressions.receiver(call), affixes=affixes)
 
@@ -354,7 +354,7 @@ OWN_METHODS: dict[str, Handler] = {
     **each("get_columns iter_columns", methods.by_rows(lambda data: Table(data.some_column()))),
     # Rows
     **each("filter remove", _filter),
-    "join": takes("other as right, on, how='inner', *, right_on, suffix as rsuffix", joining.merge),
+    "join": takes("other as right, on, how='inner', *, right_on, suffix as rsuffix", methods.join),
     "join_where": takes("other as right", joining.merge),
     "merge_sorted": takes("other", joining.append),
     **each("extend append", takes("other", _changing(joining.append))),
@@ -389,7 +389,7 @@ OWN_METHODS: dict[str, Handler] = {
 
 EXPRESSION_METHODS: dict[str, Handler] = {
     "alias": expressions.alias,
-    **each("prefix suffix", _affixed),
+    **each("prefix suffix map", _affixed),
     **each("keep to_lowercase to_uppercase as_expr", expressions.receiver),
     "over": _over,
     "exclude": _excluding,

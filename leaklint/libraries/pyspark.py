@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from leaklint.interpreter.core import NONE, Call, Context, Handler, Scalar, Table, Value
-from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import Seq, strings
 from leaklint.libraries import pyspark_functions
@@ -30,7 +29,6 @@ from leaklint.libraries.tables.cells import in_place
 from leaklint.libraries.tables.storing import with_column
 from leaklint.libraries.tables.types import PANDAS, SPARK, giving
 from leaklint.trace.data import Data
-from leaklint.trace.kinds import RowEffect
 from leaklint.trace.marks import NOISE
 
 _READ = takes("path", giving(SPARK, files.read_table))
@@ -100,11 +98,20 @@ def _sort(call: Call) -> Value:
 
 
 def _aggregate(call: Call) -> Value:
-    """`agg({"age": "mean"})` or `agg(F.mean("age"))`, of the whole table."""
-    spec = call.get(0)
-    if not isinstance(spec, Dict):
-        return _SELECT(call)
-    return statistics.statistic(call.with_args().to(Table(call.table.data.select(spec.named))))
+    return _SELECT(call.with_args(*pyspark_functions.statistics_in(call)))
+
+
+@dataclass(eq=False)
+class GroupedData(Value):
+    grouped: Value
+
+    def method(self, call: Call) -> Value:
+        if call.name == "pivot":
+            return self
+        if call.name.startswith("apply"):
+            return self.grouped.method(call.to(self.grouped, "apply"))
+        wanted = pyspark_functions.statistics_in(call)
+        return self.grouped.method(call.with_args(*wanted).to(self.grouped, "agg"))
 
 
 def _of_named_columns(name: str) -> Handler:
@@ -127,14 +134,6 @@ def _fill(call: Call) -> Data:
     return data
 
 
-def _others(call: Call) -> Value:
-    """`subtract`: the rows that are not in another table."""
-    data, other = call.table.data, call.data("other")
-    if other is None:
-        return Table(data.after(call.run.site, RowEffect.FILTERED))
-    return Table(selecting.at_positions(call.run, data, other._replace(inverse=True)))
-
-
 def _drop(call: Call) -> Value:
     """`drop("a")`, or with no names `na.drop()`."""
     if not call.args or call.const(0) in ("any", "all"):
@@ -150,7 +149,7 @@ METHODS: dict[str, Handler] = {
     "selectExpr": _select_sql,
     "withColumnRenamed": takes("existing as mapper, new as new_name", in_place(shapes.rename)),
     "withColumnsRenamed": takes("colsMap as mapper", in_place(shapes.rename)),
-    "groupBy": methods.by_keys(groups.group_by),
+    "groupBy": lambda call: GroupedData(methods.by_keys(groups.group_by)(call)),
     **each("union unionAll unionByName", takes("other", joining.append)),
     "orderBy": _sort,
     "randomSplit": takes("weights as sizes, seed", splitting.random_split),
@@ -172,9 +171,9 @@ OWN_METHODS: dict[str, Handler] = {
     **each("filter where", takes("condition", _filter)),
     "drop": _drop,
     "fillna": METHODS["fill"],
-    "join": takes("other as right, on, how", joining.merge),
-    "crossJoin": takes("other as right", joining.merge),
-    **each("subtract exceptAll", takes("other", _others)),
+    "join": takes("other as right, on, how", methods.join),
+    "crossJoin": takes("other as right", methods.join),
+    **each("subtract exceptAll", takes("other as right", methods.other_rows)),
     "limit": takes("num as n", shapes.head),
     "sample": takes("withReplacement as replace, fraction, seed", shapes.sample),
     "distinct": in_place(cells.drop_some_rows),

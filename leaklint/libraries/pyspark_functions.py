@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from leaklint.interpreter.core import NONE, Call, Const, Context, Handler, Table, Value
-from leaklint.interpreter.functions import Native
+from leaklint.interpreter.dicts import Dict
+from leaklint.interpreter.functions import Native, Reference
 from leaklint.interpreter.library import takes
+from leaklint.interpreter.values import text_of
 from leaklint.libraries.common import each
 from leaklint.libraries.tables import column_expressions as expressions
 from leaklint.libraries.tables import groups, methods, statistics, strings_as_code, time
@@ -45,6 +47,8 @@ class WindowSpec(Value):
 
 
 def _end_of_frame(value: Value | None, otherwise: int) -> tuple[int, bool]:
+    if isinstance(value, Reference) and value.dotted == "sys.maxsize":
+        return time.FAR, True
     rows, known = time.distance(value, otherwise)
     return max(-time.FAR, min(rows, time.FAR)) if known else otherwise, known
 
@@ -95,7 +99,9 @@ def _aggregate(handler: Handler, *, reads_values: bool = True) -> Handler:
         operand = _first_column(call) if reads_values else _made_up(call)
         whole = _applying(handler)(call.with_args(operand))
         assert isinstance(whole, Expression)
-        return Aggregate(whole.compute, SPARK, name=call.name, operand=operand)
+        function = "avg" if call.name == "mean" else call.name
+        name = f"{function}({expressions.name_in(call.get(0, 'col'))})"
+        return Aggregate(whole.compute, SPARK, name=name, operand=operand)
 
     return handle
 
@@ -214,6 +220,23 @@ CONSTANTS: dict[str, Value] = {
         ("unboundedFollowing", time.FAR),
     ]
 }
+
+
+def statistics_in(call: Call) -> list[Value]:
+    """What `agg({"age": "max"})`, `max("age")` or `count()` asks for, named as Spark names it."""
+    run, spec = call.run, call.get(0)
+    if call.name == "count":
+        return [replace(expressions.receiver(call.to(_FUNCTIONS["count"](call))), name="count")]
+    if isinstance(spec, Dict):
+        wanted = [(text_of(function), key) for key, function in spec.entries.values()]
+    elif call.name == "agg":
+        return list(call.args)
+    else:
+        wanted = [(call.name, key) for key in call.args or [Const("*")]]
+    return [
+        _FUNCTIONS.get(name, _FUNCTIONS["mean"])(Call(run, name, [key], node=call.node))
+        for name, key in wanted
+    ]
 
 
 def other_function(dotted: str) -> Handler | None:

@@ -137,6 +137,7 @@ LIBRARY = Library(
         "TargetEncoder": _with_label(sklearn.TARGET_ENCODER),
         "VarianceThresholdSelector": replace(sklearn.SELECTOR, supervised=False),
         **each("KMeans BisectingKMeans GaussianMixture LDA", Clustering),
+        "VectorAssembler": sklearn.STATELESS,
         "RFormula": lambda call: Formula(call, sklearn.CATEGORIES),
         "Imputer": sklearn.IMPUTER,
         **each("PCA Word2Vec", sklearn.PROJECTION),

@@ -107,6 +107,7 @@ LIBRARY = Library(
         "lstsq": takes("a, b as table", numpy.fitted_line),
         "linregress": takes("x, y as table", numpy.fitted_line),
         **each("theilslopes siegelslopes", takes("y as table", numpy.fitted_line)),
+        "norm.fit": takes("data as table", statistics.of_argument),
         "binned_statistic": takes("x, values as table", _fitted),
         "estimated_cdf": takes("x as table, y as scores", _against_other_rows),
         "kmeans": takes("obs as table", _fitted),
@@ -133,7 +134,7 @@ LIBRARY = Library(
         ),
         "coo_matrix": takes("arg1 as data", giving(UNKNOWN_TYPE, numpy.array)),
         **each("loadmat load_npz", takes("file_name|file as path", files.reader(frame=None))),
-        **each("norm.fit probplot stats.uniform stats.randint loguniform", nothing),
+        **each("probplot stats.uniform stats.randint loguniform", nothing),
     },
     table_methods={
         **each("tocsr tocsc", giving(SPARSE, methods.same)),

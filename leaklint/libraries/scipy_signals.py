@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-from leaklint.interpreter.core import Call, Const, Handler, Value
+from leaklint.interpreter.core import Call, Handler, Value
 from leaklint.interpreter.library import Library, takes
 from leaklint.libraries.common import each
 from leaklint.libraries.tables import filters, methods, time
 from leaklint.libraries.tables.filters import one_sided, smoothed
-
-
-def _along_every_axis(call: Call) -> Value:
-    """A filter for images. Only for a single column is it sure that it reads other samples."""
-    return smoothed(call.with_args(table=call.get("table") or Const(None), axis=Const(-1)))
 
 
 def _placed(handler: Handler) -> Handler:
@@ -42,7 +37,7 @@ _SIGNAL: dict[str, Handler] = {
     "decimate": takes("x as table, q, n, ftype, axis=-1, zero_phase", _decimate),
     **each(
         "medfilt wiener order_filter cspline1d qspline1d symiirorder1 symiirorder2",
-        takes("volume|im|a|signal|input as table", _along_every_axis),
+        takes("volume|im|a|signal|input as table", filters.along_every_axis),
     ),
     **each(
         "convolve correlate fftconvolve oaconvolve",
@@ -61,7 +56,7 @@ _IMAGE: dict[str, Handler] = {
         "percentile_filter rank_filter generic_filter generic_filter1d vectorized_filter convolve "
         "correlate spline_filter gaussian_laplace gaussian_gradient_magnitude laplace grey_opening "
         "grey_closing grey_dilation grey_erosion",
-        takes("input as table", _placed(_along_every_axis)),
+        takes("input as table", _placed(filters.along_every_axis)),
     ),
     "shift": takes(
         "input as table, shift as periods",
@@ -77,6 +72,10 @@ LIBRARY = Library(
         **_in("signal", _SIGNAL),
         **_in("ndimage", _IMAGE),
         **_in("ndimage.filters", _IMAGE),
+        **each(
+            "UnivariateSpline LSQUnivariateSpline make_smoothing_spline make_lsq_spline",
+            takes("x, y as table", filters.two_sided(filters.Decomposition)),
+        ),
         "interpolation.shift": _IMAGE["shift"],
         **each("fft rfft hfft", takes("x as table, n, axis=-1", filters.transformed)),
         **each("ifft irfft ihfft", takes("x as table, n, axis=-1", smoothed)),

@@ -243,6 +243,10 @@ def _extreme(call: Call) -> Value:
     return pair(result, result) if call.get("axis") and isinstance(result, Table) else result
 
 
+def _norm(call: Call) -> Value:
+    return numpy.norm(call.with_args(table=call.table, axis=call.get("axis") or NONE))
+
+
 def _two_statistics(call: Call) -> Value:
     return pair(*[statistics.of_argument(call)] * 2)
 
@@ -325,6 +329,10 @@ LIBRARY = Library(
         **each(
             "quantile nanquantile", takes("input as table, q, dim as axis", statistics.of_argument)
         ),
+        "norm": takes("input|A as table, p|ord, dim as axis", numpy.norm),
+        "functional.normalize": takes(
+            "input as table, p, dim as axis=1", statistics.whole_column("the norm of each column")
+        ),
         **each("std_mean var_mean aminmax", takes("input as table, dim as axis", _two_statistics)),
         **each("svd svd_lowrank pca_lowrank", takes("input|A as table", statistics.of_argument)),
         **each("max min", takes("input as table, dim as axis", _extreme)),
@@ -343,3 +351,7 @@ LIBRARY = Library(
         "load": takes("f as path", files.reader(frame=None)),
     },
 )
+OWN = Library(
+    packages=("torch",), table_methods={"norm": takes("p, dim as axis", _norm)}, lends_methods=False
+)
+"""A network has layers of this name, so it shows no tensor."""

@@ -119,6 +119,7 @@ CASES = [
         LL101 kinds=col("item").n_unique().over(col("town"))
         LL101 col("rain") - shop.select(col("rain").mean()).item()
         LL102 col("sold", "rain").mean().over("town").name.prefix("town_")
+        LL102 col("sold").mean().over("town").name.map(lambda name: name + "_usual")
         LL102 usual=pl.mean("sold").over(["town", "item"])
         LL401 total=pl.sum_horizontal("sold", "returned")
         LL401 good=pl.when(col("sold") > 9).then(1).otherwise(0)
@@ -217,6 +218,10 @@ CASES = [
         LL402 select("*", F.lead("rain").over(days).alias("made"))
         LL101 fillna(shop.select(F.avg("made")).collect()[0][0], subset=["made"])
         LL102 join(shop.groupBy("town").agg(F.avg("sold").alias("made")), "town")
+        LL102 join(shop.groupBy("town").mean("sold"), "town").withColumn("made", F.col("avg(sold)"))
+        LL101 join(shop.groupBy("town").count().withColumnRenamed("count", "made"), "town")
+        LL101 crossJoin(shop.agg(F.max("rain").alias("made")))
+        -     crossJoin(shop.agg(F.max("rain").alias("top"))).withColumn("made", F.col("rain"))
         """,
     ),
     *table(
@@ -259,6 +264,18 @@ CASES = [
         LL101 sm.PCA(shop[["rain", "wind"]], 1).factors
         LL101 torch.tensor(rain) / torch.std_mean(torch.tensor(rain), dim=0)[0]
         LL101 torch.tensor(rain).clamp(max=torch.quantile(torch.tensor(rain), 0.9))
+        LL101 shop.eval("rain / rain.max()")
+        LL101 rain - np.polyval(np.polyfit(days, rain, 1), days)
+        LL101 shop[["rain", "wind"]] @ np.linalg.eigh(np.cov(shop[["rain", "wind"]].T))[1][0]
+        LL101 rain - stats.norm.fit(rain)[0]
+        LL101 np.unique(rain, return_counts=True)[1][codes]
+        LL101 torch.nn.functional.normalize(torch.tensor(rain), dim=0)
+        LL101 rain / torch.tensor(rain).norm(dim=0)
+        -     torch.nn.functional.normalize(torch.tensor(shop[["rain", "wind"]].values))[:, 0]
+        -     shop["rain"].rolling(9).apply(lambda last: np.polyfit(range(9), last, 1)[0])
+        -     shop[["rain", "wind"]].sort_index(ascending=False).cumsum(axis=1)["wind"]
+        LL402 shop[["rain", "wind"]].apply(lambda column: signal.medfilt(column))["rain"]
+        LL402 scipy.interpolate.UnivariateSpline(days, rain, s=9)(days)
         LL102 pd.col("sold").groupby(pd.col("town")).transform("mean")
         LL401 pd.col("sold") * 2
         LL402 pd.col("rain").shift(-1)
@@ -307,6 +324,7 @@ CASES = [
         -     smf.ols("np.log(sold) ~ C(town) * stock - 1", fitting).fit().predict(checking)
         -     smf.ols("sold ~ " + "+".join(["town", "stock"]), fitting).fit().predict(checking)
         -     smf.ols("sold ~ bs(stock, df=4)", fitting).fit().predict(exog=checking)
+        -     smf.ols("sold ~ stock + share - share", fitting).fit().predict(checking)
         LL101 smf.rlm("sold ~ I(filled ** 2)", data=fitting).fit().predict(checking)
         LL101 smf.gee("sold ~ filled", "town", fitting).fit().predict(checking)
         LL401 sm.GLM.from_formula("sold ~ Q('share')", fitting).fit().predict(checking)

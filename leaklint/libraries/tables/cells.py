@@ -224,13 +224,13 @@ def apply(call: Call) -> Value:
     keywords = {k: v for k, v in call.kwargs.items() if k not in _APPLY_OPTIONS}
     single = data.single or not (by_column or (call.name == "transform" and data.series))
     turn = Varies(run.site)
-    argument = Table(data.one_at_a_time(turn) if single else data)
+    argument = Table(data.one_at_a_time(turn) if single else data._replace(by_column=True))
     result = run.call(mapper, argument, *(extra.children() if extra else ()), **keywords)
     turn.running = False
     if is_table(result):
         if result.data.rows.sources == data.rows.sources and not (by_row and result.data.series):
             changed = result.data.on(data.rows)._replace(
-                single=data.single, turn=data.turn, positions=False
+                single=data.single, turn=data.turn, positions=False, by_column=data.by_column
             )
             changed = changed._replace(certain=data.certain, guesses=data.guesses, exact=data.exact)
             return Table(changed._replace(type=data.type, row_order=data.row_order))

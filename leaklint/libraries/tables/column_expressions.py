@@ -5,7 +5,7 @@ polars, Spark and pandas each have them. An expression has the methods of its li
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from leaklint.interpreter.core import (
@@ -31,6 +31,7 @@ from leaklint.trace.marks import (
     ANY,
     NO_MARKS,
     Flag,
+    Marks,
     Origin,
     has_mark,
     list_marks,
@@ -307,11 +308,39 @@ def _stored_in(call: Call, kind: TableType, into: Data) -> Data:
     run, source = call.run, call.table.data
     for name, value in _outputs(call):
         into = _store(run, source, into, name, _as_expression(run, kind, value))
-    return into._replace(type=kind, frame=True)
+    # Several libraries have a `select`, so only an expression tells whose table this is.
+    kinds = (value.type for _, value in _outputs(call) if isinstance(value, Expression))
+    return into._replace(type=next(kinds, source.type), frame=True)
 
 
 def with_columns(kind: TableType) -> Handler:
     return lambda call: Table(_stored_in(call, kind, call.table.data))
+
+
+class Summary(Scalar):
+    """One row of statistics. Used as a whole, it must not mix the columns that they read."""
+
+    def __init__(self, columns: Mapping[str, Marks]) -> None:
+        self.columns = columns
+        marks = NO_MARKS.union(*self.columns.values())
+        super().__init__(marks if len(columns) == 1 else remove_marks(Origin, marks))
+
+    def attribute(self, run: Context, name: str) -> Value:
+        return Scalar(self.columns.get(name, self.own))
+
+    def item(self, run: Context, key: Value) -> Value:
+        return self.attribute(run, key.text) if isinstance(key, Scalar) and key.text else self
+
+    def method(self, call: Call) -> Value:
+        return self if call.name in ("collect", "first", "head") else super().method(call)
+
+
+def _summarised(call: Call) -> dict[str, Marks]:
+    found: dict[str, Marks] = {}
+    for name, value in _outputs(call):
+        key = name or (value.name if isinstance(value, Expression) else None) or ANY
+        found[key] = found.get(key, NO_MARKS) | evaluated(value, call.table.data).marks
+    return found
 
 
 def select(kind: TableType) -> Handler:
@@ -323,9 +352,7 @@ def select(kind: TableType) -> Handler:
         if values and all(
             isinstance(v, Scalar) and has_mark((Learn, Score), v.marks) for v in values
         ):
-            # One row of statistics, which are later used one by one, must not mix their columns.
-            marks = NO_MARKS.union(*(value.marks for value in values))
-            return Scalar(marks if len(values) == 1 else remove_marks(Origin, marks))
+            return Summary(_summarised(call))
         return Table(_stored_in(call, kind, source.select(()))._replace(chosen_at=run.site))
 
     return handle

@@ -42,7 +42,7 @@ def _runs_down_the_rows(data: Data, axis: Value | None) -> bool:
     """Along its last axis, a table of spectra or recordings is filtered within each sample."""
     if data.single:
         return False
-    if data.series or (data.rest is None and len(data.columns) == 1):
+    if data.series or data.by_column or (data.rest is None and len(data.columns) == 1):
         return True
     return statistics.across_rows(axis) != data.transposed
 
@@ -77,6 +77,11 @@ def two_sided(shape: Shape = Table, content: Content = Content.VALUES) -> Handle
 
 smoothed = two_sided()
 transformed = two_sided(content=Content.COEFFICIENTS)
+
+
+def along_every_axis(call: Call) -> Value:
+    """A filter for images. Only for a single column is it sure that it reads other samples."""
+    return smoothed(call.with_args(table=call.get("table") or NONE, axis=Const(-1)))
 
 
 def one_sided(call: Call) -> Value:
@@ -147,6 +152,10 @@ class Decomposition(Value):
 
     def method(self, call: Call) -> Value:
         return self if call.name == "fit" else Scalar()
+
+    def call(self, call: Call) -> Value:
+        """A smoothing spline gives its values when it is called."""
+        return Table(self.series)
 
 
 def several(count: int) -> Shape:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from dataclasses import replace
 
 from leaklint.interpreter import operators
 from leaklint.interpreter.core import (
@@ -29,6 +30,7 @@ from leaklint.libraries.tables import (
 )
 from leaklint.libraries.tables.column_expressions import Expression
 from leaklint.libraries.tables.protocol import Indexer
+from leaklint.libraries.tables.storing import with_column
 from leaklint.libraries.tables.types import ARRAY
 from leaklint.trace.data import UNKNOWN_TYPE, Data
 from leaklint.trace.facts import Learn, Prediction, Score
@@ -198,7 +200,7 @@ def by_keys(handler: Handler) -> Handler:
 
 def statistic_as(name: str) -> Handler:
     """A statistic that other libraries know by this name."""
-    return lambda call: statistics.statistic(call.to(call.table, name))
+    return lambda call: statistics.statistic(replace(call, name=name))
 
 
 def count(call: Call) -> Value:
@@ -209,6 +211,27 @@ def count(call: Call) -> Value:
     if data.by:
         return Scalar(frozenset([statistics.learn(call, data, Statistic.COUNT)]))
     return size(data) if call.name == "len" else Scalar()
+
+
+def other_rows(call: Call) -> Value:
+    """The rows that are not in the table on the `right`."""
+    data, other = call.table.data, call.data("right")
+    if other is None or other.rows.sources != data.rows.sources:
+        return Table(data.after(call.run.site, RowEffect.FILTERED))
+    return Table(selecting.at_positions(call.run, data, other._replace(inverse=True)))
+
+
+def join(call: Call) -> Value:
+    """An anti join or a semi join only picks rows, and adds no columns."""
+    how, right = str(call.const("how")), call.get("right")
+    if isinstance(right, column_expressions.Summary):
+        data = call.table.data
+        for name, marks in right.columns.items():
+            data = with_column(call.run, data, name, Scalar(marks))
+        return Table(data)
+    if how.endswith("semi"):
+        return Table(call.table.data.after(call.run.site, RowEffect.FILTERED))
+    return other_rows(call) if how.endswith("anti") else joining.merge(call)
 
 
 def as_of(call: Call) -> Value:

@@ -20,10 +20,12 @@ from leaklint.trace.rows import Side
 _NAME = re.compile(r"""'[^']*'|"[^"]*"|`([^`]+)`|(@?)\b([A-Za-z_]\w*)\b(?!\s*\()""")
 _COMPARISON = re.compile(r"\s*(\w+)\s*(<=|>=|==|!=|<>|<|>|=)\s*([^\s<>=&|]+)\s*")
 _ASSIGNMENT = re.compile(r"\s*(\w+)\s*=(?!=)(.*)", re.DOTALL)
+_STATISTIC = re.compile(r"(?<![@\w])(\w+)\.(mean|median|std|var|min|max|sum)\(\)")
 _ALIAS = re.compile(r"(?is)(.*\S)\s+as\s+`?(\w+)`?")
 _QUOTED_TERM = re.compile(r"""Q\((['"])(.*?)\1\)""")
 _NOT_A_COLUMN = re.compile(r"\b\w+\.(?=[A-Za-z_])|\b\w+\s*=(?!=)")
 """In a formula, a module as in `np.log(x)` or a keyword as in `bs(x, df=4)`."""
+_REMOVED_TERM = re.compile(r"-\s*(\w+)\s*(?=[-+]|$)(?![^(]*\))")
 _ALL_OTHERS = re.compile(r"(?<![\w.])\.(?![\w.])")
 _KEYWORDS = re.compile(r"(?i)and|or|not|in|is|as|case|when|then|else|null|true|false|between|like")
 _OPERATORS = {
@@ -45,9 +47,11 @@ def _columns(text: str) -> list[str]:
 
 def _reads(run: Context, data: Data, text: str) -> Marks:
     variables = (run.variable(name) or NONE for _, at, name in _NAME.findall(text) if at)
+    statistics = (run.send(Table(data.column(name)), how) for name, how in _STATISTIC.findall(text))
     return NO_MARKS.union(
         *(outside_row(value.marks) for value in variables),
-        *(data.column(name).marks for name in _columns(text)),
+        *(run.applied(statistic.marks) for statistic in statistics),
+        *(data.column(name).marks for name in _columns(_STATISTIC.sub(" ", text))),
     )
 
 
@@ -72,7 +76,9 @@ def formula_sides(data: Data, formula: Value) -> tuple[Data, Data | None]:
     data = data.plus(select_marks((Learn, Choose), formula.marks))
     if not tilde or ANY in right or _ALL_OTHERS.search(right):
         return data.drop(targets).blurred(), target
-    return data.select(_columns(_NOT_A_COLUMN.sub(" ", right))), target
+    removed = _REMOVED_TERM.findall(right)
+    names = _columns(_NOT_A_COLUMN.sub(" ", right))
+    return data.select(name for name in names if name not in removed), target
 
 
 def evaluate(call: Call) -> Value:

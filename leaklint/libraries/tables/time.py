@@ -189,6 +189,8 @@ def difference(call: Call) -> Value:
 
 
 def running(call: Call) -> Value:
+    if not across_rows(call.get("axis")):
+        return Table(call.table.data)
     first, last = (0, FAR) if call.const("reverse") is True else (-FAR, 0)
     return Window(call.table.data, first, last, known=False, ordered=False).method(call)
 
