@@ -53,7 +53,7 @@ def _fitted(call: Call) -> Value:
     data = call.data("table")
     if data is None or data.single or has_mark((Prediction, Score), data.marks):
         return cells.function(call)
-    return Fitted(statistics.statistic(call.with_args().to(Table(data))).marks)
+    return Fitted(statistics.statistic(call.as_method(Table(data))).marks)
 
 
 def _against_other_rows(call: Call) -> Value:

@@ -226,7 +226,7 @@ CASES = [
     ),
     *table(
         PANDAS,
-        'shop["made"] = %s',
+        "shop = shop.assign(made=%s)",
         """
         -     pd.col("sold").shift(1)
         -     np.log(pd.col("rain")).clip(0)

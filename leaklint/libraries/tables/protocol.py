@@ -46,7 +46,7 @@ class Indexer(Value):
         return selecting.subscript(run, self.table.data, key, rows_first=True)
 
     def set_item(self, run: Context, key: Value, value: Value) -> None:
-        key, value = called_on(run, key, self.table), called_on(run, value, self.table)
+        key = called_on(run, key, self.table)
         cells.change(self.table, store(run, self.table.data, key, value, rows_first=True))
 
 
@@ -63,7 +63,7 @@ def get_item(call: Call) -> Value:
 
 
 def _set_item(call: Call) -> Value:
-    key, value = (called_on(call.run, call.get(n) or NONE, call.table) for n in (0, 1))
+    key, value = called_on(call.run, call.get(0) or NONE, call.table), call.get(1) or NONE
     cells.change(call.table, store(call.run, call.table.data, key, value, rows_first=False))
     return NONE
 

@@ -47,7 +47,11 @@ def _columns(text: str) -> list[str]:
 
 def _reads(run: Context, data: Data, text: str) -> Marks:
     variables = (run.variable(name) or NONE for _, at, name in _NAME.findall(text) if at)
-    statistics = (run.send(Table(data.column(name)), how) for name, how in _STATISTIC.findall(text))
+    node = run.site.node if isinstance(run.site.node, ast.Call) else None
+    statistics = (
+        run.send(Table(data.column(name)), how, call=Call(run, how, node=node))
+        for name, how in _STATISTIC.findall(text)
+    )
     return NO_MARKS.union(
         *(outside_row(value.marks) for value in variables),
         *(run.applied(statistic.marks) for statistic in statistics),
