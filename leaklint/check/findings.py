@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -88,7 +89,20 @@ def _place(rule: Rule, finding: Finding, path: str) -> Found:
     }:
         related.append(call.location("reached through this call"))
     diagnostic = _diagnostic(rule, finding, replace(site.location(label), path=path), related)
+    if at_cause:
+        # The message's names are those of the other file.
+        other = _visible(os.path.basename(at_cause.path))
+        diagnostic = replace(diagnostic, message=f"in `{other}`, {diagnostic.message}")
     return Found(rule, finding, site, shape_of(site), diagnostic, at_cause)
+
+
+def _visible(text: str) -> str:
+    """A column's name may hold a byte-order mark or a line end. They are shown as Python would."""
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    )
 
 
 def _diagnostic(rule: Rule, finding: Finding, at: Location, related: list[Location]) -> Diagnostic:
@@ -107,8 +121,8 @@ def _diagnostic(rule: Rule, finding: Finding, at: Location, related: list[Locati
         rule=rule.name,
         severity=severity,
         confidence=confidence,
-        message=str(finding.message),
-        help=advice,
+        message=_visible(str(finding.message)),
+        help=_visible(advice),
         cell=at.cell,
         line=at.line,
         column=at.column,

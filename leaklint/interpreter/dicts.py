@@ -20,7 +20,7 @@ from leaklint.interpreter.core import (
 from leaklint.interpreter.journal import State
 from leaklint.interpreter.lists import MAX_ITEMS, PythonContainer, Seq
 from leaklint.interpreter.lookahead import adds_to_entry
-from leaklint.interpreter.values import join, join_members, join_values
+from leaklint.interpreter.values import Either, join, join_members, join_values
 from leaklint.trace.data import UNKNOWN_TYPE, Data
 from leaklint.trace.kinds import ValueKind
 from leaklint.trace.marks import outside_row
@@ -119,6 +119,9 @@ class Dict(PythonContainer):
             options = self.contents
         if not options:
             return run.unknown("an entry that is not known", self.own)
+        if all(type(each) is Dict for each in options) and adds_to_entry(run.site.statement):
+            # In `counts[label][word] += 1`, any of the inner dicts may be the one that counts.
+            return Either(options)
         value = self._take(run, join(options), key)
         # Looking up each row's value in a dict gives a column.
         if is_table(key) and (isinstance(value, Scalar) or self.more):

@@ -178,7 +178,7 @@ def _sorted(call: Call) -> Value:
     result = _listed(call)
     marks = _key_marks(call, first_argument(call))
     if isinstance(result, Seq) and has_mark((Score, Learn), marks):
-        result = Seq((), join(result.children()))
+        result, marks = Seq((), join(result.children())), statistics.ranking(call, marks)
         return result.marked(
             choices.rank(call, marks) | remove_marks((Score, Varies), outside_row(marks))
         )

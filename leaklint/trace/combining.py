@@ -62,7 +62,11 @@ def lined_up(array: Data, table: Data) -> Data:
 
     Frames line up by their index instead, and so are left as they are.
     """
-    if array.frame or array.single or array.rows == table.rows:
+    if array.frame or array.single:
+        return array
+    if array.shuffled and array.row_order.changes > table.row_order.changes:
+        return array.each(outside_row)
+    if array.rows == table.rows:
         return array
     # Padding that was stacked on to the array is of another source.
     blocks = [block for block in array.rows.blocks if block.source.root in table.rows.sources]

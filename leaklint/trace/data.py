@@ -249,6 +249,7 @@ class Data(NamedTuple):
             source_columns(marks) or has_mark((Fact, Flag), marks - select_marks(Stored, marks))
         ):
             # Made-up values are a source column of their own.
+            self.rows.source.note_added(name)
             marks = outside_row(marks) - {NOISE} | {Origin(self.rows.source, name)}
         history = self.history | select_marks(Timing, marks)
         return table._replace(columns={**table.columns, name: marks}, history=history)

@@ -39,6 +39,9 @@ def is_named(column: str) -> bool:
 ONE_OF_SEVERAL = "one of several"
 """In the history of a table that has other rows on another branch."""
 
+UNSURE = "unsure"
+"""On a column that came out of unknown code or a lookup, which may have read other rows."""
+
 NOISE = "noise"
 """On random numbers, and on what they are mixed into."""
 

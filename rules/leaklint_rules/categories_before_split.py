@@ -56,7 +56,9 @@ def check(trace: Trace) -> Iterator[Finding]:
             f"{wording.step_name(learn)} lists its categories from {wording.whole_table(learn)}, "
             f"including {wording.held_out_part(evaluation)}",
             f'Put `OneHotEncoder(handle_unknown="ignore")` in a pipeline with '
-            f"`{wording.model_name(evaluation)}`",
+            f"{wording.model(evaluation)}"
+            if wording.suits_scikit_learn(evaluation)
+            else f"Fit {wording.step_name(learn)} on {wording.training_part(evaluation)} only",
             "the categories are listed here",
             leak.related,
             confidence=evaluation.confidence,

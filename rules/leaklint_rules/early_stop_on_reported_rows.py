@@ -56,7 +56,7 @@ def check(trace: Trace) -> Iterator[Finding]:
     for figure in reported_choices(trace, ChoiceKind.ROUND):
         score = figure.score
         model = wording.quoted(score.train.title, "the model")
-        rows = wording.quoted(wording.held_out_name(score.split, score), "the scored rows")
+        rows = wording.quoted(wording.held_out_name(score.split, score), "these rows")
         if figure.choose and figure.choose.scores[0].rounds and not figure.choose.scores[0].curve:
             did, do = f"picked the best epoch of {model}", f"Pick the epoch of {model}"
         else:

@@ -91,14 +91,16 @@ def _help(learn: Learn, evaluation: Evaluation) -> str:
     first = "" if folds else "Split first, then "
     if _is_per_class(learn, evaluation):
         return f"New rows have no label to pick a class by: work out {step} over all of {rows}"
+    pipeline = wording.pipeline(learn.name, evaluation)
     if learn.kind != LearnKind.STEP:
         verb = "fit" if learn.step else "work out"
         advice = f"{first}{verb} {step} on {rows} only, and apply the result to the others"
-        pipeline = wording.pipeline("transformer", evaluation) if folds else None
-        return advice[0].upper() + advice[1:] + (f", as {pipeline} would" if pipeline else "")
-    pipeline = wording.pipeline(learn.name, evaluation)
+        as_step = ", as a step of a pipeline would" if folds and pipeline else ""
+        return advice[0].upper() + advice[1:] + as_step
     if folds and pipeline:
         return f"Cross-validate {pipeline} on the raw table, so that each fold fits its own"
+    if folds and step == wording.model(evaluation):
+        return f"Cross-validate the whole of {step}, and not only its last step"
     advice = f"{first}fit {step} on {rows} only"
     return advice[0].upper() + advice[1:] + (f", or fit {pipeline} there" if pipeline else "")
 

@@ -56,7 +56,6 @@ and neither is a back-fill after a forward fill, which only reaches the first ro
 from collections.abc import Iterator
 
 from leaklint.api import (
-    ANY,
     Finding,
     Lead,
     LeadKind,
@@ -100,15 +99,12 @@ def check(trace: Trace) -> Iterator[Finding]:
         if lead in filters and any(earlier in lead.reads for earlier in filters):
             continue
         later = [other for other in filters if lead in filters and lead in other.reads]
-        source = wording.quoted(
-            ", ".join(sorted(n for n in source_columns(lead.reads) if ANY not in n)[:3]),
-            "the table",
-        )
+        source = wording.columns(source_columns(lead.reads), "values")
         yield Finding(
             lead.site,
             f"a feature takes {source} from later rows",
-            f"{_REMEDIES[lead.how]}, so that `{wording.model_name(evaluation)}` sees only what "
-            f"is known of {source} at the time",
+            f"{_REMEDIES[lead.how]}, so that {wording.model(evaluation)} sees only what "
+            "is known at the time",
             "later rows are read here",
             (*((other.site, "the filter goes on here") for other in later), *evaluation.related),
             confidence=evaluation.confidence if evaluation.training.exact else "medium",

@@ -45,7 +45,7 @@ folds that are scored. A mapping that a person typed in after looking at the tar
 
 from collections.abc import Iterator
 
-from leaklint.api import CutKind, Finding, Rule, Severity, Trace, is_named
+from leaklint.api import CutKind, Finding, Rule, Severity, Trace
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.learning import LeakKind, leaks
 from leaklint_rules.rewrites import lazily
@@ -54,8 +54,8 @@ from leaklint_rules.rewrites import lazily
 def check(trace: Trace) -> Iterator[Finding]:
     for leak in leaks(trace, LeakKind.TARGET):
         learn, evaluation = leak.learn, leak.evaluation
-        named = sorted(name for name in evaluation.target_names if is_named(name))
-        target = wording.quoted(", ".join(named), "the target")
+        own = evaluation.target.name if evaluation.target else None
+        target = wording.columns([own] if own else evaluation.target_names, "the target", 1)
         encoder = learn.name if learn.step and "..." not in learn.name else "TargetEncoder()"
         pipeline = wording.pipeline(encoder, evaluation)
         if wording.in_folds(evaluation) and pipeline:

@@ -82,7 +82,7 @@ def check(trace: Trace) -> Iterator[Finding]:
             split.site,
             f"the target looks {horizon} steps ahead, but {wording.splitter_name(split)} leaves "
             f"a gap of {gap}",
-            f"{remedy}, so that no label of `{wording.model_name(evaluation)}` comes from the "
+            f"{remedy}, so that no label of {wording.model(evaluation)} comes from the "
             "held-out period",
             "training labels reach across this split",
             ((lead.site, "the target looks ahead here"), *evaluation.beside_split),

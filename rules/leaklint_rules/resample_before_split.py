@@ -75,13 +75,13 @@ def check(trace: Trace) -> Iterator[Finding]:
             message = f"{name} adds rows to {table} before the split, so copies land on both sides"
         else:
             message = f"{name} changes the class mix of {wording.held_out_part(evaluation)}"
-        if wording.in_folds(evaluation) and not wording.pipeline("", evaluation):
+        if wording.in_folds(evaluation) and not wording.pipeline(resample.name, evaluation):
             advice = f"Apply {name} inside each fold, to its training rows only"
         elif wording.in_folds(evaluation):
             by_hand = "RandomOverSampler" if resample.grows else "RandomUnderSampler"
             advice = (
                 f"Resample inside each fold: make `{resample.name if resample.step else by_hand}` "
-                f"a step before `{wording.model_name(evaluation)}` in imbalanced-learn's `Pipeline`"
+                f"a step before {wording.model(evaluation)} in imbalanced-learn's `Pipeline`"
             )
         else:
             advice = f"Split first, then apply {name} to {wording.training_part(evaluation)} only"

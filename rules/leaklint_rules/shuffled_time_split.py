@@ -87,10 +87,10 @@ def check(trace: Trace) -> Iterator[Finding]:
             message = f"{name} shuffles time-ordered rows, so later rows train for earlier ones"
         else:
             message = f"{name} trains on later rows to score earlier ones"
-        order = f"by `{evidence.column}`" if evidence.column else "by time"
+        order = f"by {wording.columns(filter(None, [evidence.column]), 'time')}"
         advice = (
-            f"Keep the rows sorted {order} and {_remedy(split)}, so that "
-            f"`{wording.model_name(evaluation)}` is scored on later rows only"
+            f"Keep the rows sorted {order} and {_remedy(split, evaluation)}, so that "
+            f"{wording.model(evaluation)} is scored on later rows only"
         )
         if evidence.windows:
             message = f"{name} puts windows that overlap on both sides"
@@ -111,8 +111,8 @@ def check(trace: Trace) -> Iterator[Finding]:
         )
 
 
-def _remedy(split: Split) -> str:
-    if split.cut.kind == CutKind.FOLDS:
+def _remedy(split: Split, evaluation: Evaluation) -> str:
+    if split.cut.kind == CutKind.FOLDS and wording.suits_scikit_learn(evaluation):
         return "use `TimeSeriesSplit`"
     return "pass `shuffle=False`" if split.splitter == "train_test_split" else "hold out the last"
 

@@ -33,9 +33,10 @@ print(cross_val_score(Ridge(), df[["age", "income"]], df["spend"]).mean())
 
 ## Limits
 
-Lags of the target are left alone, as is today's value as a feature for tomorrow's. Where columns
-are picked by position or by a list that is not known, the rule stays silent. A column that
-already holds the answer in the data file cannot be seen.
+Lags of the target are left alone, as are today's value as a feature for tomorrow's, and simulated
+data. The rule stays silent where it is not known which columns are picked, and where a feature or
+the target comes out of unknown code. A column that already holds the answer in the data file
+cannot be seen.
 """
 
 from collections.abc import Iterator
@@ -43,6 +44,7 @@ from collections.abc import Iterator
 from leaklint.api import (
     ANY,
     NOISE,
+    UNSURE,
     Data,
     Finding,
     Lead,
@@ -54,13 +56,15 @@ from leaklint.api import (
     Site,
     Stored,
     Trace,
-    UnknownColumn,
     is_named,
     list_marks,
     source_columns,
 )
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
+
+# In simulated data the target is meant to have an effect, and unknown code may take a lag of it.
+_NO_PROOF = frozenset([NOISE, UNSURE])
 
 
 def check(trace: Trace) -> Iterator[Finding]:
@@ -71,20 +75,21 @@ def check(trace: Trace) -> Iterator[Finding]:
         for site, column in _entries(evaluation, origin)
     ]
     for site, column, origin, evaluation in first_of_each(found, lambda f: (f[1], f[2].name)):
-        target = f"`{origin.name}`"
+        named = wording.columns([origin.name], "")
+        target = f"the target {named}".rstrip()
         score = evaluation.score
         fitted = (
             [(score.train.site, "the model is fitted here")]
             if score and score.train.site.node is not score.site.node
             else []
         )
-        itself = column == origin.name
+        feature = f"the feature {column}" if column else "a feature"
         yield Finding(
             site,
-            f"the target {target} is among the features"
-            if itself
-            else f"the feature `{column}` is made from the target {target}",
-            f"Leave `{column}` out of the features of `{wording.model_name(evaluation)}`",
+            f"{target} is among the features"
+            if column == named
+            else f"{feature} is made from {target}",
+            f"Leave {column or 'it'} out of the features of {wording.model(evaluation)}",
             "the target enters the features here",
             tuple(
                 place for place in (*fitted, *evaluation.related) if place[0].node is not site.node
@@ -96,20 +101,23 @@ def check(trace: Trace) -> Iterator[Finding]:
 
 def _target_origin(evaluation: Evaluation) -> Origin | None:
     """The one source column, at one distance in time, that the target is made of."""
-    if evaluation.target is None or NOISE in evaluation.target.marks:
+    if evaluation.target is None or evaluation.target.marks & _NO_PROOF:
         return None
     origins = list_marks(Origin, evaluation.target.marks)
     places = {(origin.name, origin.first, origin.last) for origin in origins}
     own = next((origin for origin in origins if not origin.via), None)
-    return (
-        own if own and len(places) == 1 and own.first == own.last and is_named(own.name) else None
-    )
+    if own is None or len(places) != 1 or own.first != own.last or not is_named(own.name):
+        return None
+    # Labels that are worked out from made-up numbers are a simulation.
+    stored = {mark.column for mark in list_marks(Stored, evaluation.target.marks)}
+    derived = evaluation.target.name != own.name or bool(stored - {own.name})
+    return None if derived and own.name in own.source.added else own
 
 
 def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str]]:
     features, labels = evaluation.training, evaluation.target
     fitted = evaluation.score.train.site if evaluation.score else None
-    if not (features.exact and features.certain and fitted and labels):
+    if not (features.exact and features.certain and fitted and labels and labels.certain):
         return
     unprepared = features.marks.difference(list_marks(Learn, features.marks))
     if source_columns(features.marks) == {target.name} and labels.marks in (
@@ -125,8 +133,7 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str
     is_batch = bool(evaluation.score and evaluation.score.train.stepwise and not features.frame)
     sources = {origin.source for origin in list_marks(Origin, labels.marks)}
     for name, marks in [*features.columns.items(), (target.name, features.rest or frozenset())]:
-        if NOISE in marks:
-            # Simulated data, in which the target is meant to have an effect.
+        if marks & _NO_PROOF:
             continue
         # A statistic of the target is LL102's, even where the row's own share is taken back out.
         if any(origin.via and origin.name == target.name for origin in list_marks(Origin, marks)):
@@ -146,11 +153,10 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str
                 stores = [
                     stored for stored in list_marks(Stored, marks) if stored.column != target.name
                 ]
-                column = stores[-1].column if stores else name
-                yield (
-                    (stores[-1].site if stores else features.chosen_at or fitted),
-                    "..." if isinstance(column, UnknownColumn) else column.replace(ANY, "..."),
-                )
+                if stores:
+                    yield stores[-1].site, wording.stored_column(stores[-1])
+                else:
+                    yield features.chosen_at or fitted, wording.columns([name], "")
                 break
 
 

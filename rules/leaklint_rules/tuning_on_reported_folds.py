@@ -45,15 +45,15 @@ picking one. Tuning that was done by editing and running the file again cannot b
 from collections.abc import Iterator
 
 from leaklint.api import ChoiceKind, Finding, Rule, Severity, Trace
+from leaklint_rules.queries import wording
 from leaklint_rules.queries.tuning import reported_choices
 from leaklint_rules.rewrites import lazily
 
 
 def check(trace: Trace) -> Iterator[Finding]:
     for figure in reported_choices(trace, ChoiceKind.SETTING):
-        search = figure.choose.search if figure.choose else None
-        if search:
-            name = search.label or "search"
+        if figure.choose and figure.choose.search:
+            name = wording.search_name(figure.choose)
             message = f"this score comes from the same rows that `{name}` was tuned on"
             advice = (
                 f"Report `cross_val_score({name}, ...)`, which repeats the search inside each "
@@ -61,6 +61,8 @@ def check(trace: Trace) -> Iterator[Finding]:
                 if figure.score.train.composable
                 else f"Set a test part aside before `{name}` is fitted, and report its score there"
             )
+            if not figure.score.train.composable or not figure.choose.grid:
+                advice = f"Score the result once, on rows that `{name}` never saw"
         else:
             message = "this score comes from the same rows that picked the winner"
             advice = (

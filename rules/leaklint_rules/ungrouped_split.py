@@ -43,7 +43,6 @@ entities that the code never mentions cannot be seen.
 from collections.abc import Iterator
 
 from leaklint.api import (
-    ANY,
     CutKind,
     Data,
     Finding,
@@ -79,17 +78,16 @@ def check(trace: Trace) -> Iterator[Finding]:
         remedy = "GroupKFold" if split.cut.kind == CutKind.FOLDS else "GroupShuffleSplit"
         if split.stratified and split.cut.kind == CutKind.FOLDS:
             remedy = "StratifiedGroupKFold"
-        entity = wording.quoted("" if ANY in column else column, "group" if firm else "record")
+        entity = wording.columns(filter(None, [column]), "group" if firm else "record")
         key = entity if entity.startswith("`") else f"each row's {entity}"
-        ignored = "ignores `groups=` and " if split.groups and firm else ""
         advice = f"Use `{remedy}` with {key} as `groups=`"
-        if split.data.type.library == "pyspark":
+        if not wording.suits_scikit_learn(evaluation):
             advice = f"Split the distinct values of {key}, and join the rows to each part"
+        ignored = "ignores `groups=` and " if split.groups and firm else ""
         yield Finding(
             split.site,
             f"{wording.splitter_name(split)} {ignored}puts rows of one {entity} on both sides",
-            f"{advice}. This assumes that "
-            f"`{wording.model_name(evaluation)}` will meet new entities",
+            f"{advice}. This assumes that {wording.model(evaluation)} will meet new entities",
             "the split ignores the groups",
             (*([(site, "an entity has several rows")] if site else ()), *evaluation.beside_split),
             None if firm else Severity.WARNING,

@@ -61,11 +61,11 @@ def check(trace: Trace) -> Iterator[Finding]:
         if not time_evidence(trace, evaluation)
     ]
     for split, evaluation in first_of_each(found, lambda f: (f[0].made_at or f[0].site).node):
-        model = wording.model_name(evaluation)
+        model = wording.model(evaluation)
         yield Finding(
             split.site,
-            f"the classifier `{model}` is evaluated on an unstratified split",
-            f"{_REMEDIES[split.splitter or '']}, so that `{model}` meets the same class mix in "
+            f"{model} classifies, but is evaluated on an unstratified split",
+            f"{_REMEDIES[split.splitter or '']}, so that {model} meets the same class mix in "
             "each part",
             "the classes are not balanced across this split",
             evaluation.beside_split,

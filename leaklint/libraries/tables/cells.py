@@ -29,7 +29,16 @@ from leaklint.libraries.tables.types import ARRAY
 from leaklint.trace.data import Data, Varies
 from leaklint.trace.facts import Learn, Score
 from leaklint.trace.kinds import Content, CutKind, LearnKind, RowEffect, TimeKind
-from leaklint.trace.marks import ANY, NO_MARKS, Flag, Marks, has_mark, outside_row, remove_marks
+from leaklint.trace.marks import (
+    ANY,
+    NO_MARKS,
+    UNSURE,
+    Flag,
+    Marks,
+    has_mark,
+    outside_row,
+    remove_marks,
+)
 from leaklint.trace.rows import Side
 from leaklint.trace.table_facts import Grouping
 
@@ -216,7 +225,7 @@ def apply(call: Call) -> Value:
     if isinstance(mapper, Reference) and mapper.dotted == "builtins.len" and data.series:
         return Table(data._replace(content=Content.LENGTHS, test=None, positions=False))
     if not isinstance(mapper, Function | Partial | Reference):
-        marks = run.applied(outside_row(call.marks))
+        marks = run.applied(outside_row(call.marks)).union([UNSURE] if is_table(mapper) else [])
         return Table(data.plus(marks)._replace(test=None, positions=False))
     by_row = call.const("axis") in (1, "columns")
     by_column = not data.series and not by_row and call.name in ("apply", "transform", "agg")

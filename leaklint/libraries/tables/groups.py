@@ -31,6 +31,7 @@ from leaklint.trace.marks import (
     list_marks,
     pooled_by,
     select_marks,
+    shift_origins,
     source_columns,
 )
 from leaklint.trace.table_facts import Grouping, Timing
@@ -200,6 +201,9 @@ class Grouped(Value):
             return self.method(call.with_args().to(self, name))
         if call.name != "transform":
             return Table(self._aggregate(call, self.data, name))
+        if name in ONE_EACH:
+            away = 1 if name == "last" else -1
+            return Table(self.data.each(lambda marks: shift_origins(marks, away, away)))
         if name not in statistics.STATISTICS:
             return Table(self.data)
         fact = self._learn(call, name)

@@ -286,4 +286,14 @@ def tally(run: Context, keys: Data, value: Value, depth: int) -> Scalar:
     return Scalar(pooled_by(remove_marks(Varies, value.marks), run.trace.add(learn)))
 
 
+def ranking(call: Call, marks: Marks) -> Marks:
+    """A ranking by tallies stands for them all, since it is the line that picks what is kept."""
+    tallies = [fact for fact in list_marks(Learn, marks) if fact.by and not fact.subject]
+    if not tallies or any(fact.rows != tallies[0].rows for fact in tallies):
+        return marks
+    fact = learn(call, tallies[0].data, "the ranking", subject=tallies[0].name)
+    fact.within = tallies[0].within
+    return remove_marks(Origin, marks).difference(tallies) | {fact}
+
+
 of_argument = as_function(statistic)

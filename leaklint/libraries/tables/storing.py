@@ -14,6 +14,7 @@ from leaklint.trace.facts import Learn, Prediction, Score, Split
 from leaklint.trace.kinds import Content, CutKind
 from leaklint.trace.marks import (
     NO_MARKS,
+    UNSURE,
     ColumnPosition,
     Flag,
     FoldNumber,
@@ -41,7 +42,8 @@ def is_blank(data: Data) -> bool:
 def incoming(run: Context, data: Data, value: Value) -> Marks:
     """The marks that `value` brings into the rows of `data`."""
     other = value.as_data() if is_table(value) or isinstance(value, Seq) else None
-    if other and other.rows.sources & data.rows.sources:
+    # Whether a value is missing says nothing of what it is.
+    if other and other.rows.sources & data.rows.sources and other.content != Content.MISSING_MASK:
         return run.applied(lined_up(other, data).marks)
     return run.applied(outside_row(value.marks))
 
@@ -53,6 +55,8 @@ def _is_missing(value: Value) -> bool:
 
 def with_column(run: Context, data: Data, name: str, value: Value, *, partly: bool = False) -> Data:
     marks = remove_marks((Stored, Varies), incoming(run, data, value))
+    if is_table(value) and not value.data.certain:
+        marks |= {UNSURE}
     if partly:
         marks |= remove_marks(Flag, data.marks_of(name))
     elif isinstance(value, Const):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
@@ -29,6 +30,8 @@ from leaklint.api import (
 )
 from leaklint_rules.queries.evaluations import Evaluation, evaluations
 from leaklint_rules.queries.out_of_sight import likely_evaluations
+
+_SCALES = (Statistic.SPREAD, Statistic.MINIMUM, Statistic.MAXIMUM, Statistic.QUANTILE)
 
 
 class LeakKind(Enum):
@@ -85,15 +88,32 @@ def _leaks(trace: Trace) -> list[Leak]:
     ordered = sorted(causes, key=lambda learn: learn.order)
     groups: dict[Hashable, list[Learn]] = {}
     key_at: dict[Hashable, Hashable] = {}
+    # A z-score may take one statement to centre a column and another to scale it.
+    centred: dict[Hashable, Hashable] = {}
     for learn in ordered:
         place = (causes[learn], learn.site.node)
         together = learn.applied if learn.kind == LearnKind.STATISTIC else None
-        key = key_at.setdefault(place, (causes[learn], (together or learn.site).statement))
+        key: Hashable = causes[learn], (together or learn.site).statement
+        if learn.statistic in _SCALES:
+            key = centred.get(_read_by(learn, causes[learn]), key)
+        key = key_at.setdefault(place, key)
+        if _is_subtracted(learn):
+            centred[_read_by(learn, causes[learn])] = key
         groups.setdefault(key, []).append(learn)
     return [
         Leak(causes[group[0]], tuple(group), _all_reached(group, reached))
         for group in groups.values()
     ]
+
+
+def _is_subtracted(learn: Learn) -> bool:
+    node = learn.applied.node if learn.applied and learn.statistic else None
+    return isinstance(node, ast.BinOp | ast.AugAssign) and isinstance(node.op, ast.Sub)
+
+
+def _read_by(learn: Learn, cause: LeakKind) -> Hashable:
+    own = frozenset(origin for origin in list_marks(Origin, learn.data.marks) if not origin.via)
+    return cause, learn.rows, learn.by, own
 
 
 def _all_reached(
