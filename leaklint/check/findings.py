@@ -97,12 +97,8 @@ def _place(rule: Rule, finding: Finding, path: str) -> Found:
 
 
 def _visible(text: str) -> str:
-    """A column's name may hold a byte-order mark or a line end. They are shown as Python would."""
-    return (
-        text
-        if text.isprintable()
-        else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-    )
+    """A column's name may hold a byte-order mark. Line ends are left to each format to escape."""
+    return "".join(c if c.isprintable() or c in "\r\n" else ascii(c)[1:-1] for c in text)
 
 
 def _diagnostic(rule: Rule, finding: Finding, at: Location, related: list[Location]) -> Diagnostic:
