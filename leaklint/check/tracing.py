@@ -42,7 +42,7 @@ def trace_document(
         )
 
     # There is no telling what a plugin's rule reads.
-    extent = Extent.EDGES if registry.rule_index().extended else extent
+    extent = max(extent, Extent.EDGES) if registry.rule_index().extended else extent
     project = project or Project.around(document.path)
     return interpret(document, hints, Setup(_catalogue(hints), project, extent, failed))
 

@@ -190,6 +190,36 @@ def trace(
 
 
 @leaklint.command()
+@click.argument("file")
+@click.argument("arguments", metavar="[-- ARGS]", nargs=-1)
+@click.option("--yes", is_flag=True, help="Run without asking.")
+@click.option("--python", metavar="PATH", help="The interpreter that has the program's packages.")
+@click.option(
+    "--repeats", type=click.IntRange(1), default=1, metavar="N", help="The number of seeds to try."
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, 10**6, min_open=True),
+    default=600,
+    metavar="SECONDS",
+    help="The limit for one run.  [default: 600]",
+)
+@click.option("--in-place", is_flag=True, help="Run in the project itself, not in a copy.")
+@click.option(
+    "--output-format",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    help="The form of the report.",
+)
+@_CONFIG
+def measure(**given: Any) -> int:
+    """Run a program with and without its leaks, and compare the scores."""
+    from leaklint.cli.measure import Request, run_measure
+
+    return run_measure(Request(**given))
+
+
+@leaklint.command()
 @click.option("--stdio", is_flag=True, hidden=True, expose_value=False)
 def server() -> None:
     """Run the language server on standard input and output."""

@@ -34,7 +34,7 @@ def painter(stream: TextIO | None, choice: str = "auto") -> Paint:
         return Paint(choice == "always")
     if os.environ.get("NO_COLOR"):
         return Paint(False)
-    return Paint(os.environ.get("FORCE_COLOR", "") not in ("", "0") or _is_terminal(stream))
+    return Paint(os.environ.get("FORCE_COLOR", "") not in ("", "0") or is_terminal(stream))
 
 
 def can_show(stream: TextIO | None, characters: Iterable[str]) -> bool:
@@ -69,7 +69,7 @@ class Progress:
     """A bar on a terminal that shows only once a run has gone on a while, and leaves no trace."""
 
     def __init__(self, *, enabled: bool) -> None:
-        self._enabled = enabled and _is_terminal(sys.stderr)
+        self._enabled = enabled and is_terminal(sys.stderr)
         self._due = time.monotonic() + _QUIET_SECONDS
         self._drawn = 0
 
@@ -87,7 +87,7 @@ class Progress:
             self._drawn = 0
 
 
-def _is_terminal(stream: TextIO | None) -> bool:
+def is_terminal(stream: TextIO | None) -> bool:
     with suppress(ValueError):
         return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
     return False

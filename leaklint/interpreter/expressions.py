@@ -23,8 +23,8 @@ from leaklint.interpreter.modules import Imported, resolved
 from leaklint.interpreter.recording import MODEL_FAILURES
 from leaklint.interpreter.scope import Scope
 from leaklint.interpreter.values import Slice, join, text_of, text_value
-from leaklint.trace.facts import Choose, Learn, Ranking
-from leaklint.trace.marks import NO_MARKS, Marks, select_marks
+from leaklint.trace.facts import Choose, Learn, Ranking, Score, ScoreExpression
+from leaklint.trace.marks import NO_MARKS, Marks, has_mark, select_marks
 
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
@@ -66,10 +66,13 @@ class Expressions(ControlFlow):
         if type(node) is ast.Constant:
             return Const(node.value)
         try:
-            return _EVALUATORS[type(node)](self, node)
+            value = _EVALUATORS[type(node)](self, node)
         except MODEL_FAILURES as error:
             self.node = node
             return self.fail(error)
+        if self.notes_figures and not self.stub_entered_at and has_mark(Score, value.marks):
+            self.trace.add(ScoreExpression(self.site._replace(node=node), value.marks))
+        return value
 
     def _other(self, node: ast.expr) -> Value:
         return Scalar()

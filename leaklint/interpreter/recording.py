@@ -24,6 +24,8 @@ class Extent(IntEnum):
     """Also what each name held."""
     EDGES = 2
     """Also the versions of tables and estimators."""
+    FIGURES = 3
+    """Also each expression that holds a score."""
 
 
 class Recorder:

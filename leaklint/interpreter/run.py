@@ -67,6 +67,7 @@ class Run(ABC):
         self.budget = Budget()
         self.recorder = Recorder()
         self.held = self.recorder.held if setup.extent >= Extent.HELD else None
+        self.notes_figures = setup.extent >= Extent.FIGURES
         self.edges = Edges(self) if setup.extent >= Extent.EDGES else None
         self.files: dict[Hashable, Value] = {}
         """What the code has read from each path, or from each data set that a library ships."""

@@ -130,3 +130,8 @@ def _is_source(entry: os.DirEntry[str]) -> bool:
         return False
     # A broken link is kept, to be reported; a pipe or a device would block the read.
     return os.path.isfile(entry.path) or not os.path.exists(entry.path)
+
+
+def is_environment_or_cache(folder: Path) -> bool:
+    marks = (os.path.exists(folder / mark) for mark in _ENVIRONMENT_MARKS)
+    return folder.name in SKIPPED_FOLDERS or any(marks)

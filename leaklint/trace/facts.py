@@ -289,6 +289,13 @@ class Show(Fact):
 
 
 @dataclass(eq=False, repr=False)
+class ScoreExpression(Fact):
+    """An expression holds scores. Only a trace of `Extent.FIGURES` has these."""
+
+    marks: Marks
+
+
+@dataclass(eq=False, repr=False)
 class Spread(Fact):
     """The standard deviation of some scores."""
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import islice, starmap
+from itertools import chain, islice, starmap
 
 from leaklint import paths
 from leaklint.report.picture.columns import Layout
@@ -15,6 +15,7 @@ from leaklint.report.picture.model import Column, Picture, PictureLine, Unit, Ve
 from leaklint.report.picture.steps import DrawnStep, steps
 from leaklint.ruleset.rule import Finding
 from leaklint.trace.data import Data
+from leaklint.trace.facts import Score
 from leaklint.trace.rows import Rows
 from leaklint.trace.site import Site
 from leaklint.trace.trace import Trace
@@ -84,18 +85,7 @@ class _Sketch:
 
 def draw(trace: Trace, findings: Sequence[tuple[str, Finding]]) -> list[tuple[Picture, set[int]]]:
     """Each picture, with the positions in `findings` of those that it shows."""
-    places = ((f.site, *(site for site, _ in f.related)) for _, f in findings)
-    flagged = {site.node for sites in places for site in sites}
-    names = _names(trace)
-
-    @cache
-    def laid_out(anchors: tuple[Rows, ...]) -> tuple[Layout, tuple[Column, ...]]:
-        layout = Layout(anchors)
-        return layout, layout.columns(names)
-
-    sketches = [
-        _Sketch(subject, *laid_out(subject.anchors)) for subject in subjects(trace, flagged)
-    ]
+    sketches = _sketches(trace, [finding for _, finding in findings])
     sheets: dict[Hashable, _Sheet] = {}
     for sketch in sketches:
         sheet = sheets.setdefault(sketch.key, _Sheet(sketch.columns))
@@ -114,6 +104,31 @@ def draw(trace: Trace, findings: Sequence[tuple[str, Finding]]) -> list[tuple[Pi
         (Picture(sheet.columns, tuple(_lines(sheet)), sheet.borrowed), sheet.findings)
         for sheet in sheets.values()
     ]
+
+
+def scores_reached(trace: Trace, findings: Sequence[Finding]) -> list[list[Score]]:
+    """For each finding, the scores of all the evaluations that it is drawn in."""
+    sketches = _sketches(trace, findings)
+
+    def reached(finding: Finding) -> list[Score]:
+        blamed = [sketch.subject for sketch in sketches if sketch.blamed(finding)]
+        found = blamed or [sketch.subject for sketch in sketches if any(sketch.line_for(finding))]
+        choices = (choose for subject in found for choose in subject.choices)
+        return [*chain(*(subject.scores for subject in found), *(c.scores for c in choices))]
+
+    return list(map(reached, findings))
+
+
+def _sketches(trace: Trace, findings: Sequence[Finding]) -> list[_Sketch]:
+    flagged = {site.node for f in findings for site in (f.site, *(site for site, _ in f.related))}
+    names = _names(trace)
+
+    @cache
+    def laid_out(anchors: tuple[Rows, ...]) -> tuple[Layout, tuple[Column, ...]]:
+        layout = Layout(anchors)
+        return layout, layout.columns(names)
+
+    return [_Sketch(subject, *laid_out(subject.anchors)) for subject in subjects(trace, flagged)]
 
 
 def _names(trace: Trace) -> dict[Rows, str]:

@@ -1,0 +1,1 @@
+"""`leaklint measure`: the one place where the user's code runs, as written and as rewritten."""
