@@ -26,6 +26,7 @@ from leaklint.trace.facts import (
     Show,
     Split,
     Train,
+    Write,
 )
 from leaklint.trace.kinds import (
     ChoiceKind,
@@ -148,6 +149,7 @@ __all__ = [
     "ValueKind",
     "Varies",
     "Version",
+    "Write",
     "column_names",
     "is_named",
     "list_marks",

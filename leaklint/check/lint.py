@@ -124,9 +124,17 @@ def lint_document(
         marked.append((replace(diagnostic, fingerprint=marks[place]), found))
 
     wanted = [f for d, f in marked if f and local_part(d.fingerprint) not in accepted]
+    read: dict[str, str | None] = {}
     if fixes and wanted:
         from leaklint.check.fix_trials import checked_fixes
+        from leaklint.rewrite.request import Request
+        from leaklint.source.pins import scikit_learn_pin
 
+        pin = scikit_learn_pin(document, project)
+        read |= pin.read
+        request = trace.remember(Request)
+        request.scikit_learn = pin.newest
+        request.sites = frozenset(found.finding.site.node for found in wanted)
         known = {code: [f for f in everything if f.rule.code == code] for code in codes}
         offered = checked_fixes(
             trace, project, wanted, errors, one=one_fix, preview=preview, known=known
@@ -144,7 +152,7 @@ def lint_document(
         untraced=what_was_lost(trace),
         scores=followed_scores(trace),
         errors=tuple(dict.fromkeys(errors)),
-        imports=dict(trace.imports),
+        imports={**read, **trace.imports},
         cells={(cell.path, cell.number): cell for cell in (*_cells(kept), *document.cells)},
         searches=dict(trace.searches),
         excused=(*silencer.used_elsewhere(), *(f.at_cause for f in silenced if f.at_cause)),

@@ -21,8 +21,9 @@ from leaklint.rewrite.calls import (
 )
 from leaklint.rewrite.containers import Indexing, indexing, indexing_of
 from leaklint.rewrite.declined import Declined
-from leaklint.rewrite.patch import Patch, attempt, build_fix
+from leaklint.rewrite.patch import Patch, Recipe, attempt, build_fix
 from leaklint.rewrite.program import Mention, Program, Statement
+from leaklint.rewrite.request import Request
 from leaklint.rewrite.values import (
     column_names,
     constant,
@@ -42,6 +43,8 @@ __all__ = [
     "Mention",
     "Patch",
     "Program",
+    "Recipe",
+    "Request",
     "Statement",
     "Step",
     "argument",

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
+from leaklint.diagnostic import Edit
 from leaklint.rewrite.declined import Declined
 from leaklint.rewrite.scopes import Statement
+from leaklint.source.edits import apply_edits
 
 LINE_LENGTH = 100
 
@@ -64,6 +67,26 @@ def comments_above(statement: Statement) -> list[str]:
             break
         found.insert(0, text)
     return found
+
+
+def edited_text(statement: Statement, edits: Sequence[Edit]) -> str:
+    """A statement's lines and its comments, after edits that lie within or beside them."""
+    indentation(statement)
+    first, last = span(statement)
+    above = first - len(comments_above(statement)) - 1
+    moved = [replace(e, line=e.line - above, end_line=e.end_line - above) for e in edits]
+    text = apply_edits("".join(statement.cell.lines[above:last]), moved)
+    return re.sub(r"\r\n?", "\n", text).rstrip("\n")
+
+
+def set_apart(edit: Edit, at: Statement, earlier: Sequence[Edit]) -> Edit:
+    """An inserted definition, with the blank lines above it that the earlier edits leave out."""
+    own = [other for other in earlier if other.cell == edit.cell]
+    above = apply_edits("".join(at.cell.lines[: edit.line - 1]), own).replace("\r", "")
+    blank = len(above) - len(above.rstrip("\n")) - 1
+    wanted = 1 if at.node.col_offset else 2
+    opens = not above.strip() or above.rstrip().endswith(":")
+    return edit if opens else replace(edit, text="\n" * (wanted - blank) + edit.text)
 
 
 def call_text(start: str, arguments: Sequence[str], indent: int, end: str, brackets: str) -> str:

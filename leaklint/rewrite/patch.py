@@ -4,23 +4,28 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from leaklint.diagnostic import Edit, Fix
-from leaklint.rewrite import imports, layout
+from leaklint.rewrite import definitions, imports, layout
 from leaklint.rewrite.calls import keyword
 from leaklint.rewrite.declined import Declined
 from leaklint.rewrite.program import Program, Statement
+from leaklint.rewrite.request import Request
+from leaklint.source.syntax.walking import walk
 
 if TYPE_CHECKING:
     from leaklint.trace.trace import Trace
 
 Node = ast.expr | ast.stmt | ast.keyword
 Position = tuple[int, int]
-Recipe = Callable[["Patch"], None]
+Recipe = Callable[["Patch"], object]
+
+_EMPTIED = "# This now happens further down, where it learns from the training rows only."
 
 
 def build_fix(trace: Trace, title: str, recipe: Recipe) -> Fix:
@@ -50,10 +55,47 @@ class Patch:
         self.trace, self.title = trace, title
         self.program = trace.remember(Program)
         self._imports = imports.Imports(self.program, self.fresh)
-        self._edits: list[Edit] = []
+        self._edits: dict[Edit, Statement] = {}
+        """Each edit, and the statement that it changes or stands beside."""
+        self._definitions: dict[Edit, Statement] = {}
+        self._amended: dict[ast.expr, str] = {}
+        self._locals: dict[tuple[str, int], str] = {}
+        self._local_uses: Counter[tuple[str, Statement]] = Counter()
         self._removed: dict[Statement, int] = {}
         self._taken: set[str] = set()
         self._reason: str | None = None
+
+    def fork(self) -> Patch:
+        """A patch for a copy of some statements. It shares this one's names and imports."""
+        other = Patch(self.trace, self.title)
+        other._imports, other._taken, other._locals = self._imports, self._taken, self._locals
+        return other
+
+    def copies(self, fork: Patch, statements: Sequence[Statement]) -> list[str]:
+        """The statements as `fork` leaves them. Its edits to others are made to the file itself."""
+        fork._apply_amendments()
+        edits: dict[Statement, list[Edit]] = {statement: [] for statement in statements}
+        around = {n: each for each in statements for n in range(each.number, each.last + 1)}
+        for edit, at in fork._edits.items():
+            if at.number in around:
+                edits[around[at.number]].append(edit)
+            else:
+                self._edits[edit] = at
+        return [layout.edited_text(each, _in_order(own)) for each, own in edits.items()]
+
+    def define(self, at: Statement, header: str, *blocks: str) -> None:
+        """Put a function or a class before `at`. Its blocks may each have any indentation."""
+        margin = layout.indentation(at)
+        text = definitions.definition(header, blocks, margin, self.program.indent)
+        line = layout.span(at)[0] - len(layout.comments_above(at))
+        edit = Edit(at.cell.number, line, 1, line, 1, text + ("\n" if margin else "\n\n"))
+        self._edits[edit] = self._definitions[edit] = at
+
+    def once(self, comment: str) -> list[str]:
+        """A comment, unless this fix has made it already."""
+        made = comment in self._taken
+        self._taken.add(comment)
+        return [] if made else [comment]
 
     def doubt(self, reason: str) -> None:
         """Keep the edits as a suggestion that is not applied."""
@@ -63,13 +105,39 @@ class Patch:
         """`name`, numbered if the file already uses it."""
         return self.fresh_group(name)[0]
 
+    def local(self, name: str, at: Statement) -> str:
+        """A fresh name for what only `at` reads, so that other statements can use it again."""
+        self._local_uses[name, at] += 1
+        key = name, self._local_uses[name, at]
+        if key not in self._locals or self.program.is_marimo:
+            self._locals[key] = self.fresh(name)
+        return self._locals[key]
+
+    def amend(self, node: ast.expr, text: str) -> None:
+        """Replace a node, also where `code` later gives the text around it."""
+        self._amended[node] = text
+
+    def _apply_amendments(self) -> None:
+        for node, text in self._amended.items():
+            if not self.overwrites(node):
+                self.replace(node, text)
+        self._amended.clear()
+
     def fresh_group(self, *names: str) -> list[str]:
         """Several new names, all with the same number."""
+        found = self.unused_group(*names)
+        self._taken.update(found)
+        return found
+
+    def unused(self, name: str) -> str:
+        """What `fresh` would give, without taking it."""
+        return self.unused_group(name)[0]
+
+    def unused_group(self, *names: str) -> list[str]:
         found, number = list(names), 1
         while any(name in self.program.names or name in self._taken for name in found):
             number += 1
             found = [f"{name}_{number}" for name in names]
-        self._taken.update(found)
         return found
 
     def imported(self, dotted: str, at: Statement) -> str:
@@ -85,7 +153,13 @@ class Patch:
         statement = self.program.statement(node)
         layout.require_visible(statement)
         lines, pieces, done = statement.cell.lines, [], _start(node)
-        for inner, text in sorted((changes or {}).items(), key=lambda item: _start(item[0])):
+        amended = (
+            {n: self._amended[n] for n in walk(node) if n in self._amended} if self._amended else {}
+        )
+        changed = {**amended, **(changes or {})}.items()
+        for inner, text in sorted(changed, key=lambda item: (_start(item[0]), -len(item[1]))):
+            if _start(inner) < done:
+                continue
             pieces += [_between(lines, done, _start(inner)), text]
             done = _end(inner)
         text = "".join(pieces) + _between(lines, done, _end(node))
@@ -100,9 +174,7 @@ class Patch:
 
     def quoted(self, text: str) -> str:
         """A string literal, in the quotes that the file prefers."""
-        cells = self.trace.document.cells
-        single = sum(cell.text.count("'") - cell.text.count('"') for cell in cells) > 0
-        plain = repr(text)
+        single, plain = self.program.prefers_single_quotes, repr(text)
         return plain if single or '"' in text or "'" in text else f'"{plain[1:-1]}"'
 
     def call(
@@ -143,6 +215,26 @@ class Patch:
 
     def append(self, node: Node, text: str) -> None:
         self._splice(node, _end(node), _end(node), text)
+
+    def add_parameter(self, function: Statement, text: str) -> None:
+        """Give a function one more parameter, which has a default."""
+        node = function.node
+        assert isinstance(node, ast.FunctionDef)
+        spec = node.args
+        if spec.kwarg:
+            line, column = spec.kwarg.lineno, spec.kwarg.col_offset
+            place = line, function.cell.lines[line - 1].rindex("**", 0, column)
+            self._splice(node, place, place, f"{text}, ")
+            return
+        listed = [*spec.posonlyargs, *spec.args, spec.vararg, *spec.kwonlyargs]
+        given = [part for part in (*listed, *spec.defaults, *spec.kw_defaults) if part]
+        if given:
+            line, column = max((p.end_lineno or 0, p.end_col_offset or 0) for p in given)
+        else:
+            line, column = node.lineno, function.cell.lines[node.lineno - 1].index("(") + 1
+        if spec.posonlyargs or re.match(r"\s*\)\s*[,)]", function.cell.lines[line - 1][column:]):
+            raise Declined(f"`{node.name}` cannot be given one more parameter")
+        self._splice(node, (line, column), (line, column), ", " * bool(given) + text)
 
     def rename_method(self, call: ast.Call, name: str) -> None:
         assert isinstance(call.func, ast.Attribute)
@@ -189,21 +281,23 @@ class Patch:
         return line, column
 
     def insert_before(self, at: Statement, *texts: str, above_comments: bool = True) -> None:
+        if not texts:
+            return
         indent = layout.indentation(at)
         if at.cell.lines[at.node.lineno - 1].lstrip().startswith("elif"):
             raise Declined("no statement can go before an `elif`")
         line = layout.span(at)[0] - (len(layout.comments_above(at)) if above_comments else 0)
         text = "".join(_indented(text, indent) + "\n" for text in texts)
-        self._edits.append(Edit(at.cell.number, line, 1, line, 1, text))
+        self._edits[Edit(at.cell.number, line, 1, line, 1, text)] = at
 
     def insert_after(self, at: Statement, *texts: str) -> None:
         indent, line = layout.indentation(at), layout.span(at)[1]
         text = "".join("\n" + _indented(text, indent) for text in texts)
         if line < len(at.cell.lines) or at.cell.text.endswith(("\n", "\r")):
-            self._edits.append(Edit(at.cell.number, line + 1, 1, line + 1, 1, text[1:] + "\n"))
+            self._edits[Edit(at.cell.number, line + 1, 1, line + 1, 1, text[1:] + "\n")] = at
         else:
             column = len(at.cell.lines[-1]) + 1
-            self._edits.append(Edit(at.cell.number, line, column, line, column, text))
+            self._edits[Edit(at.cell.number, line, column, line, column, text)] = at
 
     def replace_statement(self, at: Statement, *texts: str) -> None:
         layout.indentation(at)
@@ -229,18 +323,21 @@ class Patch:
             for edit in self._edits
         )
 
+    def is_untouched(self, at: Statement) -> bool:
+        return at not in self._edits.values()
+
     def writes(self, name: str) -> bool:
         """Whether the new text so far uses a name."""
         return any(re.search(rf"(?<![\w.]){name}\b", edit.text) for edit in self._edits)
 
     def finish(self) -> Fix:
+        self._apply_amendments()
+        self.trace.remember(Request).require_features(edit.text for edit in self._edits)
         self._imports.finish(self)
-        edits = list(dict.fromkeys([*self._edits, *self._removals()]))
-        edits.sort(key=lambda e: (e.cell or 0, e.line, e.column, e.end_line, e.end_column))
-        for first, second in pairwise(edits):
-            ends, starts = (first.end_line, first.end_column), (second.line, second.column)
-            if first.cell == second.cell and ends > starts:
-                raise Declined(f"line {second.line} would have to change in two ways")
+        edits = _in_order([*self._edits, *self._removals()])
+        for number, edit in enumerate(edits):
+            if at := self._definitions.get(edit):
+                edits[number] = layout.set_apart(edit, at, edits[:number])
         return Fix(self.title, self._reason is None, self._reason, tuple(edits))
 
     def _removals(self) -> list[Edit]:
@@ -251,6 +348,11 @@ class Patch:
             text = layout.indentation(at) + "pass\n" if emptied and at.node is at.block[-1] else ""
             edits.append(Edit(at.cell.number, first, 1, layout.span(at)[1] + 1, 1, text))
         cells = {at.cell.number: at.cell for at in self._removed}
+        for number, cell in cells.items():
+            if gone.issuperset(cell.body) and all(e.cell != number for e in self._edits):
+                last = max(n for n, edit in enumerate(edits) if edit.cell == number)
+                imports_only = isinstance(cell.body[-1], ast.ImportFrom)
+                edits[last] = replace(edits[last], text="" if imports_only else _EMPTIED)
         touched = {(edit.cell, edit.line) for edit in [*edits, *self._edits]}
         starts = {(edit.cell, edit.end_line): edit.line for edit in edits}
         for position, edit in enumerate(edits):
@@ -276,7 +378,17 @@ class Patch:
             raise Declined("the code that has to change stands inside an f-string")
         line = at.cell.lines[at.node.lineno - 1]
         text = text.replace("\n", "\n" + line[: len(line) - len(line.lstrip())])
-        self._edits.append(Edit(at.cell.number, start[0], start[1] + 1, end[0], end[1] + 1, text))
+        self._edits[Edit(at.cell.number, start[0], start[1] + 1, end[0], end[1] + 1, text)] = at
+
+
+def _in_order(edits: Sequence[Edit]) -> list[Edit]:
+    found = list(dict.fromkeys(edits))
+    found.sort(key=lambda e: (e.cell or 0, e.line, e.column, e.end_line, e.end_column))
+    for first, second in pairwise(found):
+        ends, starts = (first.end_line, first.end_column), (second.line, second.column)
+        if first.cell == second.cell and ends > starts:
+            raise Declined(f"line {second.line} would have to change in two ways")
+    return found
 
 
 def _start(node: Node) -> Position:

@@ -10,10 +10,11 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
-from leaklint.rewrite.calls import keyword, last_name, literal
+from leaklint.rewrite.calls import argument, keyword, last_name, literal, spreads
 from leaklint.rewrite.declined import Declined
 from leaklint.rewrite.scopes import LexicalScope, Walk
 from leaklint.rewrite.scopes import Mention as Mention
@@ -56,6 +57,9 @@ class Program:
         if node not in self._walk.places:
             raise Declined("the code that has to change is in another file")
         return self._walk.places[node]
+
+    def has(self, node: ast.AST) -> bool:
+        return node in self._walk.places
 
     def parent(self, node: ast.AST) -> ast.AST | None:
         return self._walk.parents.get(node)
@@ -124,6 +128,11 @@ class Program:
             if binding.node is node
         ]
 
+    def bindings_in(self, outer: Statement) -> list[Mention]:
+        """The bindings that a statement, and those inside it, make in its scope."""
+        inside = self.statements[outer.number : outer.last + 1]
+        return [b for s in inside if s.scope is outer.scope for b in self._walk.bound.get(s, ())]
+
     def assigned(self, binding: Mention | None) -> ast.expr | None:
         """The expression that a plain assignment gave to a name."""
         if binding is None:
@@ -152,8 +161,7 @@ class Program:
     def readers(self, binding: Mention) -> list[Mention]:
         """The loads that may see `binding`, in inner functions too."""
         start = binding.statement
-        if binding.name in self._unparsed_words:
-            raise Declined(f"`{binding.name}` is used in code that could not be parsed")
+        self.require_parsed(binding.name)
         home = start.scope.home_of(binding.name)
         if isinstance(binding.node, ast.arg):
             home = self.statements[start.number + 1].scope
@@ -170,6 +178,10 @@ class Program:
         return sorted(
             [*seen.get(binding, ()), *(n for n in inner if _number(n) < end)], key=_number
         )
+
+    def require_parsed(self, name: str) -> None:
+        if name in self._unparsed_words:
+            raise Declined(f"`{name}` is used in code that could not be parsed")
 
     def _readers_in(self, home: LexicalScope, name: str) -> _Readers:
         if (home, name) not in self._readers:
@@ -300,6 +312,55 @@ class Program:
         """What a name held, if that was never a table."""
         found = [value for value in self.values(node) if isinstance(value, Description)]
         return found if len(found) == len(self.values(node)) else []
+
+    @cached_property
+    def is_marimo(self) -> bool:
+        document = self.trace.document
+        return document.kind == "script" and "marimo.App(" in document.cells[0].text
+
+    @cached_property
+    def prefers_single_quotes(self) -> bool:
+        cells = self.trace.document.cells
+        return sum(cell.text.count("'") - cell.text.count('"') for cell in cells) > 0
+
+    @cached_property
+    def indent(self) -> str:
+        """One level of the file's indentation."""
+        for outer, inner in pairwise(self.statements):
+            plain = outer.holds(inner) and inner.node.lineno > outer.node.lineno
+            if plain and not outer.node.col_offset and not hasattr(inner.node, "embedded"):
+                margin = inner.cell.lines[inner.node.lineno - 1][: inner.node.col_offset]
+                if margin.isspace():
+                    return margin
+        return "    "
+
+    def path(self, site: Site) -> list[Site]:
+        """The calls that lead to `site`, outermost first, and then `site`: one for each scope."""
+        found = [site]
+        while site.caller is not None:
+            site = site.caller
+            outer, inner = self.statement(site.node), self.statement(found[0].node)
+            if outer is inner:
+                continue  # A lambda that is called where it is written.
+            if outer.scope is inner.scope and isinstance(site.node, ast.Call):
+                raise Declined(f"line {inner.node.lineno} is run from elsewhere")
+            if isinstance(site.node, ast.Call):
+                found.insert(0, site)
+        return found
+
+    def given(self, name: ast.Name, call: ast.AST) -> ast.expr | None:
+        """What `call` passes for a parameter that still holds it when `name` reads it."""
+        binding = self.binding(name.id, self.statement(name))
+        if not (binding and isinstance(binding.node, ast.arg) and isinstance(call, ast.Call)):
+            return None
+        function = binding.statement
+        if self.helper(call) is not function or spreads(call):
+            return None
+        assert isinstance(function.node, ast.FunctionDef)
+        spec = function.node.args
+        listed = [*spec.posonlyargs, *spec.args]
+        position = listed.index(binding.node) if binding.node in listed else None
+        return argument(call, position, name.id)
 
     @cached_property
     def _identifiers(self) -> set[str]:

@@ -58,6 +58,8 @@ class Statement:
     """The branches and loop bodies of its scope that it stands in."""
     loops: tuple[Statement, ...]
     last: int = 0
+    outer: Statement | None = None
+    """The compound statement or the definition that it stands in."""
 
     def precedes(self, other: Statement) -> bool:
         """Whether this has surely run by the time that `other` does."""
@@ -85,6 +87,7 @@ class Walk:
         self.places: dict[ast.AST, Statement] = {}
         self.names: set[str] = set()
         self.loads: list[Mention] = []
+        self.bound: defaultdict[Statement, list[Mention]] = defaultdict(list)
         self._scopes: list[LexicalScope] = []
         for cell in document.cells:
             self._block(cell.body, cell, self.top, (), ())
@@ -118,6 +121,8 @@ class Walk:
                     own = arms if always else (*arms, id(inner))
                     self._block(inner, cell, scope, own, (*loops, statement) if repeats else loops)
             statement.last = len(self.statements) - 1
+            for held in self.statements[statement.number + 1 :]:
+                held.outer = held.outer or statement
 
     def _magic(self, node: ast.Pass, statement: Statement) -> None:
         """A magic without Python in it, such as `%store X`, may still read any name it spells."""
@@ -139,7 +144,9 @@ class Walk:
 
     def _bind(self, name: str, node: ast.AST, statement: Statement, scope: LexicalScope) -> None:
         self.names.add(name)
-        scope.bindings[name].append(Mention(name, node, statement))
+        scope.bindings[name].append(binding := Mention(name, node, statement))
+        if scope is statement.scope:
+            self.bound[statement].append(binding)
 
     def _header(self, node: ast.AST, statement: Statement, hidden: frozenset[str]) -> None:
         """Everything in a statement but the statements inside it."""

@@ -239,6 +239,21 @@ def _pools_an_aggregate(learn: Learn, marks: Marks, evaluation: Evaluation) -> b
     return bool(origins) and all(origin.via and origin in marks for origin in origins)
 
 
+def smoothing(leak: Leak) -> set[Learn]:
+    """The counts and overall means that are blended into a target encoding."""
+    if leak.cause != LeakKind.TARGET:
+        return set()
+    return {
+        helper
+        for evaluation in leak.evaluations
+        for helper in _target_statistics(evaluation)[1]
+        if evaluation.spans(helper.rows)
+        if any(
+            helper in marks and not marks.isdisjoint(leak.learns) for marks in evaluation.columns
+        )
+    }
+
+
 def of_one_class(learn: Learn, evaluation: Evaluation) -> bool:
     """Whether the rows that were learned from were picked by their target."""
     narrowed = {side.cut for side in learn.rows.sides - evaluation.training.rows.sides}

@@ -9,7 +9,7 @@ from leaklint.api import CutKind, Finding, Fix, Learn, Split, Trace, list_marks,
 from leaklint.rewrite import Declined, Patch, build_fix, keyword, last_name
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.rewrites import folds, lineage
-from leaklint_rules.rewrites.in_pipeline import VALIDATORS
+from leaklint_rules.rewrites.in_helper import VALIDATORS
 from leaklint_rules.rewrites.training_rows import picks
 
 

@@ -26,7 +26,7 @@ from leaklint.rewrite import Declined, Patch, build_fix, last_name, literal, wal
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.queries.timing import time_evidence
 from leaklint_rules.rewrites import folds, time_order
-from leaklint_rules.rewrites.in_fold_loop import fold_names
+from leaklint_rules.rewrites.per_fold import fold_names
 
 
 def rewrite(trace: Trace, finding: Finding) -> Fix:

@@ -17,7 +17,7 @@ from leaklint.rewrite import (
     spreads,
 )
 from leaklint_rules.rewrites import searches
-from leaklint_rules.rewrites.in_pipeline import VALIDATORS
+from leaklint_rules.rewrites.in_helper import VALIDATORS
 
 _COUNTED = ("KFold", "StratifiedKFold", "ShuffleSplit", "StratifiedShuffleSplit", "TimeSeriesSplit")
 

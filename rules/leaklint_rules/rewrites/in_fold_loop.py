@@ -21,20 +21,9 @@ from leaklint.rewrite import (
 from leaklint_rules.rewrites import unwinding
 from leaklint_rules.rewrites.chain import Chain, Use, check_labels
 from leaklint_rules.rewrites.naming import step_word
+from leaklint_rules.rewrites.per_fold import fold_names
 from leaklint_rules.rewrites.readers import describe
 from leaklint_rules.rewrites.stages import Stage
-
-
-def fold_names(loop: ast.stmt) -> tuple[str, str] | None:
-    """The names of the training and the held-out row numbers in a loop's header."""
-    if not isinstance(loop, ast.For):
-        return None
-    match loop.target:
-        case ast.Tuple(elts=[ast.Name(), ast.Tuple(elts=[ast.Name(id=train), ast.Name(id=test)])]):
-            return train, test
-        case ast.Tuple(elts=[ast.Name(id=train), ast.Name(id=test)]):
-            return None if last_name(loop.iter) == "enumerate" else (train, test)
-    return None
 
 
 def move(patch: Patch, chain: Chain, use: Use) -> None:

@@ -12,6 +12,7 @@ from leaklint.rewrite import (
     Patch,
     argument,
     column_names,
+    indexing,
     keyword,
     last_name,
     parts,
@@ -21,11 +22,11 @@ from leaklint.rewrite import (
 )
 from leaklint_rules.rewrites import searches, unwinding
 from leaklint_rules.rewrites.chain import Chain, Use, check_labels
+from leaklint_rules.rewrites.in_helper import VALIDATORS, Helper
 from leaklint_rules.rewrites.naming import step_word
 from leaklint_rules.rewrites.searches import SEARCHES, Mended
 from leaklint_rules.rewrites.stages import Stage
 
-VALIDATORS = ("cross_val_score", "cross_validate", "cross_val_predict", "learning_curve")
 _BY_COLUMN = ("ColumnTransformer", "make_column_transformer")
 _TAKE_MODELS = (*VALIDATORS, *SEARCHES)
 
@@ -37,6 +38,7 @@ class Folded:
     use: Use
     model: ast.expr
     search: searches.SearchCalls | None = None
+    helper: Helper | None = None
 
 
 def move(patch: Patch, chain: Chain, folded: Sequence[Folded], *, keep: bool = False) -> None:
@@ -50,11 +52,37 @@ def move(patch: Patch, chain: Chain, folded: Sequence[Folded], *, keep: bool = F
     keep = keep or any(reader.node not in freed for reader in readers)
     if keep and chain.sampler and any(_hands_back_rows(patch, each) for each in folded):
         raise Declined("other code lines the resampled rows up with the folds or the predictions")
+    fitted = [each for each in folded if each.helper and each.helper.fits]
+    if keep and fitted:
+        raise Declined("the helper would fit the step anew, which other code needs as it is")
+    for each in folded:
+        _fit_picks(patch, chain, each)
     raw = (unwinding.bypass if keep else unwinding.remove)(patch, chain, uses)
     if raw.comments:
         first = patch.program.statement(folded[0].model)
         patch.insert_before(first, *raw.comments, above_comments=False)
     wrap(patch, chain, folded, raw, mended)
+
+
+def _fit_picks(patch: Patch, chain: Chain, folded: Folded) -> None:
+    """A helper picks rows as it did from the steps' result, which may be another type of table."""
+    if not (folded.helper and folded.helper.picks and chain.on_whole):
+        return
+    first = chain.on_whole[0].stage
+    how = indexing(patch.program, first.source, first.facts[0].data if first.facts else None)
+    if folded.helper.picks != {how}:
+        raise Declined("the helper picks rows in a way that the raw table does not allow")
+
+
+def check_helpers(patch: Patch, folded: Sequence[Folded]) -> None:
+    """A helper that is changed itself must have no other callers."""
+    program, ours = patch.program, {each.use.call.func for each in folded}
+    for each in folded:
+        inside = program.statement(each.model).scope is not each.use.at.scope
+        if each.helper and (each.search or inside):
+            name = last_name(each.use.call)
+            if any(load.node not in ours for load in program.loads(name, each.use.at)):
+                raise Declined(f"`{name}` would have to change, and has other callers")
 
 
 def _hands_back_rows(patch: Patch, folded: Folded) -> bool:
@@ -66,10 +94,23 @@ def _hands_back_rows(patch: Patch, folded: Folded) -> bool:
 
 def prepare(patch: Patch, chain: Chain, folded: Sequence[Folded]) -> dict[ast.expr, Mended]:
     """Check that each model can take the stages, and mend the code that reads each search."""
+    check_helpers(patch, folded)
     for each in folded:
         _check(patch, chain, each)
-    searched = {each.model: each.search for each in folded if each.search}
-    return {model: searches.adapt(patch, search, chain) for model, search in searched.items()}
+    searched = {each.search.made: each.search for each in folded if each.search}
+    mended = {made: searches.adapt(patch, s, new_steps(chain)) for made, s in searched.items()}
+    return {each.model: mended[each.search.made] for each in folded if each.search}
+
+
+def new_steps(chain: Chain) -> searches.NewSteps:
+    repeats = not chain.on_columns and all(
+        stage.kind in ("sampler", "dense", "array", "frame", "fill")
+        or (stage.kind in ("step", "formula") and searches.repeatable(stage.class_name))
+        for stage in chain.stages
+    )
+    alone = len(chain.stages) == 1 and not chain.on_columns
+    only_resample = all(stage.kind == "sampler" for stage in chain.stages)
+    return searches.NewSteps(repeats, only_resample, chain.stages[0].step if alone else None)
 
 
 def wrap(
@@ -86,9 +127,11 @@ def wrap(
         steps = [(word, shared.get(text, text)) for word, text in _steps(patch, chain, each, raw)]
         library = "imblearn" if chain.sampler else "sklearn"
         nested = model in mended and mended[model].nested
-        existing = None if nested else _own_pipeline(patch, chain, model)
+        existing = (
+            None if nested or (each.helper and each.search) else _own_pipeline(patch, chain, model)
+        )
         if not (existing and _extend(patch, existing, steps, library)):
-            _enclose(patch, each, steps, library, name)
+            enclose(patch, each, steps, library, name)
 
 
 def _share_long_steps(
@@ -214,7 +257,7 @@ def _joined(lists: Sequence[str]) -> str:
     return lists[0] if len(lists) == 1 else f"[{', '.join(text[1:-1] for text in lists)}]"
 
 
-def _enclose(
+def enclose(
     patch: Patch, folded: Folded, steps: Sequence[tuple[str, str]], library: str, name: str
 ) -> None:
     """Put a new pipeline around the model, under `name` if it is too long to stand in line."""

@@ -3,83 +3,241 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
 
-from leaklint.api import CutKind, Data, Finding, Fix, Learn, Resample, ScoreKind, Site, Trace
-from leaklint.rewrite import Declined, Patch, Program, argument, attempt, last_name, spreads
+from leaklint.api import (
+    CutKind,
+    Data,
+    Finding,
+    Fix,
+    Learn,
+    LearnKind,
+    Origin,
+    Resample,
+    ScoreKind,
+    Site,
+    Trace,
+    column_names,
+    list_marks,
+)
+from leaklint.rewrite import (
+    Declined,
+    Patch,
+    Program,
+    Recipe,
+    Request,
+    argument,
+    attempt,
+    last_name,
+    method_call,
+    spreads,
+)
 from leaklint_rules.queries.evaluations import Evaluation
-from leaklint_rules.queries.learning import Leak
-from leaklint_rules.rewrites import after_split, in_fold_loop, in_pipeline, searches, training_rows
-from leaklint_rules.rewrites.chain import Use, chain_to, check_labels
-from leaklint_rules.rewrites.in_pipeline import VALIDATORS, Folded
+from leaklint_rules.queries.learning import Leak, LeakKind, leaks, smoothing
+from leaklint_rules.rewrites import (
+    after_split,
+    hazards,
+    in_fold_loop,
+    in_helper,
+    in_pipeline,
+    per_fold,
+    searches,
+    training_rows,
+)
+from leaklint_rules.rewrites.chain import Chain, Use, chain_to, check_labels
+from leaklint_rules.rewrites.in_helper import VALIDATORS
+from leaklint_rules.rewrites.in_pipeline import Folded
 
 
 @dataclass(frozen=True)
 class Cause:
-    """What saw too many rows, and the evaluations that it reached, by their kind of split."""
+    """What saw too many rows, and the evaluations that it reached."""
 
-    facts: Sequence[Learn] | Sequence[Resample]
-    hold_outs: Sequence[Evaluation]
-    folds: Sequence[Evaluation]
+    facts: tuple[Learn, ...] | tuple[Resample, ...]
+    evaluations: Sequence[Evaluation] = field(compare=False)
 
     @property
     def learns(self) -> list[Learn]:
         return [fact for fact in self.facts if isinstance(fact, Learn)]
 
+    @property
+    def folds(self) -> list[Evaluation]:
+        return list(filter(_is_folded, self.evaluations))
+
+    @property
+    def hold_outs(self) -> list[Evaluation]:
+        return [evaluation for evaluation in self.evaluations if not _is_folded(evaluation)]
+
+
+def _is_folded(evaluation: Evaluation) -> bool:
+    return evaluation.split is not None and evaluation.split.cut.kind == CutKind.FOLDS
+
 
 def rewrite(trace: Trace, finding: Finding) -> Fix:
-    cause = _cause(finding.evidence)
-    fact = cause.facts[0]
-    name = f"`{fact.name}`" if len(fact.name) < 40 and "..." not in fact.name else "the step"
-    moved = f"Split first, then fit {name} on the training part"
-    if not cause.learns:
-        moved = "Resample the training part only"
-    restricted = f"Learn {name} from the training rows only"
-    if not cause.folds:
-        ways = [(moved, partial(_after_split, cause=cause, whole=w)) for w in (True, False)]
-        ways += [(restricted, partial(_restricted, cause=cause))] if cause.learns else []
-        return attempt(trace, *ways)
-    title = f"Run {name} inside each fold"
-    recipes = [_in_both, _in_folds] if cause.hold_outs else [_in_folds]
-    ways = [(title, partial(r, cause=cause, whole=w)) for r in recipes for w in (True, False)]
-    return attempt(trace, *ways)
-
-
-def _cause(evidence: object) -> Cause:
-    facts: Sequence[Learn] | Sequence[Resample]
-    match evidence:
-        case Leak():
-            facts, evaluations = evidence.learns, evidence.evaluations
+    match finding.evidence:
+        case Leak() as leak:
+            return trace.remember(_Fixes).for_leak(leak)
         case (Resample() as resample, tuple(evaluations)):
-            facts = [resample]
-        case _:
-            raise TypeError(f"no rewrite for {evidence!r}")
-    folds = [e for e in evaluations if e.split and e.split.cut.kind == CutKind.FOLDS]
-    return Cause(facts, [e for e in evaluations if all(e is not f for f in folds)], folds)
+            return attempt(trace, *_moves(Cause((resample,), evaluations)))
+    raise TypeError(f"no rewrite for {finding.evidence!r}")
+
+
+class _Fixes:
+    """The leaks of one split share one fix, which is worked out once."""
+
+    def __init__(self, trace: Trace) -> None:
+        self.trace, wants = trace, trace.remember(Request).wants
+        found = [*leaks(trace, LeakKind.LEARNED), *leaks(trace, LeakKind.TARGET)]
+        self.by_splits: defaultdict[frozenset[object], list[Leak]] = defaultdict(list)
+        for leak in sorted(found, key=lambda leak: leak.learn.order):
+            if wants(leak.learn.site.node):
+                self.by_splits[_splits(leak)].append(leak)
+        self.moved: Callable[[Cause], Fix] = cache(lambda cause: attempt(trace, *_moves(cause)))
+        self.narrowed: Callable[[Cause], Fix] = cache(lambda c: attempt(trace, *_narrowing(c)))
+        self.shared = cache(self._shared)
+
+    def for_leak(self, leak: Leak) -> Fix:
+        mended, fix = self.shared(_splits(leak))
+        if fix and leak.learn in mended:
+            return fix
+        cause = _cause_of([leak])
+        if (moved := self.moved(cause)).applicable:
+            return moved
+        narrowed = self.narrowed(cause)
+        return moved if moved.edits and not narrowed.applicable else narrowed
+
+    def _shared(self, splits: frozenset[object]) -> tuple[tuple[object, ...], Fix | None]:
+        peers = self.by_splits[splits]
+        if len(peers) < 2:
+            return (), None
+        everything = _cause_of(peers)
+        for way in (self.moved, self.narrowed):
+            if way(everything).applicable:
+                return everything.facts, way(everything)
+        able = [leak for leak in peers if self.narrowed(_cause_of([leak])).applicable]
+        # Steps on tables with other rows need other row numbers, and get them in the next round.
+        alike = [x for x in able if x.learn.data.row_order == able[0].learn.data.row_order]
+        for some in (able, alike):
+            if len(some) > 1 and self.narrowed(cause := _cause_of(some)).applicable:
+                return cause.facts, self.narrowed(cause)
+        return (), None
+
+
+def _splits(leak: Leak) -> frozenset[object]:
+    return frozenset(e.split and e.split.site.node for e in leak.evaluations)
+
+
+def _cause_of(found: Sequence[Leak]) -> Cause:
+    """The leaks' own statistics, and those that only smooth them."""
+    evaluations = list({id(e): e for leak in found for e in leak.evaluations}.values())
+    learns = {learn for leak in found for learn in leak.learns}
+    for leak in found:
+        learns.update(smoothing(leak))
+    return Cause(tuple(sorted(learns, key=lambda learn: learn.order)), evaluations)
+
+
+def _name(cause: Cause) -> str:
+    fact = cause.facts[0]
+    if len({each.site.statement for each in cause.facts}) > 1:
+        return "these steps"
+    return f"`{fact.name}`" if len(fact.name) < 40 and "..." not in fact.name else "the step"
+
+
+def _moves(cause: Cause) -> list[tuple[str, Recipe]]:
+    """The ways that move a step as it is: behind the split, or into a pipeline or a fold loop."""
+    if cause.folds:
+        title = f"Run {_name(cause)} inside each fold"
+        recipes = [_in_both, _in_folds] if cause.hold_outs else [_in_folds]
+    elif cause.learns:
+        title, recipes = (
+            f"Split first, then fit {_name(cause)} on the training part",
+            [_after_split],
+        )
+    else:
+        title, recipes = "Resample the training part only", [_after_split]
+    ways = [(title, recipe) for recipe in recipes]
+    if cause.hold_outs:
+        ways.insert(0, (f"Hand the helper a pipeline with {_name(cause)}", _in_helper))
+    return [(t, partial(r, cause=cause, whole=w)) for t, r in ways for w in (True, False)]
+
+
+def _narrowing(cause: Cause) -> list[tuple[str, Recipe]]:
+    if cause.folds:
+        return [(f"Learn {_name(cause)} anew in each fold", partial(_per_fold, cause=cause))]
+    title = f"Learn {_name(cause)} from the training rows only"
+    in_place = title, partial(_restricted, cause=cause)
+    # The last way gives the reason if all decline, and in place is the usual one.
+    return [in_place, (title, partial(_per_fold, cause=cause, handed=True)), in_place]
+
+
+def _require_no_entity(cause: Cause) -> None:
+    """A patient's own mean is no estimate of anything, where a mean of the target is."""
+    for learn in cause.learns:
+        entity = min(filter(column_names.is_person_id, learn.by or ()), default=None)
+        alike = (other for other in cause.learns if other.by == learn.by)
+        read = (origin for other in alike for origin in list_marks(Origin, other.data.marks))
+        if entity and not any(map(cause.evaluations[0].is_target, read)):
+            raise Declined(f"a split that keeps each `{entity}` on one side is the better remedy")
+
+
+def _per_fold(patch: Patch, cause: Cause, *, handed: bool = False) -> None:
+    """With `handed`, hold-outs in helpers are given a pipeline too."""
+    program, consumers = patch.program, []
+    _require_no_entity(cause)
+    for evaluation in cause.evaluations if handed else cause.folds:
+        assert evaluation.split
+        if _is_validated(evaluation) or _is_handed_over(program, evaluation, cause) or handed:
+            try:
+                site, folded = _folded(program, evaluation)
+                consumers.append(
+                    per_fold.Consumer(site, evaluation.split, folded.use.features, folded)
+                )
+                continue
+            except Declined:
+                if _is_validated(evaluation) or handed:
+                    raise
+        consumers.append(per_fold.of_loop(program, evaluation))
+    outer = None
+    if cause.hold_outs and not handed:
+        inner = any(each.data.rows.sides - cause.learns[0].rows.sides for each in consumers)
+        outer = _restricted(patch, cause, array=inner)
+    per_fold.Replay(patch, cause.learns, outer).write(consumers, cause.evaluations)
 
 
 def _after_split(patch: Patch, cause: Cause, whole: bool) -> None:
     uses = {use.call: use for use in (_hold_out(patch.program, e) for e in cause.hold_outs)}
     chain = chain_to(patch.program, list(uses.values()), cause.facts, whole=whole)
+    hazards.check(patch, _learns_in(chain), cause.evaluations)
     after_split.move(patch, chain, list(uses.values()))
 
 
-def _restricted(patch: Patch, cause: Cause) -> None:
-    training_rows.restrict(patch, cause.learns, cause.hold_outs)
+def _restricted(patch: Patch, cause: Cause, *, array: bool = False) -> training_rows.Named:
+    reached = [
+        x
+        for x in cause.learns
+        if any(x in e.marks or x.kind == LearnKind.MODEL for e in cause.hold_outs)
+    ]
+    reached = [x for x in reached if any(e.spans(x.rows) for e in cause.hold_outs)] or cause.learns
+    _require_no_entity(cause)
+    hazards.check(patch, reached, cause.evaluations)
+    return training_rows.restrict(patch, reached, cause.hold_outs, array=array)
 
 
 def _in_folds(patch: Patch, cause: Cause, whole: bool) -> None:
     program = patch.program
     sites = [_folding_site(evaluation) for evaluation in cause.folds]
-    if any(last_name(site.node) == "split" for site in sites):
+    if any(not (_is_validated(e) or _is_handed_over(program, e, cause)) for e in cause.folds):
         if cause.hold_outs or len({site.node for site in sites}) > 1:
             raise Declined("its result is split in more than one way")
         use = _in_loop(program, sites[0], cause.folds[0], cause)
-        in_fold_loop.move(patch, chain_to(program, [use], cause.facts, whole=whole), use)
+        chain = chain_to(program, [use], cause.facts, whole=whole)
+        hazards.check(patch, _learns_in(chain), cause.evaluations)
+        in_fold_loop.move(patch, chain, use)
         return
-    found = (_folded(program, s, e) for s, e in zip(sites, cause.folds, strict=True))
+    found = (_folded(program, e)[1] for e in cause.folds)
     folded = list({(each.use.call, each.use.at): each for each in found}.values())
     chain = chain_to(program, [each.use for each in folded], cause.facts, whole=whole)
     if cause.hold_outs and not cause.learns:
@@ -89,11 +247,18 @@ def _in_folds(patch: Patch, cause: Cause, whole: bool) -> None:
         _restricted(patch, cause)
 
 
+def _in_helper(patch: Patch, cause: Cause, whole: bool) -> None:
+    found = (_folded(patch.program, evaluation)[1] for evaluation in cause.evaluations)
+    folded = list({(each.use.call, each.use.at): each for each in found}.values())
+    chain = chain_to(patch.program, [each.use for each in folded], cause.facts, whole=whole)
+    in_pipeline.move(patch, chain, folded)
+
+
 def _in_both(patch: Patch, cause: Cause, whole: bool) -> None:
     """One hold-out, and folds either on the whole table or on its training part."""
     program = patch.program
     splits = {use.call: use for use in (_hold_out(program, e) for e in cause.hold_outs)}
-    found = (_folded(program, _folding_site(e), e) for e in cause.folds)
+    found = (_folded(program, e)[1] for e in cause.folds)
     folded = list({(each.use.call, each.use.at): each for each in found}.values())
     split = next(iter(splits.values()))
     parts = after_split.parts_of(split)
@@ -113,10 +278,15 @@ def _in_both(patch: Patch, cause: Cause, whole: bool) -> None:
         for node in (use.table, use.target):
             if patch.code(node) in kept:
                 patch.replace(node, kept[patch.code(node)])
+    hazards.check(patch, _learns_in(chain), cause.evaluations)
     mended = in_pipeline.prepare(patch, chain, folded)
     first = [f"{', '.join(kept.values())} = {', '.join(kept)}"] if kept else []
     raw = after_split.move(patch, chain, [split], outer, first)
     in_pipeline.wrap(patch, chain, folded, raw, mended)
+
+
+def _learns_in(chain: Chain) -> list[Learn]:
+    return [fact for stage in chain.stages for fact in stage.facts if isinstance(fact, Learn)]
 
 
 def _is_part(program: Program, node: ast.expr, split: Use, name: str | None) -> bool:
@@ -152,22 +322,30 @@ def _folding_site(evaluation: Evaluation) -> Site:
     )
 
 
-def _folded(program: Program, site: Site, evaluation: Evaluation) -> Folded:
-    call, search = site.node, None
+def _folded(program: Program, evaluation: Evaluation) -> tuple[Site, Folded]:
+    """The call that is given the model and the table, and makes the folds or the split."""
+    score, search = evaluation.score, None
+    site = (
+        score.train.site if score and not _is_validated(evaluation) else _folding_site(evaluation)
+    )
+    call = site.node
     if not isinstance(call, ast.Call):
         raise Declined("the folds are made by code that the rewrite does not know")
     if last_name(call) in VALIDATORS:
         model, first = argument(call, 0, "estimator"), 1
+    elif not _is_validated(evaluation) and (fit := method_call(call, "fit")):
+        model, first = fit[0], 0
     else:
         search = searches.search_behind(program, call)
         model, first = argument(search.made, 0, "estimator"), 0
     table, target = argument(call, first, "X"), argument(call, first + 1, "y")
     if not (model and table):
         raise Declined("the arguments of the cross-validation are not written out")
-    if not search and (outer := _at_caller(program, site, model, table, target)):
-        site, (model, table, target) = site.caller or site, outer
-        assert isinstance(site.node, ast.Call)
-        call = site.node
+    if (helper := in_helper.helper_at(program, site, model, table, target)) and site.caller:
+        site, call = site.caller, helper.call
+        model, table, target = helper.model, helper.table, helper.target
+    elif not _is_validated(evaluation):
+        raise Declined("the model is not fitted by a helper that is handed the table")
     at = program.statement(call)
     if isinstance(table, ast.Name):
         at = program.reached_from(site, table.id)
@@ -175,29 +353,20 @@ def _folded(program: Program, site: Site, evaluation: Evaluation) -> Folded:
     # The scored features are those after a pipeline's own steps; the split has them as given.
     given = split.data if split and split.data.marks else evaluation.held_out
     use = Use(call, table, target, at, given, evaluation.target, evaluation)
-    return Folded(use, model, search)
+    return site, Folded(use, model, search, helper)
 
 
-def _at_caller(
-    program: Program, site: Site, model: ast.expr, table: ast.expr, target: ast.expr | None
-) -> tuple[ast.expr, ast.expr, ast.expr | None] | None:
-    """The caller's arguments, where a helper does no more with them than cross-validate."""
-    owner = program.statement(site.node).scope.owner
-    call = site.caller.node if site.caller else None
-    if not (owner and isinstance(call, ast.Call) and program.helper(call) is owner):
-        return None
-    assert isinstance(owner.node, ast.FunctionDef)
-    parameters = [
-        parameter.arg for parameter in (*owner.node.args.posonlyargs, *owner.node.args.args)
-    ]
-    given: list[ast.expr | None] = []
-    for node in (model, table, target):
-        name = node.id if isinstance(node, ast.Name) else ""
-        binding = program.binding(name, program.statement(site.node))
-        passed = binding and name in parameters and isinstance(binding.node, ast.arg)
-        once = binding and passed and len(program.readers(binding)) == 1
-        given.append(argument(call, parameters.index(name), name) if once else None)
-    return (given[0], given[1], given[2]) if given[0] and given[1] else None
+def _is_validated(evaluation: Evaluation) -> bool:
+    """Whether a library makes the folds and fits the model, and not the user's own code."""
+    return _is_folded(evaluation) and last_name(_folding_site(evaluation).node) != "split"
+
+
+def _is_handed_over(program: Program, evaluation: Evaluation, cause: Cause) -> bool:
+    """Whether a helper that the steps lie outside of splits the table itself."""
+    split = evaluation.split
+    sites = [split.site if split else cause.facts[0].site, cause.facts[-1].site]
+    depth = training_rows.shared_depth(program, sites)
+    return len(program.path(sites[0])) > depth + 1 and evaluation.score is not None
 
 
 def _in_loop(program: Program, site: Site, evaluation: Evaluation, cause: Cause) -> Use:

@@ -69,12 +69,13 @@ def selected_from(program: Program, node: ast.expr) -> ast.expr | None:
         return node.value if masks or column_names(program, node.slice) else None
     if isinstance(node, ast.Call) and last_name(node) == "get_dummies":
         return argument(node, 0, "data")
-    found = method_call(node, "drop", "copy", "dropna")
+    found = method_call(node, "drop", "copy", "dropna", "reset_index")
     if found is None or keyword(found[1], "inplace"):
         return None
     if last_name(node) == "dropna":
         return found[0] if _subset(program, found[1]) else None
-    return found[0] if last_name(node) == "copy" or dropped_columns(program, found[1]) else None
+    plain = last_name(node) in ("copy", "reset_index")
+    return found[0] if plain or dropped_columns(program, found[1]) else None
 
 
 def _first_names(program: Program, node: ast.Subscript) -> list[ast.expr]:

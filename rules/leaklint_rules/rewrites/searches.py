@@ -19,7 +19,6 @@ from leaklint.rewrite import (
     same_code,
     spreads,
 )
-from leaklint_rules.rewrites.chain import Chain
 from leaklint_rules.rewrites.readers import describe
 
 SEARCHES = ("GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "HalvingRandomSearchCV")
@@ -27,8 +26,8 @@ SEARCHES = ("GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "Halvin
 MODEL = "model"
 """The name of the last step of a search's new pipeline."""
 
-_RESULTS = ("mean_", "std_", "rank_", "split", "params")
-_PREDICTS = ("predict", "predict_proba", "predict_log_proba", "decision_function", "score")
+_RESULTS = ("mean_", "std_", "rank_", "split")
+PREDICTS = ("predict", "predict_proba", "predict_log_proba", "decision_function", "score")
 _UNAFFECTED = ("best_score_", "best_index_", "n_splits_", "refit_time_", "classes_", "scorer_")
 _REPEATABLE = ("Scaler", "SimpleImputer", "Vectorizer", "PowerTransformer", "VarianceThreshold")
 
@@ -67,7 +66,20 @@ class Mended:
     nested: bool = False
 
 
-def adapt(patch: Patch, search: SearchCalls, chain: Chain) -> Mended:
+@dataclass(frozen=True)
+class NewSteps:
+    """What is put before the model. It `repeats` if a fit on all rows gives the user's table."""
+
+    repeats: bool
+    only_resample: bool = False
+    only_step: ast.expr | None = None
+
+
+def repeatable(kind: str) -> bool:
+    return kind.endswith(_REPEATABLE)
+
+
+def adapt(patch: Patch, search: SearchCalls, steps: NewSteps) -> Mended:
     """Mend the code that reads the search."""
     program, mended = patch.program, Mended()
     if any(given.arg not in ("X", "y", "groups") for given in search.fit.keywords):
@@ -81,26 +93,33 @@ def adapt(patch: Patch, search: SearchCalls, chain: Chain) -> Mended:
         outer = program.parent(read) if read else None
         key = outer.slice if isinstance(outer, ast.Subscript) else None
         of_scores = name == "cv_results_" and str(literal(key)).startswith(_RESULTS)
-        if name in _UNAFFECTED or of_scores or _is_shown(program, read if name else reader.node):
+        shown = is_shown(
+            program, outer if literal(key) == "params" else read if name else reader.node
+        )
+        if name in _UNAFFECTED or of_scores or shown:
             continue
-        if name in _PREDICTS and isinstance(outer, ast.Call) and isinstance(reader.node, ast.Name):
-            _predict(patch, search, chain, reader.node, outer, mended)
+        if name in PREDICTS and isinstance(outer, ast.Call) and isinstance(reader.node, ast.Name):
+            _predict(patch, search, steps, reader.node, outer, mended)
             continue
         mended.nested = True
-        if name == "best_params_" and key and isinstance(literal(key), str):
+        bare = f"{{key.removeprefix({patch.quoted(MODEL + '__')}): value for key, value in "
+        if name == "cv_results_" and literal(key) == "params" and isinstance(outer, ast.expr):
+            patch.amend(outer, f"[{bare}tried.items()}} for tried in {patch.code(outer)}]")
+        elif name == "cv_results_" and key and str(literal(key)).startswith("param_"):
+            patch.insert_within(key, len("'param_"), f"{MODEL}__")
+        elif name == "best_params_" and key and isinstance(literal(key), str):
             patch.insert_within(key, 1, f"{MODEL}__")
         elif name == "best_params_" and isinstance(read, ast.Attribute):
-            bare = f"key.removeprefix({patch.quoted(MODEL + '__')})"
-            patch.replace(read, f"{{{bare}: value for key, value in {patch.code(read)}.items()}}")
-        elif name == "best_estimator_" and isinstance(read, ast.Attribute) and _repeats(chain):
-            patch.append(read, "[-1]")
+            patch.amend(read, f"{bare}{patch.code(read)}.items()}}")
+        elif name == "best_estimator_" and isinstance(read, ast.Attribute) and steps.repeats:
+            patch.amend(read, f"{patch.code(read)}[-1]")
         else:
             what = f"{reader.name}.{name}" if name else reader.name
             raise Declined(f"`{what}` on {describe(reader)} would mean the pipeline, not the model")
     return mended
 
 
-def _is_shown(program: Program, node: ast.AST | None) -> bool:
+def is_shown(program: Program, node: ast.AST | None) -> bool:
     """Whether a value is only printed or displayed."""
     if node is None or not isinstance(program.statement(node).node, ast.Expr):
         return False
@@ -115,33 +134,26 @@ def _is_shown(program: Program, node: ast.AST | None) -> bool:
     )
 
 
-def _repeats(chain: Chain) -> bool:
-    """Whether the pipeline's steps, refitted on all rows, give the table that the user's did."""
-    return not chain.on_columns and all(
-        stage.kind in ("sampler", "dense", "array", "frame", "fill")
-        or (stage.kind in ("step", "formula") and stage.class_name.endswith(_REPEATABLE))
-        for stage in chain.stages
-    )
-
-
 def _predict(
-    patch: Patch, search: SearchCalls, chain: Chain, name: ast.Name, call: ast.Call, mended: Mended
+    patch: Patch,
+    search: SearchCalls,
+    steps: NewSteps,
+    name: ast.Name,
+    call: ast.Call,
+    mended: Mended,
 ) -> None:
     """A search now transforms what it predicts on, so the rows must not be transformed twice."""
-    if all(stage.kind == "sampler" for stage in chain.stages):
+    if steps.only_resample:
         return
     rows = argument(call, 0, "X")
     applied = method_call(rows, "transform")
-    alone = (
-        len(chain.stages) == 1 and not chain.on_columns and applied and len(applied[1].args) == 1
-    )
-    if rows and applied and alone and same_code(applied[0], chain.stages[0].step):
+    if rows and applied and len(applied[1].args) == 1 and same_code(applied[0], steps.only_step):
         patch.replace(rows, patch.code(applied[1].args[0]))
         mended.freed.append(applied[0])
-    elif not _repeats(chain) or (last_name(call) == "score" and keyword(search.made, "scoring")):
+    elif not steps.repeats or (last_name(call) == "score" and keyword(search.made, "scoring")):
         raise Declined(f"`{name.id}` is later given rows that are already transformed")
     else:
-        patch.append(name, ".best_estimator_[-1]")
+        patch.amend(name, f"{name.id}.best_estimator_[-1]")
         mended.nested = True
 
 

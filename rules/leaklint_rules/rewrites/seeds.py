@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from leaklint.api import Seed
-from leaklint.rewrite import Program, constant, keyword, literal
+from leaklint.rewrite import Program, argument, constant, keyword, last_name, literal
 
 MOVED = "the split draws from a seeded generator that other code shares, so its rows would change"
 
@@ -26,3 +26,16 @@ def depends_on_place(program: Program, split: ast.Call) -> bool:
     if no_seed or any(value.is_constant and value.value is None for value in held):
         return program.trace.count(Seed) > 0
     return any(value.draws for value in held)
+
+
+def global_seed(program: Program, split: ast.Call) -> int | None:
+    """The seed of `np.random.seed(...)` right before a split, which then acts as `random_state`."""
+    at = program.statement(split)
+    position = at.block.index(at.node)
+    seeded = {fact.site.statement: fact.site.node for fact in program.trace.all(Seed)}
+    call = seeded.get(at.block[position - 1]) if position else None
+    plain = all(isinstance(given, ast.Name) for given in split.args)
+    if not (isinstance(call, ast.Call) and plain) or keyword(split, "random_state"):
+        return None
+    seed = constant(program, argument(call, 0, "seed"))
+    return seed if isinstance(seed, int) and last_name(call) == "seed" else None

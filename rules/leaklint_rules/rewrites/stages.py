@@ -30,6 +30,8 @@ SCALING_FUNCTIONS = {
     "minmax_scale": "MinMaxScaler",
     "maxabs_scale": "MaxAbsScaler",
     "robust_scale": "RobustScaler",
+    "power_transform": "PowerTransformer",
+    "quantile_transform": "QuantileTransformer",
 }
 _ONLY_FIT = frozenset(
     {"TSNE", "MDS", "ClassicalMDS", "SpectralEmbedding", "NearestNeighbors", "Tokenizer"}
@@ -228,11 +230,18 @@ def fill(program: Program, node: ast.expr, *, in_place: bool = False) -> Stage |
     return stage and replace(stage, node=node)
 
 
+def function_step(call: ast.Call) -> str:
+    """The class that does what a function such as `scale` does, and takes the same settings."""
+    name = SCALING_FUNCTIONS.get(last_name(call))
+    own = any(given.arg in ("axis", "ddof", "nan_policy", "X", None) for given in call.keywords)
+    return f"sklearn.preprocessing.{name}" if name and not own else ""
+
+
 def _formula(program: Program, node: ast.expr) -> Stage | None:
     """A z-score or a min-max scaling, by hand or by a function."""
     made, source, calls = "", None, [node]
     match node:
-        case ast.Call(args=[table], keywords=[]) if last_name(node) in SCALING_FUNCTIONS:
+        case ast.Call(args=[table]) if function_step(node):
             made, source = SCALING_FUNCTIONS[last_name(node)], table
         case ast.BinOp(ast.BinOp(table, ast.Sub(), centre), ast.Div(), width):
             ends = [width.left, width.right] if isinstance(width, ast.BinOp) else [width]

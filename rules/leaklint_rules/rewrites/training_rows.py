@@ -1,187 +1,417 @@
-"""Fits a step where it stands, but on the training rows only.
+"""Names the training rows before the steps that learn, which then read those rows only.
 
-This serves where a step cannot move, because other code works on its result before the split. The
-split is made first instead, on row numbers, so every table keeps its rows, columns and type.
+The split is made first, on row numbers, so every table keeps its rows, columns and type.
 """
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from leaklint.api import (
-    CutKind,
-    Data,
-    Learn,
-    Reorder,
-    Resample,
-    Split,
-    Stored,
-    list_marks,
-    source_columns,
-)
+from leaklint.api import CutKind, Data, Learn, Side, Site, Split, list_marks
 from leaklint.rewrite import (
     Declined,
     Patch,
+    Program,
     Statement,
-    column_of,
-    constant,
     indexing,
+    keyword,
     last_name,
     literal,
     root_name,
     spreads,
 )
 from leaklint_rules.queries.evaluations import Evaluation
-from leaklint_rules.rewrites import lineage, seeds
-from leaklint_rules.rewrites.group_statistics import View
+from leaklint_rules.rewrites import filters, seeds
+from leaklint_rules.rewrites.alignment import ROWS_CHANGE, Alignment
+from leaklint_rules.rewrites.earlier import Earlier
 from leaklint_rules.rewrites.narrowing import narrow
-from leaklint_rules.rewrites.stages import facts_at
-
-_ROWS_CHANGE = "rows are added, removed or reordered between this step and the split"
-
-
-def restrict(patch: Patch, learns: Sequence[Learn], evaluations: Sequence[Evaluation]) -> None:
-    program = patch.program
-    splits = list({e.split.site.node: e.split for e in evaluations if e.split}.values())
-    if len({split.cut for split in splits}) != 1 or not all(e.split for e in evaluations):
-        raise Declined("its result is split in more than one way")
-    split = splits[0]
-    distinct = list({learn.site.node: learn for learn in learns}.values())
-    for learn in distinct:
-        if program.statement(learn.site.node).scope is not program.statement(split.site.node).scope:
-            raise Declined("the step and the split are in different functions")
-        visits = facts_at(program, learn.site.node)
-        if any(visit.data.rows != learn.rows for visit in visits):
-            raise Declined("the same code also runs on other rows")
-    if split.splitter == "train_test_split":
-        view = _by_row_numbers(patch, distinct[0], splits)
-    elif split.splitter is None and split.cut.kind == CutKind.POSITION:
-        view = _by_slice(patch, distinct[0], split, evaluations[0])
-    else:
-        raise Declined("the rows are split by code that cannot be run earlier")
-    for learn in distinct:
-        narrow(patch, learn, view)
-
-
-def _by_row_numbers(patch: Patch, learn: Learn, splits: Sequence[Split]) -> View:
-    program, split = patch.program, splits[0]
-    call = split.site.node
-    assert isinstance(call, ast.Call)
-    if spreads(call) or program.is_deferred(call):
-        raise Declined("the arguments of the split are not written out")
-    drawn = (s for s in patch.trace.all(Split) if s.cut is split.cut and s.order < learn.order)
-    earlier = next(drawn, None)
-    if earlier and (earlier.data.positions or earlier.site.node is call):
-        return _by_earlier_split(patch, learn, earlier)
-    if seeds.depends_on_place(program, call):
-        raise Declined(seeds.MOVED)
-    anchor, table = _anchor(patch, learn, split)
-    changes = lineage.row_changes(program, table)
-    for other in splits:
-        assert isinstance(other.site.node, ast.Call)
-        _check_rows(patch, other.site.node.args[0], other.data, learn, changes, anchor)
-    train, test = patch.fresh_group("train_rows", "test_rows")
-    settings = [f"{k.arg}={_setting(patch, k, split, anchor, table)}" for k in call.keywords]
-    # A sparse matrix has no length.
-    numbered = program.table(table)
-    count = f"len({table.id})" if numbered and numbered.frame else f"{table.id}.shape[0]"
-    named = all(isinstance(given, ast.Name) for given in call.args)
-    replaced = len(splits) == 1 and (named or not seeds.is_repeatable(program, call))
-    lines = picks(patch, split, train, test) if replaced else []
-    comment = "# Split first, so that what follows learns from the training rows only."
-    if lines:
-        patch.replace_statement(program.statement(call), *lines)
-    elif not seeds.is_repeatable(program, call):
-        raise Declined("the split has no seed, so its rows cannot be told in advance")
-    else:
-        comment, test = "# The split below has the same seed, so these are its training rows.", "_"
-    maker = patch.code(call.func)
-    if not program.means_the_same(call.func, anchor):
-        maker = patch.imported(patch.origin(call.func) or _SPLIT, anchor)
-    line = patch.call(f"{train}, {test} = {maker}", [f"range({count})", *settings], anchor)
-    patch.insert_before(anchor, comment, line)
-    return partial(_pick, patch, train, changes, learn)
-
+from leaklint_rules.rewrites.views import View
 
 _SPLIT = "sklearn.model_selection.train_test_split"
+_MANY_WAYS = "its result is split in more than one way"
+# How many statements before the first step are searched for a table with the rows to be split.
+_REACH = 300
 
 
-def _anchor(patch: Patch, learn: Learn, split: Split) -> tuple[Statement, ast.Name]:
-    """Where the row numbers are drawn, and the table there that has just the rows to be split."""
-    program = patch.program
-    at, end = program.statement(learn.site.node), program.statement(split.site.node)
-    node: ast.AST = at.node
-    if learn.rows != split.data.rows:
-        if learn.rows.parts[:1] != (split.data.rows,):
-            raise Declined(_ROWS_CHANGE)
-        joins = [c for n in _tables_in(patch, at.node) for c in _stacks(patch, n)]
-        if len(set(joins)) != 1:
-            raise Declined(_ROWS_CHANGE)
-        node, at = joins[0], program.statement(joins[0])
-    anchor = next((s for s in program.statements if s.holds(at) and s.precedes(end)), None)
-    if anchor is None or anchor.holds(end):
-        raise Declined("the step does not always run before the split")
-    if anchor.loops != end.loops:
-        raise Declined("the rows are split anew in each turn of a loop")
-    for name in _tables_in(patch, node):
-        data = program.table(name)
-        bound = program.binding(name.id, anchor)
-        if data and data.rows == split.data.rows and bound in program.bindings(name.id, at):
-            return anchor, name
-    raise Declined("no table with just the rows to be split is at hand before this step")
+@dataclass(frozen=True)
+class Named:
+    """The numbers of some rows, and how many calls deep their name is known."""
+
+    view: View
+    depth: int
 
 
-def _tables_in(patch: Patch, node: ast.AST) -> list[ast.Name]:
-    found = [name for name in patch.program.free_names(node) if patch.program.table(name)]
-    return sorted(found, key=lambda name: (name.lineno, name.col_offset))
+def restrict(
+    patch: Patch, learns: Sequence[Learn], evaluations: Sequence[Evaluation], *, array: bool = False
+) -> Named:
+    named = name_training_rows(patch, learns, evaluations, array=array)
+    narrow_all(learns, named)
+    named.view.alignment.finish(patch)
+    return named
 
 
-def _stacks(patch: Patch, table: ast.expr) -> list[ast.Call]:
-    changes = lineage.row_changes(patch.program, table)
-    return [call for call in changes if last_name(call) in lineage.STACKS]
+def narrow_all(learns: Sequence[Learn], named: Named) -> None:
+    done: set[ast.AST] = set()
+    for learn in learns:
+        view = named.view.at(learn, named.depth)
+        if learn.site.node not in done:
+            done.add(learn.site.node)
+            narrow(learn, view)
 
 
-def _check_rows(
-    patch: Patch, node: ast.expr, data: Data, learn: Learn, changes: set[ast.Call], start: Statement
-) -> None:
-    """Decline unless `node` has the numbered rows, in their order, from its first row on."""
-    program = patch.program
-    extra = lineage.row_changes(program, node) ^ changes
-    if learn.rows.parts and len(extra) == 1 and last_name(min(extra, key=id)) in lineage.STACKS:
-        extra.clear()
-    moved = set(list_marks(Reorder, data.history)) ^ set(list_marks(Reorder, learn.data.history))
-    drawn = set(list_marks(Resample, data.history)) ^ set(list_marks(Resample, learn.data.history))
-    end = program.statement(node)
-    if extra or moved or drawn or lineage.changed_elsewhere(program, data, start, end):
-        raise Declined(_ROWS_CHANGE)
-    if not data.certain:
-        raise Declined("the table passes through code that was not understood before the split")
+def name_training_rows(
+    patch: Patch, learns: Sequence[Learn], evaluations: Sequence[Evaluation], *, array: bool = False
+) -> Named:
+    """With `array`, the numbers are a NumPy array."""
+    if not all(evaluation.split for evaluation in evaluations):
+        raise Declined("it is not known where the training rows are parted from the others")
+    narrowest = max(evaluations, key=lambda e: len(_hold_outs(e, evaluations)))
+    splits = _hold_outs(narrowest, evaluations)
+    cuts = {split.cut for split in splits}
+    if not splits or any(e.split and e.split.cut not in cuts for e in evaluations):
+        raise Declined(_MANY_WAYS)
+    twins = {e.split.site.node: e.split for e in evaluations if e.split}
+    return name_rows(patch, learns, splits, list(twins.values()), array=array)
 
 
-def _pick(
-    patch: Patch, rows: str, changes: set[ast.Call], learn: Learn, node: ast.expr, data: Data
-) -> str:
-    program = patch.program
-    if data.rows != learn.rows:
-        raise Declined(_ROWS_CHANGE)
-    # A lambda's argument has no lineage of its own: it is a column of the table that it is given.
-    outer = [a for a in program.ancestors(node) if isinstance(a, ast.Lambda)]
-    whole = program.parent(outer[-1]) if outer else node
-    if not isinstance(whole, ast.expr):
-        raise Declined(_ROWS_CHANGE)
-    _check_rows(patch, whole, data, learn, changes, program.statement(node))
-    if rows.startswith(":"):
-        return f"{patch.operand(node)}{'.iloc' * bool(data.frame)}[{rows}]"
-    return f"{patch.operand(node)}{_indexer(patch, node, data)}[{rows}]"
+def _hold_outs(evaluation: Evaluation, everyone: Sequence[Evaluation]) -> list[Split]:
+    """The splits that lead to the training rows, as for a test and then a validation part."""
+    training, scored = evaluation.training, {e.split.cut for e in everyone if e.split}
+    found = {
+        split.cut: split
+        for split in reversed(list_marks(Split, training.history))
+        if split.cut in scored or split.splitter == "train_test_split"
+        if split.cut.kind != CutKind.FOLDS
+        if Side(split.cut, 0) in training.rows.sides or split.splitter is None
+    }
+    own = evaluation.split
+    assert own
+    found[own.cut] = found.get(own.cut, own) if own.splitter is None else own
+    ordered = sorted(found.values(), key=lambda split: len(split.data.rows.sides))
+    return [split for split in ordered if len(split.data.rows.sides) <= len(own.data.rows.sides)]
 
 
-def _indexer(patch: Patch, node: ast.expr, data: Data | None) -> str:
-    how = indexing(patch.program, node, data)
-    if how is None:
-        raise Declined(f"it is not known whether `{patch.code(node)}` is a DataFrame or an array")
-    return ".iloc" if how == "iloc" else ""
+def name_rows(
+    patch: Patch,
+    learns: Sequence[Learn],
+    splits: Sequence[Split],
+    twins: Sequence[Split] = (),
+    *,
+    table: Data | None = None,
+    array: bool = False,
+) -> Named:
+    """Number the rows of `table`, or those left on the training side of each split in turn.
+
+    `twins` are all the places that make the same cuts.
+    """
+    program, first = patch.program, min(learns, key=lambda learn: learn.order)
+    splits = [split for split in splits if not any(s.cut is split.cut for s in first.rows.sides)]
+    if not (splits or table):
+        raise Declined(ROWS_CHANGE)
+    alignment = Alignment(program)
+    if splits and (earlier := _drawn_before(program, splits[-1], first)):
+        return _by_earlier_split(patch, alignment, first, earlier)
+    wanted = _table_of(program, splits[0]) if splits else table
+    assert wanted
+    for twin in twins:
+        same = next((split for split in splits if split.cut is twin.cut), twin)
+        if not alignment.same_rows(_table_of(program, twin), _table_of(program, same)):
+            raise Declined(ROWS_CHANGE)
+    reasons = []
+    for start, depth, sites in _starts(patch, alignment, learns, splits, wanted):
+        try:
+            rows = _Draw(start, sites, splits, twins, array).write()
+        except Declined as reason:
+            reasons.append(reason)
+            continue
+        return Named(View(patch, alignment, start.data if sites else wanted, rows), depth)
+    raise reasons[0] if reasons else Declined(ROWS_CHANGE)
+
+
+def _table_of(program: Program, split: Split) -> Data:
+    """The table that is split, also where its row numbers stand for it."""
+    node = split.site.node
+    if split.data.positions and isinstance(node, ast.Call) and node.args:
+        numbers = program.resolve(node.args[0])
+        tables = filter(None, map(program.table, program.free_names(numbers)))
+        return next((table for table in tables if table.rows == split.data.rows), split.data)
+    return split.data
+
+
+def shared_depth(program: Program, sites: Sequence[Site]) -> int:
+    """How many calls all of these places are reached through."""
+    paths = [[step.node for step in program.path(site)[:-1]] for site in sites]
+    same = [len(set(calls)) == 1 for calls in zip(*paths, strict=False)]
+    return [*same, False].index(False)
+
+
+def outermost(inner: Statement, apart_from: Sequence[Statement]) -> Statement:
+    """The largest statement around `inner`, in its scope, that holds none of the others."""
+    while (outer := inner.outer) and outer.scope is inner.scope:
+        if any(map(outer.holds, apart_from)):
+            break
+        inner = outer
+    return inner
+
+
+def _starts(
+    patch: Patch,
+    alignment: Alignment,
+    learns: Sequence[Learn],
+    splits: Sequence[Split],
+    wanted: Data,
+) -> Iterator[tuple[Earlier, int, list[Site]]]:
+    """Places before the steps where a table has the rows to be split, and the filters to come."""
+    program, sites = patch.program, [learn.site for learn in learns]
+    common = shared_depth(program, [*sites, *(split.site for split in splits)])
+    direct = alignment.starts_with(learns[0].data, wanted) or not _is_wider(learns[0].data, wanted)
+    for depth in range(common, shared_depth(program, sites) + 1):
+        steps = [program.statement(program.path(site)[depth].node) for site in sites]
+        ends = [program.path(split.site)[depth].node for split in splits if depth == common]
+        first = min(steps, key=lambda statement: statement.number)
+        anchor = outermost(first, list(map(program.statement, ends)))
+        if not all(anchor.holds(step) or anchor.precedes(step) for step in steps):
+            raise Declined("the step does not always run before the split")
+        tried = set()
+        for at, name, data in _tables_at(program, anchor):
+            if (at, name.id) in tried:
+                continue
+            start = Earlier(patch, at, name, data, name.id)
+            if alignment.same_rows(data, wanted):
+                tried.add((at, name.id))
+                yield start, depth, []
+            elif not data.series and (
+                (not direct and alignment.same_rows(data, learns[0].data))
+                or (at is anchor and not data.rows.parts and alignment.starts_with(data, wanted))
+            ):
+                tried.add((at, name.id))
+                yield start, depth, filters.filters_between(alignment, data, wanted)
+            if len(tried) > 4:
+                break
+
+
+def _is_wider(table: Data, other: Data) -> bool:
+    return table.rows.sides <= other.rows.sides
+
+
+def _tables_at(program: Program, anchor: Statement) -> Iterator[tuple[Statement, ast.Name, Data]]:
+    """The tables that `anchor` and the statements before it read, and the latest place for each."""
+    before = program.statements[max(anchor.number - _REACH, 0) : anchor.number]
+    inside = program.statements[anchor.number : anchor.last + 1]
+    for statement in (*inside, *reversed(before)):
+        if statement.scope is not anchor.scope:
+            continue
+        if not (anchor.holds(statement) or statement.precedes(anchor)):
+            continue
+        for name in program.loads_in(statement):
+            data = program.table(name)
+            if data is None or data.positions or data.single or data.transposed:
+                continue
+            early, late = sorted((statement, anchor), key=lambda each: each.number)
+            same = program.bindings(name.id, statement) == program.bindings(name.id, anchor)
+            since = program.statements[early.number - 1] if early.number else early
+            untouched = same and not program.changes(name.id, since, late)
+            if (
+                untouched
+                or statement is anchor
+                or (same and anchor.holds(statement) and _only_stores(program, name, since, late))
+            ):
+                yield anchor, name, data
+            elif statement.precedes(anchor):
+                yield statement, name, data
+
+
+def _only_stores(program: Program, name: ast.Name, start: Statement, end: Statement) -> bool:
+    changes = program.changes(name.id, start, end)
+    return all(isinstance(program.parent(change.node), ast.Subscript) for change in changes)
+
+
+@dataclass
+class _Draw:
+    """Writes the statements that name the rows, and makes the splits agree with them."""
+
+    start: Earlier
+    filters: list[Site]
+    splits: Sequence[Split]
+    twins: Sequence[Split]
+    array: bool
+
+    def write(self) -> str:
+        patch, start, anchor = self.start.patch, self.start, self.start.anchor
+        if self.splits and self.splits[-1].splitter is None:
+            if self.filters or self.splits[1:] or self.array:
+                raise Declined(_MANY_WAYS)
+            return self._by_hand(self.splits[0])
+        if any(split.splitter != "train_test_split" for split in self.splits):
+            raise Declined("the rows are split by code that cannot be run earlier")
+        lines: list[str] = []
+        numbers = f"range({start.count})"
+        if self.filters:
+            kept = patch.unused("kept")
+            lines = filters.kept_rows(start, self.filters, kept)
+            start, numbers = replace(start, text=kept), f"{kept}.index"
+        if not self.splits:
+            patch.insert_before(anchor, "# The rows that are left further down.", *lines)
+            patch.fresh(start.text)
+            return numbers
+        train, test = patch.unused_group("train_rows", "test_rows")
+        picked = self._picks(train, test)
+        added = {} if picked else self._seeds()
+        start = replace(start, exact=not picked)
+        settings = [self._settings(start, split, train, added) for split in self.splits]
+        # From here on, nothing declines.
+        patch.fresh_group("train_rows", "test_rows")
+        if self.filters:
+            patch.fresh(start.text)
+        elif self.array:
+            numbers = f"{patch.imported('numpy', anchor)}.arange({start.count})"
+        comment = "# The split below has the same seed, so these are its training rows."
+        if picked:
+            comment = "# Split first, so that what follows learns from the training rows only."
+            patch.replace_statement(patch.program.statement(self.splits[0].site.node), *picked)
+        for call, seed in added.items():
+            patch.set_keywords(call, {"random_state": str(seed)})
+        maker = self._maker()
+        for given in settings:
+            left = f"{train}, {test if picked else '_'}"
+            lines.append(patch.call(f"{left} = {maker}", [numbers, *given], anchor))
+            numbers = train
+        patch.insert_before(anchor, comment, *lines)
+        return train
+
+    def _maker(self) -> str:
+        patch, call = self.start.patch, self.splits[0].site.node
+        assert isinstance(call, ast.Call)
+        if patch.program.means_the_same(call.func, self.start.anchor):
+            return patch.code(call.func)
+        return patch.imported(patch.origin(call.func) or _SPLIT, self.start.anchor)
+
+    def _calls(self) -> list[ast.Call]:
+        nodes = dict.fromkeys(split.site.node for split in (*self.splits, *self.twins))
+        calls = [node for node in nodes if isinstance(node, ast.Call)]
+        if len(calls) < len(nodes) or any(map(spreads, calls)):
+            raise Declined("the arguments of the split are not written out")
+        return calls
+
+    def _picks(self, train: str, test: str) -> list[str]:
+        """The split's own statement can go if it runs once each time that the rows are drawn."""
+        patch, anchor, calls = self.start.patch, self.start.anchor, self._calls()
+        program, at = patch.program, patch.program.statement(calls[0])
+        once = (
+            anchor.precedes(at) and anchor.loops == at.loops and not program.is_deferred(calls[0])
+        )
+        if calls[1:] or self.filters or self.array or not once or self.splits[0].data.positions:
+            return []
+        named = all(isinstance(given, ast.Name) for given in calls[0].args)
+        unmovable = (
+            seeds.depends_on_place(program, calls[0])
+            and seeds.global_seed(program, calls[0]) is None
+        )
+        if unmovable or (not named and seeds.is_repeatable(program, calls[0])):
+            return []
+        return picks(patch, self.splits[0], train, test)
+
+    def _seeds(self) -> dict[ast.Call, int]:
+        """The splits that are given a seed, so that their rows can be told in advance."""
+        program, added = self.start.patch.program, {}
+        for call in self._calls():
+            if seeds.is_repeatable(program, call):
+                continue
+            if (seed := seeds.global_seed(program, call)) is not None and not self.array:
+                added[call] = seed
+                continue
+            if seeds.depends_on_place(program, call):
+                raise Declined(seeds.MOVED)
+            for given in filter(None, (keyword(call, "random_state"), keyword(call, "shuffle"))):
+                if given.arg == "random_state" or not isinstance(given.value, ast.Constant):
+                    code = self.start.patch.code(given.value)
+                    raise Declined(f"it is not known that `{code}` gives the same rows each time")
+            at = program.statement(call)
+            if at.loops or at.scope is not self.start.anchor.scope or self.array:
+                raise Declined("the split has no seed, so its rows cannot be told in advance")
+            added[call] = 0
+        return added
+
+    def _settings(
+        self, start: Earlier, split: Split, rows: str, added: dict[ast.Call, int]
+    ) -> list[str]:
+        program, call = start.patch.program, split.site.node
+        assert isinstance(call, ast.Call)
+        found = []
+        for given in call.keywords:
+            if given.arg == "stratify" and split is not self.splits[0]:
+                found.append(f"stratify={self._inner_labels(start, given.value, rows)}")
+            else:
+                found.append(f"{given.arg}={start.spell(given.value, split.site)}")
+        seed = added.get(call, seeds.global_seed(program, call))
+        if seed is not None and not keyword(call, "random_state"):
+            found.append(f"random_state={seed}")
+        return found
+
+    def _inner_labels(self, start: Earlier, node: ast.expr, rows: str) -> str:
+        """The labels of a second split are a part that the first one gave."""
+        program, outer = start.patch.program, self.splits[0].site
+        binding = program.binding(last_name(node), program.statement(node))
+        pair = program.parent(binding.node) if binding else None
+        made = binding and binding.statement.node is outer.statement and len(self.splits) == 2
+        if not (binding and made and isinstance(pair, ast.Tuple) and isinstance(node, ast.Name)):
+            raise start.unknown(node)
+        assert isinstance(outer.node, ast.Call) and isinstance(binding.node, ast.Name)
+        whole = outer.node.args[pair.elts.index(binding.node) // 2]
+        how = indexing(program, whole, program.table(root_name(whole)))
+        if (
+            how is None
+            or self.filters
+            or program.changes(node.id, binding.statement, program.statement(node))
+        ):
+            raise start.unknown(node)
+        return f"{start.spell(whole, outer)}{'.iloc' * (how == 'iloc')}[{rows}]"
+
+    def _by_hand(self, split: Split) -> str:
+        """The training rows are those before a bound, or those for which a condition holds."""
+        start, patch, node = self.start, self.start.patch, split.site.node
+        program = patch.program
+        rows = node.slice if isinstance(node, ast.Subscript) else None
+        rows = rows.elts[0] if isinstance(rows, ast.Tuple) else rows
+        if isinstance(rows, ast.Slice) and isinstance(node, ast.Subscript):
+            first = literal(rows.lower or ast.Constant(0)) == 0 and not rows.step
+            if not (rows.upper and first) or last_name(node.value) == "loc":
+                raise Declined("the training rows are not simply the first ones")
+            return f":{self._bound(rows.upper, split.site)}"
+        if rows is None or split.cut.kind not in (CutKind.THRESHOLD, CutKind.EQUALITY):
+            raise Declined("the rows are split by code that cannot be run earlier")
+        if not isinstance(program.resolve(rows), ast.Compare | ast.UnaryOp):
+            raise Declined("the rows are split by code that cannot be run earlier")
+        mask = start.spell(rows, split.site)
+        name = patch.fresh("train_rows")
+        patch.insert_before(
+            start.anchor,
+            "# These are the training rows of the split below.",
+            f"{name} = {patch.imported('numpy', start.anchor)}.flatnonzero({mask})",
+        )
+        return name
+
+    def _bound(self, bound: ast.expr, site: Site) -> str:
+        """A bound such as `n = int(len(table) * 0.8)` is moved up."""
+        start, patch = self.start, self.start.patch
+        program, anchor = patch.program, start.anchor
+        if program.means_the_same(bound, anchor):
+            return patch.code(bound)
+        made = program.resolve(bound)
+        text, definition = start.spell(made, site), program.statement(made)
+        if isinstance(bound, ast.Name) and program.parent(made) is definition.node:
+            loads = program.loads(bound.id, anchor)
+            used = any(anchor.number <= n.statement.number <= definition.number for n in loads)
+            same = program.bindings(bound.id, anchor) == program.bindings(bound.id, definition)
+            if same and not used and anchor.precedes(definition):
+                comments = patch.remove(definition, with_comments=False)
+                patch.insert_before(anchor, *comments, f"{bound.id} = {text}")
+                return bound.id
+        name = patch.fresh("train_size")
+        patch.insert_before(anchor, f"{name} = {text}")
+        return name
 
 
 def picks(patch: Patch, split: Split, train: str, test: str) -> list[str]:
@@ -200,6 +430,8 @@ def picks(patch: Patch, split: Split, train: str, test: str) -> list[str]:
         rebound = {name.id for name in program.free_names(node)} & set(parts[: 2 * number])
         if how is None or rebound or len(parts) != 2 * len(call.args):
             return []
+        if data and data.container == "sparse" and program.mentions("hstack"):
+            return []
         whole = patch.operand(node) + (".iloc" if how == "iloc" else "")
         first, second = parts[2 * number : 2 * number + 2]
         line = f"{first}, {second} = {whole}[{train}], {whole}[{test}]"
@@ -210,113 +442,47 @@ def picks(patch: Patch, split: Split, train: str, test: str) -> list[str]:
     return lines
 
 
-def _setting(
-    patch: Patch, given: ast.keyword, split: Split, anchor: Statement, table: ast.Name
-) -> str:
-    """An argument of the split, as it can be written at `anchor`."""
-    program = patch.program
-    if program.means_the_same(given.value, anchor):
-        return patch.code(given.value)
-    if isinstance(value := constant(program, given.value), int | float):
-        return repr(value)
-    labels = program.resolve(given.value)
-    labels = (
-        labels.value if isinstance(labels, ast.Attribute) and labels.attr == "values" else labels
-    )
-    column, data, now = column_of(labels), program.table(given.value), program.table(table)
-    if given.arg == "stratify" and column and data and now:
-        stored = [s for s in list_marks(Stored, data.marks) if s not in now.marks_of(column[1])]
-        present = column[1] not in now.dropped and (now.complete or column[1] in now.columns)
-        if (
-            present
-            and not stored
-            and source_columns(data.marks) == source_columns(now.marks_of(column[1]))
-        ):
-            return f"{table.id}[{patch.quoted(column[1])}]"
-    raise Declined(f"`{given.arg}` of the split is not known yet at this step")
+def _drawn_before(program: Program, split: Split, learn: Learn) -> Split | None:
+    drawn = (s for s in program.trace.all(Split) if s.cut is split.cut and s.order < learn.order)
+    return next((s for s in drawn if s.data.positions or s.site.node is split.site.node), None)
 
 
-def _by_earlier_split(patch: Patch, learn: Learn, split: Split) -> View:
+@dataclass(frozen=True)
+class _Parts(View):
+    """The training part has a name already: `parts` gives it for each table that was split."""
+
+    parts: tuple[tuple[ast.expr, str], ...] = ()
+
+    def picked(self, node: ast.expr, data: Data) -> str:
+        program, root = self.patch.program, root_name(node)
+        alone = sum(bool(program.tables(name)) for name in program.free_names(node)) == 1
+        for given, part in self.parts:
+            same = root and isinstance(given, ast.Name) and given.id == root.id
+            if root and same and alone and program.means_the_same(given, program.statement(node)):
+                return self.patch.code(node, {root: part})
+        raise Declined("the step reads another table than the one that was split")
+
+
+def _by_earlier_split(patch: Patch, alignment: Alignment, learn: Learn, split: Split) -> Named:
     """The rows were split before the step, which then read the whole table all the same."""
     program, call = patch.program, split.site.node
-    start, at = program.statement(call), program.statement(learn.site.node)
-    assert isinstance(call, ast.Call)
+    depth = shared_depth(program, [learn.site, split.site])
+    start, at = program.statement(call), program.statement(program.path(learn.site)[depth].node)
     match start.node:
         case ast.Assign(targets=[ast.Tuple(elts=targets)]) if start.precedes(at):
             parts = [target.id if isinstance(target, ast.Name) else "" for target in targets[::2]]
         case _:
             raise Declined("the training part is out of reach at this step")
+    assert isinstance(call, ast.Call)
     for part in parts:
         binding = program.binding(part, at)
         if not binding or binding.statement is not start or program.changes(part, start, at):
             raise Declined("the training part has changed by the time of this step")
-    if split.data.positions:
-        changes = lineage.row_changes(program, call.args[0])
-        if lineage.changed_elsewhere(program, split.data, start, at):
-            raise Declined(_ROWS_CHANGE)
-        if split.data.rows not in (learn.rows, *learn.rows.parts[:1]):
-            raise Declined(_ROWS_CHANGE)
-        return partial(_pick, patch, parts[0], changes, learn)
-
-    def part_of(node: ast.expr, data: Data) -> str:
-        root = root_name(node)
-        for given, part in zip(call.args, parts, strict=False):
-            same = root and isinstance(given, ast.Name) and given.id == root.id
-            alone = len(_tables_in(patch, node)) == 1
-            if root and same and alone and program.means_the_same(given, at):
-                return patch.code(node, {root: part})
-        raise Declined("the step reads another table than the one that was split")
-
-    return part_of
-
-
-def _by_slice(patch: Patch, learn: Learn, split: Split, evaluation: Evaluation) -> View:
-    """The training rows are those before a bound, as in `series[:n]`."""
-    program = patch.program
-    cuts = (
-        s.site.node for s in list_marks(Split, evaluation.training.history) if s.cut is split.cut
+    base = _table_of(program, split)
+    if split.data.positions and last_name(program.resolve(call.args[0])) in ("range", "arange"):
+        return Named(View(patch, alignment, base, parts[0]), depth)
+    if split.data.positions or at is not program.statement(learn.site.node):
+        raise Declined("the training part is out of reach at this step")
+    return Named(
+        _Parts(patch, alignment, base, "", tuple(zip(call.args, parts, strict=False))), depth
     )
-    match next(cuts, None):
-        case ast.Subscript(slice=ast.Tuple(elts=[ast.Slice() as rows, *_])) as node:
-            pass
-        case ast.Subscript(slice=ast.Slice() as rows) as node:
-            pass
-        case _:
-            raise Declined("the rows are split by code that cannot be run earlier")
-    bound = rows.upper
-    if not bound or literal(rows.lower or ast.Constant(0)) != 0 or last_name(node.value) == "loc":
-        raise Declined("the training rows are not simply the first ones")
-    if learn.rows != split.data.rows:
-        raise Declined(_ROWS_CHANGE)
-    anchor, table = _anchor(patch, learn, split)
-    changes = lineage.row_changes(program, table)
-    _check_rows(patch, node.value, split.data, learn, changes, anchor)
-    if not program.means_the_same(bound, anchor):
-        _define_earlier(patch, bound, table, anchor)
-    return partial(_pick, patch, f":{patch.code(bound)}", changes, learn)
-
-
-def _define_earlier(patch: Patch, bound: ast.expr, table: ast.Name, anchor: Statement) -> None:
-    """Move `n = int(len(table) * 0.8)` up to `anchor`."""
-    program, made = patch.program, patch.program.resolve(bound)
-    definition = program.statement(made)
-    unknown = Declined(f"`{patch.code(bound)}` is not known yet at this step")
-    if not isinstance(bound, ast.Name) or program.parent(made) is not definition.node:
-        raise unknown
-    loads = program.loads(bound.id, anchor)
-    used = any(anchor.number <= load.statement.number <= definition.number for load in loads)
-    if used or program.bindings(bound.id, anchor) != program.bindings(bound.id, definition):
-        raise unknown
-    counted: dict[ast.expr, str] = {}
-    for name in program.free_names(made):
-        data, now = program.table(name), program.table(table)
-        parent = program.parent(name)
-        first = isinstance(outer := parent and program.parent(parent), ast.Subscript) and (
-            last_name(parent) == "shape" and literal(outer.slice) == 0
-        )
-        if data and now and data.rows == now.rows and (last_name(parent) == "len" or first):
-            counted[name] = table.id
-        elif not program.means_the_same(name, anchor):
-            raise unknown
-    line = patch.code(definition.node, counted)
-    patch.insert_before(anchor, *patch.remove(definition, with_comments=False), line)

@@ -285,6 +285,8 @@ def estimator(patch: Patch, stage: Stage, use: Use, at: Statement) -> str:
     setting = ""
     if stage.kind == "fill":
         setting = f"strategy={patch.quoted(STRATEGIES[stage.statistic])}"
+    elif stage.kind == "formula" and isinstance(stage.node, ast.Call):
+        setting = ", ".join(map(patch.code, stage.node.keywords))
     elif stage.kind == "encoding":
         split, score = use.evaluation.split, use.evaluation.score
         if (split and (split.temporal or split.keeps_groups)) or list_marks(

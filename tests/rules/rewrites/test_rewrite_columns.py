@@ -33,7 +33,6 @@ def test_a_fill_moves_past(between, evaluation):
     [
         'df = df[df["age"] > 30]',
         'df = df.dropna(subset=["age"])',
-        "df = df.dropna()",
     ],
 )
 def test_a_fill_stays_before(between):
@@ -43,15 +42,15 @@ def test_a_fill_stays_before(between):
 @pytest.mark.parametrize(
     "whole", ["", "X = StandardScaler().fit_transform(X)\n", 'X = df[["age", "units"]].values\n']
 )
-def test_a_fill_that_another_feature_is_made_from_is_declined(whole):
+def test_a_fill_that_another_feature_is_made_from_runs_in_each_fold(whole):
     derived = 'df["units"] = df["units"] * df["age"]\n'
-    assert "another feature is made" in reason("LL101", FILL, derived, PICK, whole, FOLDS)
+    assert fixed("LL101", FILL, derived, PICK, whole, FOLDS).has("def build_features(")
 
 
 def test_a_fill_of_text_stays_before_get_dummies():
     fill = 'df["note"] = df["note"].fillna(df["note"].mode()[0])\n'
     pick = 'X, y = pd.get_dummies(df[["note", "units"]]), df["churn"]\n'
-    assert "other code works on its result" in reason("LL101", fill, pick, FOLDS)
+    assert fixed("LL101", fill, pick, FOLDS).has('df["note"].iloc[train_rows].mode()')
 
 
 def test_a_column_transformer_in_line_still_gets_its_columns_by_name():

@@ -277,6 +277,24 @@ from sklearn.pipeline import make_pipeline
 model = make_pipeline(make_column_transformer((PCA(), {columns})), LogisticRegression())
 print(cross_val_score(model, Z, y).mean())
 """
+NO_READY_MADE_STEP = {
+    "a later step names columns": ("Z = X.fillna(X.mean())\n", BY_NAME.format(columns='["spend"]')),
+    "a later step numbers columns": (
+        'X["spend"] = X["spend"].fillna(X["spend"].mean())\nZ = X.copy()\n',
+        BY_NAME.format(columns="[0, 1]"),
+    ),
+    "a formula follows": (SCALE, "Z = np.log(Z + 9)\n", FOLDS),
+    "other labels": ('Z = SelectKBest(k=1).fit_transform(X, df["units"])\n', FOLDS),
+    "the step's name is reused": (SCALE, "scaler = None\n", FOLDS),
+    "columns by correlation": ("Z = X[X.corrwith(y).abs().nlargest(1).index]\n", FOLDS),
+}
+
+
+@pytest.mark.parametrize("shape", NO_READY_MADE_STEP)
+def test_the_users_own_lines_run_in_each_fold(shape):
+    assert fixed("LL101", XY, *NO_READY_MADE_STEP[shape]).has("FeaturesPerFold(build_features)")
+
+
 DECLINED = {
     "fit parameters or fitted models": (
         SCALE,
@@ -287,23 +305,14 @@ DECLINED = {
         SCALE + "import json\ngrid = json.load(open('grid.json'))\n",
         SEARCH.replace('{"C": [0.1, 1]}', "grid"),
     ),
-    "would mean the pipeline": (SCALE, ONE_CANDIDATE, 'tried = search.cv_results_["param_C"]\n'),
+    "would mean the pipeline": (SCALE, ONE_CANDIDATE, "tried = search.cv_results_\n"),
     "already transformed": ("Z = PCA(1).fit_transform(X)\n", ONE_CANDIDATE, "search.predict(Z)\n"),
-    "rename or reorder": ("Z = X.fillna(X.mean())\n", BY_NAME.format(columns='["spend"]')),
-    "picks columns": (
-        'X["spend"] = X["spend"].fillna(X["spend"].mean())\nZ = X.copy()\n',
-        BY_NAME.format(columns="[0, 1]"),
-    ),
-    "other code works on its result": (SCALE, "Z = np.log(Z + 9)\n", FOLDS),
-    "before the rows are split": (
+    "can transform rows": (
         "from sklearn.manifold import TSNE\nZ = TSNE().fit_transform(X)\n",
         FOLDS,
     ),
-    "other labels": ('Z = SelectKBest(k=1).fit_transform(X, df["units"])\n', FOLDS),
-    "out of reach": (SCALE, "scaler = None\n", FOLDS),
-    "is also used": (SCALE, LOOP, "model.predict(scaler.transform([[3000, 1]]))\n"),
+    "later given a table": (SCALE, LOOP, "model.predict(scaler.transform([[3000, 1]]))\n"),
     "a DataFrame or an array": ("X = X.values.tolist()\n", SCALE, LOOP),
-    "by hand": ("Z = X[X.corrwith(y).abs().nlargest(1).index]\n", FOLDS),
 }
 
 
@@ -312,32 +321,32 @@ def test_declines(why):
     assert why in reason("LL101", XY, *DECLINED[why])
 
 
-def test_declines_to_move_an_encoder_that_would_meet_unseen_categories():
+def test_an_encoder_after_the_step_still_sees_every_category():
     steps = """
     from sklearn.preprocessing import OrdinalEncoder
     Z = SimpleImputer(strategy="most_frequent").fit_transform(df[["city"]])
     Z = OrdinalEncoder().fit_transform(Z)
     """
-    assert "other code works on its result" in reason("LL101", XY, steps, FOLDS)
+    assert fixed("LL101", XY, steps, FOLDS).has("    Z = OrdinalEncoder().fit_transform(Z)")
 
 
-def test_declines_when_code_in_between_needs_the_filled_column():
+def test_code_in_between_gets_the_filled_column():
     steps = """
     df["age"] = df["age"].fillna(df["age"].mean())
     df["age"] = df["age"].astype(int)
     Z = df[["age"]]
     """
-    assert "needs `df`" in reason("LL101", XY, steps, FOLDS)
+    assert fixed("LL101", XY, steps, FOLDS).has("def build_features(")
 
 
-def test_only_suggests_a_target_encoder_for_group_folds():
+def test_group_folds_get_no_encoder_with_inner_folds_of_its_own():
     steps = """
     from sklearn.model_selection import GroupKFold
     df["city"] = df.groupby("city")["churn"].transform("mean")
     Z, y, groups = df[["city"]], df["churn"], df["patient_id"]
     print(cross_val_score(LogisticRegression(), Z, y, groups=groups, cv=GroupKFold(3)))
     """
-    assert "ignore time and groups" in reason("LL102", steps)
+    assert not fixed("LL102", steps).has("TargetEncoder")
 
 
 def test_declines_when_predictions_are_set_against_the_resampled_labels():

@@ -1,6 +1,7 @@
 """LL101, LL102 and LL103 before a hold-out."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from rewriting import SCORE, SPLIT, XY, fixed, reason
 
@@ -229,6 +230,24 @@ def test_a_target_encoding_is_learned_after_the_split():
         'df = df.dropna(subset=["debt"])',
         'df.dropna(subset=["debt"], inplace=True)',
         'alias = df\nalias.dropna(subset=["debt"], inplace=True)',
+        "df = df.dropna()",
+        'df = df[df["units"] > 3].reset_index(drop=True)',
+        'df = df.drop(df[df["units"] > 30].index)',
+        'df = df.sort_values("income")',
+        "df = df.sample(frac=1, random_state=0)",
+        'df = df.query("units > 3")',
+    ],
+)
+def test_rows_that_are_filtered_after_the_step_are_worked_out_first(between):
+    done = fixed("LL101", FILL, between + "\n", BANDS, SPLIT, SCORE)
+    assert done.after["y_test"].equals(done.before["y_test"])
+    numbered = pd.read_csv("visits.csv").iloc[done.after["train_rows"]]
+    assert list(numbered["income"]) == list(done.after["df"]["income"][done.after["y_train"].index])
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
         'df = df[df["age"] > 30]',
         'df = df.sort_values("age")',
         'df = df.drop_duplicates("age")',
@@ -240,27 +259,15 @@ def test_declines_when_rows_change_before_the_split(between):
 
 
 DECLINED = {
-    "different functions": (
-        "def scaled(table):\n    return StandardScaler().fit_transform(table)\n",
-        XY + "X = scaled(X)\n" + SPLIT,
-    ),
     "more than one way": (FILL, BANDS, SPLIT, SCORE, SPLIT.replace("=0", "=1")),
     "transform rows that it was not fitted on": (
         "from sklearn.manifold import TSNE\n",
         XY + "X = TSNE().fit_transform(X)\n" + SPLIT,
     ),
-    "has not seen": ('df["age"] = pd.qcut(df["income"], 4, labels=False)\n', AGES, SPLIT),
-    "without a value": (
-        'sizes = df["city"].value_counts()\n',
-        'df["age"] = [sizes[city] for city in df["city"]]\n' + AGES + SPLIT,
-    ),
+    "has not seen": ('df["age"] = df["income"].rank()\n', AGES, SPLIT),
     "beyond the training rows": (
         'df["age"] = np.log(df["spend"] - df["spend"].min() + 0.001)\n',
         AGES + SPLIT,
-    ),
-    "`size` is not known yet": (
-        XY + "X = StandardScaler().fit_transform(X)\nsize = 3\nsize = int(len(X) * 0.8)\n",
-        "X_train, X_test, y_train, y_test = X[:size], X[size:], y[:size], y[size:]\n",
     ),
     "labels_": (
         "from sklearn.cluster import KMeans\n" + XY,

@@ -39,12 +39,17 @@ def test_sorted_tables_under_each_other_are_sorted_again():
 @pytest.mark.parametrize(
     "split",
     [
-        "np.random.seed(0)\n" + UNSEEDED,
+        "np.random.seed(0)\nnoise = np.random.rand()\n" + UNSEEDED,
         "rng = np.random.RandomState(0)\n" + SPLIT.replace("=0", "=rng"),
     ],
 )
 def test_a_split_that_shares_a_seeded_generator_is_not_moved(split):
     assert "seeded generator" in reason("LL101", FILL, split, SCORE)
+
+
+def test_a_seed_right_before_the_split_becomes_its_own():
+    done = fixed("LL101", FILL, "np.random.seed(7)\n", UNSEEDED, SCORE)
+    assert done.after["y_test"].equals(done.before["y_test"])
 
 
 def test_a_step_that_draws_is_not_moved_past_such_a_split():

@@ -1,0 +1,202 @@
+"""What may go wrong in later code once a step has learned from fewer rows."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from leaklint.api import Description, Learn, Origin, Statistic, Trace, list_marks
+from leaklint.rewrite import (
+    Declined,
+    Patch,
+    Program,
+    column_names,
+    keyword,
+    last_name,
+    literal,
+    parts,
+    spreads,
+    walk,
+)
+from leaklint_rules.queries.evaluations import Evaluation
+
+_NEED_A_RANGE = frozenset(
+    {"log", "log1p", "log2", "log10", "sqrt", "cbrt", "power", "pow", "boxcox", "boxcox1p"}
+    | {"arcsin", "arccos", "logit", "cut", "digitize", "bincount", "take"}
+)
+_NEED_POSITIVES = ("MultinomialNB", "ComplementNB", "chi2", "NMF", "AdditiveChi2Sampler")
+_SELECTORS = ("Select", "RFE", "Threshold", "Sequential")
+_OWN_WIDTH = (
+    *("Vectorizer", "Threshold", "FromModel", "RFECV", "Fpr", "Fdr", "Fwe", "Discretizer"),
+    *("Tokenizer", "Embedding"),
+)
+_LOOKED_UP = (
+    *("vocabulary_", "idf_", "get_feature_names", "get_feature_names_out", "word_index"),
+    *("components_", "explained_variance_", "explained_variance_ratio_"),
+)
+
+
+def check(patch: Patch, learns: Iterable[Learn], evaluations: Iterable[Evaluation]) -> None:
+    """Decline if later code counts on what all the rows gave, or mend the step."""
+    labels = frozenset().union(*(evaluation.target_names for evaluation in evaluations))
+    for learn in learns:
+        steps = list(parts(learn.step))
+        kinds = [step.kind for step in steps]
+        extreme = learn.statistic in (Statistic.MINIMUM, Statistic.MAXIMUM)
+        if extreme or "MinMaxScaler" in kinds or last_name(learn.site.node) == "minmax_scale":
+            _range(patch, learn, steps)
+        if any(map(_has_own_width, steps)):
+            _width(patch.program, learn)
+        if learn.statistic == Statistic.CORRELATION or any(
+            s in k for k in kinds for s in _SELECTORS
+        ):
+            _selection(patch.program, learn, labels)
+        if learn.by is not None:
+            _own_label(learn, evaluations)
+
+
+def _readers(trace: Trace) -> dict[Learn, list[ast.Name]]:
+    """The names that hold something made from each step's result."""
+    found: defaultdict[Learn, list[ast.Name]] = defaultdict(list)
+    seen: dict[int, list[Learn]] = {}
+    program = trace.remember(Program)
+    for name, values in trace.held.items():
+        for value in values if program.has(name) else ():
+            if id(value) not in seen:
+                seen[id(value)] = [mark for mark in value.marks if type(mark) is Learn]
+            for learn in seen[id(value)]:
+                found[learn].append(name)
+    return found
+
+
+def _uses(program: Program, learn: Learn) -> Iterator[ast.expr]:
+    """The step itself, and the later loads of what came of it, but for other columns."""
+    assert isinstance(learn.site.node, ast.expr)
+    yield learn.site.node
+    for name in dict.fromkeys(program.trace.remember(_readers).get(learn, ())):
+        parent = program.parent(name)
+        keys = column_names(program, parent.slice) if isinstance(parent, ast.Subscript) else None
+        tables = program.tables(name)
+        if not (keys and tables) or any(learn in t.marks_of(k) for t in tables for k in keys):
+            yield name
+
+
+def _range(patch: Patch, learn: Learn, steps: list[Description]) -> None:
+    program = patch.program
+    outer = (node for use in _uses(program, learn) for node in program.ancestors(use))
+    if not any(map(_needs_a_range, outer)) and not any(map(program.mentions, _NEED_POSITIVES)):
+        return
+    made = steps[0].site.node if len(steps) == 1 and steps[0].site else None
+    if steps and steps[0].param("clip") is True:
+        return
+    if not isinstance(made, ast.Call) or last_name(made) != "MinMaxScaler" or spreads(made):
+        raise Declined("a held-out value may lie beyond the training rows' range")
+    given = [
+        *map(patch.code, made.args),
+        *(patch.code(k) for k in made.keywords if k.arg != "clip"),
+    ]
+    patch.amend(made, f"{patch.code(made.func)}({', '.join([*given, 'clip=True'])})")
+
+
+def _needs_a_range(node: ast.AST) -> bool:
+    match node:
+        case ast.BinOp(op=ast.Pow(), right=power):
+            return not isinstance(literal(power), int)
+        case ast.Call(args=[function, *_]) if last_name(node) in ("apply", "map", "applymap"):
+            return any(_needs_a_range(n) or last_name(n) in _NEED_A_RANGE for n in walk(function))
+        case ast.Call():
+            words = [literal(n) for n in walk(node)]
+            return last_name(node) in _NEED_A_RANGE or "box-cox" in words
+    return False
+
+
+def _has_own_width(step: Description) -> bool:
+    """Whether the rows decide how many columns a step gives."""
+    if step.kind.endswith("PCA"):
+        return not isinstance(step.param("n_components", "0"), int) and bool(
+            step.params.keys() & {"n_components", "0"}
+        )
+    return step.kind.endswith(_OWN_WIDTH)
+
+
+def _width(program: Program, learn: Learn) -> None:
+    for use in _uses(program, learn):
+        if (counting := _counts_on_width(program, use, learn)) is not None:
+            raise Declined(
+                f"line {counting.lineno} counts on columns that a fit on fewer rows may not give"
+            )
+    for name, values in program.trace.held.items():
+        read = program.parent(name)
+        if learn.step in values and last_name(read) in _LOOKED_UP:
+            for node in _through_names(program, read):
+                outer = next((a for a in program.ancestors(node) if _is_look_up(a)), None)
+                if outer:
+                    raise Declined(
+                        f"line {name.lineno} looks up what a fit on fewer rows may not have"
+                    )
+    for word in ("input_dim", "input_shape", "in_features"):
+        given = (n for s in program.statements if program.mentions(word) for n in walk(s.node))
+        for node in given:
+            sized = isinstance(node, ast.keyword) and node.arg == word
+            if sized and not any(isinstance(n, ast.Name) for n in walk(node)):
+                raise Declined(
+                    "a network's width is typed in, and a fit on fewer rows may change it"
+                )
+
+
+def _through_names(program: Program, node: ast.AST | None) -> list[ast.AST]:
+    assert node is not None
+    bound = program.bound_by(program.statement(node))
+    return [node, *(reader.node for binding in bound for reader in program.readers(binding))]
+
+
+def _is_look_up(node: ast.AST) -> bool:
+    if isinstance(node, ast.Subscript):
+        return isinstance(node.slice, ast.Constant) and node.slice.value != 0
+    return isinstance(node, ast.Call) and last_name(node) == "index"
+
+
+def _counts_on_width(program: Program, use: ast.expr, learn: Learn) -> ast.expr | None:
+    """The node that names or numbers the columns of a step's result."""
+    if isinstance(use, ast.Name) and not program.tables(use):
+        return None
+    for node in program.ancestors(use):
+        match node:
+            case ast.Call() if last_name(node) == "DataFrame" and (k := keyword(node, "columns")):
+                values = (v for n in program.free_names(k.value) for v in program.values(n))
+                if not any(v is learn.step or learn in v.marks for v in values):
+                    return node
+            case ast.Call(args=[_, *sizes]) if last_name(node) == "reshape":
+                if any(isinstance(size := literal(n), int) and size > 1 for n in sizes):
+                    return node
+            case ast.Subscript(slice=ast.Tuple(elts=[_, column])):
+                counted = isinstance(column, ast.Name) and program.statement(node).loops
+                number = literal(column)
+                if counted or (isinstance(number, int) and number > 0):
+                    return node
+            case ast.Assign(targets=[ast.Subscript() as target]) if use is learn.site.node:
+                return target
+            case ast.Attribute(attr="columns", ctx=ast.Store()):
+                return node
+    return None
+
+
+def _selection(program: Program, learn: Learn, labels: frozenset[str]) -> None:
+    """Other rows may pick other columns, so none of them may be asked for by name."""
+    for use in _uses(program, learn):
+        parent, tables = program.parent(use), program.tables(use)
+        keys = column_names(program, parent.slice) if isinstance(parent, ast.Subscript) else None
+        if isinstance(parent, ast.Subscript) and keys and isinstance(parent.ctx, ast.Load):
+            picked = any(not table.exact and not table.series for table in tables)
+            if picked and not labels.issuperset(keys):
+                raise Declined(f"line {parent.lineno} names a column that may no longer be picked")
+
+
+def _own_label(learn: Learn, evaluations: Iterable[Evaluation]) -> None:
+    """Leaving one out takes a row's own target from its group's total, which then lacks it."""
+    for evaluation in evaluations:
+        for marks in evaluation.columns if evaluation.training.exact else ():
+            own = (o for o in list_marks(Origin, marks) if not o.via and not (o.first or o.last))
+            if learn in marks and any(map(evaluation.is_target, own)):
+                raise Declined("the feature also reads each row's own target")

@@ -1,0 +1,496 @@
+"""Runs the user's own lines once for each fold, learning from its training rows only.
+
+The lines become a function of the training rows' numbers. A loop over folds calls it itself, and
+for `cross_val_score` or a search a small transformer does.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from leaklint.api import (
+    Container,
+    Data,
+    Learn,
+    Prediction,
+    Side,
+    Site,
+    Split,
+    Statistic,
+    ValueKind,
+    list_marks,
+)
+from leaklint.rewrite import (
+    Declined,
+    Patch,
+    Program,
+    Statement,
+    column_names,
+    indexing,
+    keyword,
+    last_name,
+    literal,
+    spreads,
+)
+from leaklint_rules.queries.evaluations import Evaluation
+from leaklint_rules.rewrites import hazards, searches, slices, training_rows
+from leaklint_rules.rewrites.alignment import ROWS_CHANGE, Alignment
+from leaklint_rules.rewrites.in_pipeline import Folded, check_helpers, enclose
+from leaklint_rules.rewrites.narrowing import narrow
+from leaklint_rules.rewrites.slices import Slice, effects
+from leaklint_rules.rewrites.training_rows import Named, outermost
+from leaklint_rules.rewrites.views import View
+
+# A reader would not check more lines than these against the ones that they repeat.
+MAX_LINES = 80
+_TRANSFORMER = "FeaturesPerFold"
+_METHODS = '''"""Turns row numbers into features that are learned from the training rows."""
+
+def __init__(self, build):
+    self.build = build
+
+def fit(self, rows, y=None):
+    self.features_ = self.build(rows)
+    return self
+
+def transform(self, rows):
+    return {picked}[rows]'''
+
+
+@dataclass
+class Consumer:
+    """A call or a loop that makes folds. `at` is its statement in the scope of the steps."""
+
+    site: Site
+    split: Split
+    data: Data
+    folded: Folded | None = None
+    loop: Statement | None = None
+    rows: str = ""
+    """A loop's name for the training rows."""
+    roots: list[ast.Name] = field(default_factory=list)
+
+
+def of_loop(program: Program, evaluation: Evaluation) -> Consumer:
+    split, score = evaluation.split, evaluation.score
+    assert split
+    inside = program.path(score.train.site) if score else []
+    for site in inside:
+        for loop in program.statement(site.node).loops:
+            names = fold_names(loop.node)
+            loads = program.loads(names[0], loop) if names else []
+            tables = (t for n in loads if loop.holds(n.statement) for t in program.tables(n.node))
+            if names and any(t.positions and Side(split.cut, 0) in t.rows.sides for t in tables):
+                data = evaluation.training
+                before = data._replace(rows=split.data.rows)
+                at = site._replace(node=loop.node, statement=loop.node)
+                return Consumer(
+                    at, split, before if split.data.positions else split.data, None, loop, names[0]
+                )
+    raise Declined("no loop that takes the folds' row numbers is in sight")
+
+
+def fold_names(loop: ast.stmt) -> tuple[str, str] | None:
+    """The names of the training and the held-out row numbers in a loop's header."""
+    if not isinstance(loop, ast.For):
+        return None
+    match loop.target:
+        case ast.Tuple(elts=[ast.Name(), ast.Tuple(elts=[ast.Name(id=train), ast.Name(id=test)])]):
+            return train, test
+        case ast.Tuple(elts=[ast.Name(id=train), ast.Name(id=test)]):
+            return None if last_name(loop.iter) == "enumerate" else (train, test)
+    return None
+
+
+class Replay:
+    """One fix. `outer` names the training rows of a hold-out that is mended in place."""
+
+    def __init__(self, patch: Patch, learns: Sequence[Learn], outer: Named | None) -> None:
+        self.patch, self.program, self.learns = patch, patch.program, learns
+        self.outer, self.keeps_lines = outer, outer is not None
+        self.alignment = Alignment(self.program)
+        self.replaced: set[ast.AST] = set()
+        """The loads that no longer need what the original lines make."""
+        self.raw: dict[tuple[str, Statement], str] = {}
+        self.classes: dict[str, str] = {}
+        self.depth = 0
+
+    def write(self, consumers: Sequence[Consumer], evaluations: Sequence[Evaluation]) -> None:
+        patch, program = self.patch, self.program
+        sites = [*(learn.site for learn in self.learns), *(each.site for each in consumers)]
+        self.depth = training_rows.shared_depth(program, sites)
+        consumers = sorted(consumers, key=lambda each: self._at(each.site).number)
+        last = self._at(consumers[-1].site)
+        check_helpers(patch, [each.folded for each in consumers if each.folded])
+        groups: dict[object, tuple[Slice, list[Learn], list[Consumer]]] = {}
+        for each in consumers:
+            learns = self._find_roots(each)
+            found = slices.slice_to(
+                program, learns, self.depth, each.roots, self._at(each.site), last
+            )
+            key = found.statements, self._result(each)
+            groups.setdefault(key, (found, learns, []))[2].append(each)
+        if any(_shares_call(a, b) for *_, a in groups.values() for *_, b in groups.values()):
+            raise Declined("one helper cross-validates several tables")
+        lines = sum(_length(unit) for found, _, _ in groups.values() for unit in found.statements)
+        if lines > MAX_LINES:
+            raise Declined(f"{lines} lines would have to run again for each fold")
+        for _, learns, own in groups.values():
+            self.replaced.update(root for each in own for root in each.roots)
+            for each in own:
+                self._check(each, learns)
+        dead = set() if self.keeps_lines else self._dead([found for found, _, _ in groups.values()])
+        for found, learns, own in groups.values():
+            name = self._function(found, learns, own, dead, evaluations)
+            for each in {each.site.node: each for each in own}.values():
+                if each.loop:
+                    self._call_in_loop(each, name)
+                else:
+                    self._wrap(each, name, learns)
+        for unit in dead:
+            self._remove(unit, [found for found, _, _ in groups.values()])
+        self.alignment.finish(patch.fork() if dead else patch)
+        for call in self.alignment.inner_merges:
+            if dead and not any(unit.holds(program.statement(call)) for unit in dead):
+                patch.set_keywords(call, {"how": patch.quoted("left")})
+
+    def _at(self, site: Site) -> Statement:
+        return self.program.statement(self.program.path(site)[self.depth].node)
+
+    def _find_roots(self, each: Consumer) -> list[Learn]:
+        """Note the names that bring learned values to the folds. Returns what was learned."""
+        program, scope = self.program, self._at(each.site).scope
+        if each.loop:
+            inside = program.statements[each.loop.number + 1 : each.loop.last + 1]
+            each.roots = [
+                name
+                for statement in inside
+                for name in program.loads_in(statement)
+                if self._learned_in(name)
+                if not any(
+                    each.loop.holds(b.statement) for b in program.bindings(name.id, statement)
+                )
+            ]
+        else:
+            assert each.folded
+            each.roots = list(program.free_names(each.folded.use.table))
+        if any(
+            program.statement(n).scope.home_of(n.id) is not scope.home_of(n.id) for n in each.roots
+        ):
+            raise Declined("the folds are made in a helper that does more with its table")
+        reached = {learn for name in each.roots for learn in self._learned_in(name)}
+        if not reached:
+            raise Declined("the step's result reaches the folds by a way that was not followed")
+        return [learn for learn in self.learns if learn in reached]
+
+    def _learned_in(self, name: ast.Name) -> set[Learn]:
+        program, parent = self.program, self.program.parent(name)
+        marks = [value.marks for value in program.values(name)]
+        if isinstance(parent, ast.Subscript) and (keys := column_names(program, parent.slice)):
+            marks = [t.marks_of(key) for t in program.tables(name) for key in keys] or marks
+        steps = program.described(name)
+        return {x for x in self.learns if x.step in steps or any(x in found for found in marks)}
+
+    def _result(self, each: Consumer) -> str:
+        if each.folded:
+            return self.patch.code(each.folded.use.table)
+        return ", ".join(dict.fromkeys(name.id for name in each.roots))
+
+    def _check(self, each: Consumer, learns: Sequence[Learn]) -> None:
+        program = self.program
+        if each.folded:
+            call = each.folded.use.call
+            if spreads(call) or keyword(call, "params", "fit_params", "return_estimator"):
+                raise Declined(
+                    "fit parameters or fitted models are passed, which a pipeline would rename"
+                )
+            if any(len({t.rows for t in program.tables(name)}) > 1 for name in each.roots):
+                raise Declined("one helper cross-validates several tables")
+            if not (each.folded.helper and each.folded.helper.fits):
+                return
+        elif changed := next(filter(program.mutates, each.roots), None):
+            raise Declined(f"`{changed.id}` is changed inside the loop")
+        # A column that is filled or encoded a little differently still means the same.
+        shaping = [x for x in learns if x.step or x.statistic in (Statistic.CORRELATION, None)]
+        for prediction in program.trace.all(Prediction) if shaping else ():
+            if prediction.train and not set(shaping).isdisjoint(prediction.features.marks):
+                made, used = (self._within(each, f.site) for f in (prediction.train, prediction))
+                if made and not used:
+                    raise Declined("a fold's model is later given a table that all rows prepared")
+
+    def _within(self, each: Consumer, site: Site) -> bool:
+        outer = each.loop or self._at(each.site)
+        path = self.program.path(site.within(self.program.trace.document.path))
+        return any(outer.holds(self.program.statement(step.node)) for step in path)
+
+    def _function(
+        self,
+        found: Slice,
+        learns: Sequence[Learn],
+        consumers: Sequence[Consumer],
+        dead: set[Statement],
+        evaluations: Sequence[Evaluation],
+    ) -> str:
+        patch, program, fork = self.patch, self.program, self.patch.fork()
+        rows = patch.unused("train_rows")
+        rows = rows if rows == "train_rows" else patch.unused("fold_rows")
+        hazards.check(fork, learns, evaluations)
+        views = _Views(self, fork, consumers, rows)
+        done: set[ast.AST] = set()
+        for learn in learns:
+            view = views.of(learn).at(learn, self.depth)
+            if learn.site.node not in done:
+                done.add(learn.site.node)
+                narrow(learn, view)
+        self.alignment.finish(fork)
+        for unit, kept in found.parts.items():
+            pairs = slices.paired(unit)
+            if len(kept) < len(pairs):
+                if not fork.is_untouched(unit):
+                    raise Declined(f"line {unit.node.lineno} would have to change in two ways")
+                fork.replace(unit.node, self._assignment(pairs, kept))
+        texts = patch.copies(fork, found.statements)
+        for number, unit in enumerate(found.statements):
+            # Its comments stay with the original.
+            while unit not in dead and texts[number].lstrip().startswith("#"):
+                texts[number] = texts[number].partition("\n")[2]
+        starts = [self._start(found, name, load, dead) for name, load in found.inputs.items()]
+        uses = [each.folded.model if each.folded else each.site.node for each in consumers]
+        places = [self._at(each.site) for each in consumers]
+        places += [s for s in map(program.statement, uses) if s.scope is found.first.scope]
+        place = min(places, key=lambda statement: statement.number)
+        place = outermost(place, [found.first])
+        if not all(place.holds(other) or place.precedes(other) for other in places):
+            raise Declined("the folds are made in several branches")
+        for each in consumers:
+            if each.folded:
+                self._class_for(each, place)
+        name = patch.fresh("build_features")
+        said = f'"""The features of all rows, with everything learned from `{rows}` alone."""'
+        result = f"return {self._result(consumers[0])}"
+        patch.define(place, f"def {name}({rows}):", said, *starts, *texts, result)
+        return name
+
+    def _assignment(self, pairs: Sequence[tuple[str, ast.expr]], kept: Sequence[int]) -> str:
+        names = ", ".join(pairs[n][0] for n in kept)
+        return f"{names} = {', '.join(self.patch.code(pairs[n][1]) for n in kept)}"
+
+    def _start(self, found: Slice, name: str, load: ast.Name, dead: set[Statement]) -> str:
+        """Set an input aside before the steps. Returns the line that takes it up again."""
+        patch, program, first = self.patch, self.program, found.first
+        later = [s for s in program.statements[first.number :] if s.scope is first.scope]
+        changed = any(
+            name in effects(program, unit).changes
+            for unit in later
+            if unit.last == unit.number and not any(gone.holds(unit) for gone in dead)
+        )
+        changes = any(name in effects(program, unit).changes for unit in found.statements)
+        held = program.values(load) if load.id == name else []
+        if (changed or changes) and not (held and all(map(_can_be_copied, held))):
+            raise Declined(f"`{name}` is changed in place, and it is not known how to copy it")
+        if (name, first) not in self.raw:
+            self.raw[name, first] = raw = patch.fresh(f"{name}_raw")
+            patch.insert_before(first, f"{raw} = {name}{'.copy()' * changed}")
+        return f"{name} = {self.raw[name, first]}{'.copy()' * changes}"
+
+    def _dead(self, found: Sequence[Slice]) -> set[Statement]:
+        """The original statements whose results nothing reads any more."""
+        program, dead = self.program, set[Statement]()
+        for unit in sorted({u for s in found for u in s.statements}, key=lambda u: -u.number):
+            if unit.loops or any(u.loops for u in dead):
+                return set()
+            kept = self._outside_parts(unit, found)
+            names = effects(program, unit).writes - {slices.paired(unit)[n][0] for n in kept}
+            outside = {n for k in kept for n in program.free_names(slices.paired(unit)[k][1])}
+            self.replaced.update(set(effects(program, unit).loads) - outside if kept else ())
+            if all(self._is_unread(name, unit, dead, found) for name in names):
+                dead.add(unit)
+            elif kept:
+                self.replaced.difference_update(effects(program, unit).loads)
+        return dead
+
+    def _outside_parts(self, unit: Statement, found: Sequence[Slice]) -> list[int]:
+        inside = {n for each in found for n in each.parts.get(unit, ())}
+        return [n for n in range(len(slices.paired(unit))) if n not in inside]
+
+    def _is_unread(
+        self, name: str, unit: Statement, dead: set[Statement], found: Sequence[Slice]
+    ) -> bool:
+        program = self.program
+        bindings = unit.scope.bindings.get(name, [])
+        given = (
+            any(isinstance(b.node, ast.arg) for b in bindings)
+            or unit.scope.home_of(name) is not unit.scope
+        )
+        if given and name in effects(program, unit).changes:
+            return False  # The caller sees the change.
+        if any(
+            b.statement.number > unit.last and isinstance(b.statement.node, ast.Delete)
+            for b in bindings
+        ):
+            return False
+        holders = [
+            s for s in program.statements if any(n.id == name for n in slices.aliased(program, s))
+        ]
+        if any(not any(gone.holds(s) for gone in (*dead, unit)) for s in holders):
+            return False
+        for load in program.loads(name, unit):
+            at, node = load.statement, load.node
+            assert isinstance(node, ast.Name)
+            if at.scope is unit.scope and at.number < unit.number:
+                continue
+            if unit.holds(at) or node in self.replaced:
+                continue
+            if any(gone.holds(at) for gone in dead) and not self._outside_parts(at, found):
+                continue
+            counts = _only_counts(program, node) and name not in effects(program, unit).binds
+            if not (counts and self._keeps_rows(unit)) and not slices.leaves_out(
+                program, node, unit, self.depth
+            ):
+                return False
+        return True
+
+    def _keeps_rows(self, unit: Statement) -> bool:
+        return (
+            "inplace" not in unit.cell.code(unit.node) and not effects(self.program, unit).helpers
+        )
+
+    def _remove(self, unit: Statement, found: Sequence[Slice]) -> None:
+        if kept := self._outside_parts(unit, found):
+            self.patch.replace(unit.node, self._assignment(slices.paired(unit), kept))
+        else:
+            self.patch.remove(unit)
+
+    def _call_in_loop(self, each: Consumer, function: str) -> None:
+        """Code after the loop, or its next run, must not see a fold's table."""
+        patch, program, loop = self.patch, self.program, each.loop
+        assert loop
+        names = {name.id: name.id for name in each.roots}
+        for name in names:
+            others = (n for n in program.loads(name, loop) if n.statement.number > loop.last)
+            inside = (n for n in program.loads(name, loop) if loop.holds(n.statement))
+            changed = any(program.mutates(load.node) for load in inside)
+            if (
+                loop.loops
+                or changed
+                or any(others)
+                or program.statement(each.roots[0]).scope is not self._at(each.site).scope
+            ):
+                names[name] = patch.fresh(f"{name}_fold")
+        for root in each.roots:
+            if names[root.id] != root.id:
+                patch.replace(root, names[root.id])
+        line = f"{', '.join(names.values())} = {function}({each.rows})"
+        patch.insert_before(program.statements[loop.number + 1], line)
+
+    def _class_for(self, each: Consumer, place: Statement) -> str:
+        assert each.folded
+        patch, program, table = self.patch, self.program, each.folded.use.table
+        how = indexing(program, table, each.data)
+        picked = f"getattr(self.features_, {patch.quoted('iloc')}, self.features_)"
+        picked = {"iloc": "self.features_.iloc", "brackets": "self.features_"}.get(
+            how or "", picked
+        )
+        picked += ".tocsr()" * (each.data.container == Container.SPARSE)
+        if picked not in self.classes:
+            while place.scope.owner:
+                place = place.scope.owner
+            place = outermost(place, [])
+            bases = [
+                patch.imported(f"sklearn.base.{n}", place)
+                for n in ("TransformerMixin", "BaseEstimator")
+            ]
+            self.classes[picked] = name = patch.fresh(_TRANSFORMER)
+            patch.define(
+                place, f"class {name}({', '.join(bases)}):", _METHODS.format(picked=picked)
+            )
+        return self.classes[picked]
+
+    def _wrap(self, each: Consumer, function: str, learns: Sequence[Learn]) -> None:
+        patch, program, folded = self.patch, self.program, each.folded
+        assert folded
+        use, at = folded.use, program.statement(folded.use.call)
+        if folded.search:
+            kinds = [learn.step.kind for learn in learns if learn.step]
+            searches.adapt(
+                patch, folded.search, searches.NewSteps(all(map(searches.repeatable, kinds)))
+            )
+        if use.target is None:
+            raise Declined("the folds are given no labels")
+        step = f"{self._class_for(each, at)}({function})"
+        enclose(patch, folded, [("features", step)], "sklearn", patch.local("pipeline", at))
+        numbers = f"{patch.imported('numpy', at)}.arange(len({patch.code(use.target)}))"
+        if folded.helper and "iloc" in folded.helper.picks:
+            numbers = f"{patch.imported('pandas', at)}.Series({numbers})"
+        patch.replace(use.table, numbers)
+
+
+class _Views:
+    """The fold's rows in the table that each step reads, which may have further rows."""
+
+    def __init__(self, replay: Replay, fork: Patch, consumers: Sequence[Consumer], rows: str):
+        self.replay, self.fork, self.rows = replay, fork, rows
+        self.data, self.wider = consumers[0].data, list[View]()
+        if not all(replay.alignment.same_rows(each.data, self.data) for each in consumers):
+            raise Declined(ROWS_CHANGE)
+
+    def of(self, learn: Learn) -> View:
+        replay, data = self.replay, self.data
+        own = View(self.fork, replay.alignment, data, self.rows)
+        if own.covers(learn.data) or not learn.rows.sides <= data.rows.sides:
+            return own
+        if not any(view.covers(learn.data) for view in self.wider):
+            self.wider.append(self._numbered(learn))
+        return next((view for view in self.wider if view.covers(learn.data)), own)
+
+    def _numbered(self, learn: Learn) -> View:
+        replay, data = self.replay, self.data
+        cuts = {side.cut for side in data.rows.sides - learn.rows.sides if not side.number}
+        splits = [s for s in list_marks(Split, data.history) if s.cut in cuts and s.splitter]
+        if splits:
+            part = splits[-1].data.on(splits[-1].data.rows.on(Side(splits[-1].cut, 0)))
+            moved = {
+                c
+                for c in data.row_order.changes - part.row_order.changes
+                if c.site.node is not splits[-1].site.node
+            }
+            if part.rows != data.rows or not all(map(replay.alignment.keeps_rows, moved)):
+                raise Declined(ROWS_CHANGE)
+        named = replay.outer if splits else None
+        if named is None:
+            table = None if splits else data
+            named = training_rows.name_rows(replay.patch, [learn], splits, table=table, array=True)
+            named.view.alignment.finish(replay.patch, self.fork)
+        if named.depth != replay.depth:
+            raise Declined(ROWS_CHANGE)
+        replay.keeps_lines = True
+        return View(self.fork, replay.alignment, named.view.base, f"{named.view.rows}[{self.rows}]")
+
+
+def _shares_call(a: Sequence[Consumer], b: Sequence[Consumer]) -> bool:
+    return a is not b and bool({each.site.node for each in a} & {each.site.node for each in b})
+
+
+def _length(unit: Statement) -> int:
+    return (unit.node.end_lineno or 0) - unit.node.lineno + 1
+
+
+def _can_be_copied(value: object) -> bool:
+    if isinstance(value, Data):
+        return value.type.library in ("pandas", "numpy", "scipy", "")
+    category = getattr(value, "category", None)
+    return category in (ValueKind.LIST, ValueKind.DICT, ValueKind.TABLE)
+
+
+def _only_counts(program: Program, load: ast.Name) -> bool:
+    match program.parent(load):
+        case ast.Call(func=ast.Name(id="len")):
+            return True
+        case ast.Call(func=ast.Attribute(attr="split"), args=[first, *_]):
+            return first is load
+        case ast.Attribute(attr="shape") as shape:
+            outer = program.parent(shape)
+            return isinstance(outer, ast.Subscript) and literal(outer.slice) == 0
+    return False
