@@ -139,6 +139,8 @@ class RowEffect(StrEnum):
     MERGED = "merged"
     """Joined with another table by key, which may drop, repeat and move rows."""
     STACKED = "stacked"
+    UNSTACKED = "unstacked"
+    """One of the tables that were stacked is taken out again."""
     REORDERED = "reordered"
     RESAMPLED = "resampled"
     UNKNOWN = "unknown"

@@ -115,10 +115,11 @@ class RowOrder(NamedTuple):
     """The rows that the index, or an array of positions, counts through from 0."""
 
     def after(self, site: Site, effect: RowEffect) -> RowOrder:
+        narrowed = effect in (RowEffect.FILTERED, RowEffect.UNSTACKED)
         return RowOrder(
             self.changes | {RowChange(site, effect)},
-            self.sorted_by if effect == RowEffect.FILTERED else (),
-            self.dated_index if effect in (RowEffect.FILTERED, RowEffect.REORDERED) else None,
+            self.sorted_by if narrowed else (),
+            self.dated_index if narrowed or effect == RowEffect.REORDERED else None,
             self.numbered if effect not in (RowEffect.MERGED, RowEffect.STACKED) else None,
         )
 

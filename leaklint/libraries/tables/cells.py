@@ -184,7 +184,7 @@ def is_missing(call: Call) -> Value:
     data = call.table.data
     missing = call.name in ("isna", "isnull", "isnan", "is_null", "isNull")
     if flagged := comparisons.flagged_rows(data, lambda flag: (flag is None) == missing):
-        return Table(flagged)
+        return Table(flagged.after(call.run.site, RowEffect.UNSTACKED))
     cut = call.run.cut(CutKind.CONDITION, ("missing", data.name, data.marks))
     mask = data.each(lambda marks: remove_marks((Learn, Flag), marks))
     return Table(

@@ -9,7 +9,7 @@ from leaklint.interpreter.collecting import dealt_side
 from leaklint.interpreter.core import Const, Context, Operator, Table, Value, is_table, key_of
 from leaklint.libraries.tables.arithmetic import combine
 from leaklint.trace.data import Data, Varies, moves_with
-from leaklint.trace.kinds import Content, CutKind
+from leaklint.trace.kinds import Content, CutKind, RowEffect
 from leaklint.trace.marks import ANY, Flag, FoldNumber, has_mark, list_marks
 from leaklint.trace.rows import Side, union
 
@@ -36,7 +36,7 @@ def as_mask(run: Context, op: Operator, left: Value, right: Value) -> Data:
         and isinstance(value, Const)
         and (flagged := flagged_rows(data, lambda flag: (flag == bound) == (op is ast.Eq)))
     ):
-        return flagged
+        return flagged.after(run.site, RowEffect.UNSTACKED)
     axis = (data.name, data.marks)
     operand = value.marks if is_table(value) else key_of(value)
     if equal:

@@ -153,7 +153,7 @@ def _slice_rows(run: Context, data: Data, key: Slice) -> Data:
         if counted or moves in (Sliding.WINDOWS, Sliding.LIKELY_WINDOWS):
             return data.one_at_a_time(_turn_of(start))
     if part := _stacked_parts(run, data, start, stop):
-        return part
+        return part.after(run.site, RowEffect.UNSTACKED)
     if isinstance(start, Scalar) and start.formula and start.formula.op is ast.Sub:
         run.looked_back[sides[0].cut] = _slice_rows(
             run, data, Slice(start.formula.left, stop, None)

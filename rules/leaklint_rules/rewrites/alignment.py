@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from leaklint.api import CutKind, Data, GuessKind, Learn, RowChange, RowEffect, Site, list_marks
 from leaklint.rewrite import (
     Patch,
     Program,
+    Statement,
     argument,
     column_names,
     constant,
@@ -19,6 +21,7 @@ from leaklint.rewrite import (
 )
 
 ROWS_CHANGE = "rows are added, removed or reordered between this step and the split"
+_STACKING = (RowEffect.STACKED, RowEffect.UNSTACKED)
 _UNSURE = (GuessKind.SAME_ROWS, GuessKind.BRANCH)
 
 
@@ -28,17 +31,24 @@ class Alignment:
 
     program: Program
     inner_merges: dict[ast.Call, None] = field(default_factory=dict)
+    seeds: dict[ast.Call, int] = field(default_factory=dict)
+    """The splits that have to be given a seed, for their rows to be those that were drawn."""
 
     def same_rows(self, a: Data, b: Data) -> bool:
         """Whether two tables have the very same rows, in one order."""
         changes = a.row_order.changes ^ b.row_order.changes
+        guessed = any(guess.kind == GuessKind.SEAM for guess in a.guesses ^ b.guesses)
+        if any(change.effect == RowEffect.UNSTACKED for change in changes) and not guessed:
+            # The same table was taken out of a stack, or taken out twice.
+            changes = frozenset(c for c in changes if c.effect not in _STACKING)
         return a.rows == b.rows and _is_followed(a, b) and self._keep_rows(changes)
 
     def starts_with(self, table: Data, first: Data) -> bool:
         """Whether the rows of `first` are those of `table`, or its top part."""
-        if table.rows == first.rows:
-            return self.same_rows(table, first)
-        own, others = table.row_order.changes, first.row_order.changes
+        if table.rows == first.rows and self.same_rows(table, first):
+            return True
+        own = table.row_order.changes
+        others = {c for c in first.row_order.changes if c.effect != RowEffect.UNSTACKED or c in own}
         if not _is_followed(table, first):
             return False
         if table.rows.parts[:1] != (first.rows,):
@@ -53,16 +63,19 @@ class Alignment:
         seam = max(stacks, key=lambda change: self.moment(change.site))
         moment = self.moment(seam.site)
         later = {c for c in (own | others) - {seam} if self.moment(c.site) >= moment}
-        return self._keep_rows(frozenset(later | (others - own)))
+        return self._keep_rows(later | (others - own))
 
     def moment(self, site: Site) -> tuple[int, ...]:
         """Sorts places by when they run, loops aside."""
         return tuple(self.program.statement(step.node).number for step in self.program.path(site))
 
-    def finish(self, *patches: Patch) -> None:
-        for call in self.inner_merges:
-            for patch in patches:
-                patch.set_keywords(call, {"how": patch.quoted("left")})
+    def finish(self, patch: Patch, gone: Collection[Statement] = ()) -> None:
+        """Make the edits that the comparisons rest on, but for statements that are `gone`."""
+        edits = {call: {"how": patch.quoted("left")} for call in self.inner_merges}
+        edits |= {call: {"random_state": str(seed)} for call, seed in self.seeds.items()}
+        for call, keywords in edits.items():
+            if not any(each.holds(self.program.statement(call)) for each in gone):
+                patch.set_keywords(call, keywords)
 
     def keeps_rows(self, change: RowChange) -> bool:
         """A merge with one row for each key of a group statistic only adds columns."""
@@ -81,15 +94,15 @@ class Alignment:
         given = argument(call, None, "how")
         usual = "left" if last_name(call) == "join" else "inner"
         how = constant(program, given) if given else usual
-        if how == "inner" and all(x.rows.sides == learns[0].rows.sides for x in learns):
+        if how == "inner":
             # Only a statistic of the same table has all of its keys, and so drops no rows.
             left = program.tables(root_name(call.args[0] if as_function else call.func))
-            if left and all(table.rows == learns[0].rows for table in left):
+            if left and {table.rows for table in left} == {learn.rows for learn in learns}:
                 self.inner_merges[call] = None
                 return True
         return how == "left"
 
-    def _keep_rows(self, changes: frozenset[RowChange]) -> bool:
+    def _keep_rows(self, changes: Iterable[RowChange]) -> bool:
         return all(map(self.keeps_rows, changes))
 
 

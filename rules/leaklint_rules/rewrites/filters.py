@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 
-from leaklint.api import Data, RowEffect, Site, Split, Stored, list_marks
+from leaklint.api import Cut, Data, RowEffect, Site, Split, Stored, list_marks
 from leaklint.rewrite import (
     Declined,
     argument,
@@ -22,20 +22,22 @@ from leaklint_rules.rewrites.alignment import ROWS_CHANGE, Alignment
 from leaklint_rules.rewrites.earlier import Earlier
 
 _BY_COLUMNS = {"dropna": "subset", "drop_duplicates": "subset", "sort_values": "by"}
+_REPEATABLE = (RowEffect.FILTERED, RowEffect.REORDERED, RowEffect.UNSTACKED)
 _HARMLESS = ("inplace", "ignore_index", "axis")
 
 
 def filters_between(alignment: Alignment, first: Data, last: Data) -> list[Site]:
     """The places that leave out or move rows on the way from one table to another, in order."""
-    sides = last.rows.sides - first.rows.sides
     changes = last.row_order.changes - first.row_order.changes
     changes = frozenset(change for change in changes if not alignment.keeps_rows(change))
-    cuts = {side.cut for side in sides}
+    cuts = _cuts(last) - _cuts(first)
     splits = [split for split in list_marks(Split, last.history) if split.cut in cuts]
-    simple = all(c.effect in (RowEffect.FILTERED, RowEffect.REORDERED) for c in changes)
+    simple = all(change.effect in _REPEATABLE for change in changes)
     narrowed = first._replace(rows=last.rows, row_order=last.row_order)
-    within = {(b.source, b.sides | sides) for b in first.rows.blocks} == set(last.rows.blocks)
-    within = within and first.row_order.changes <= last.row_order.changes
+    within = first.row_order.changes <= last.row_order.changes and all(
+        any(b.source is a.source and a.sides <= b.sides for a in first.rows.blocks)
+        for b in last.rows.blocks
+    )
     if not (simple and within and {s.cut for s in splits} == cuts) or any(
         s.splitter for s in splits
     ):
@@ -43,10 +45,29 @@ def filters_between(alignment: Alignment, first: Data, last: Data) -> list[Site]
     if not alignment.same_rows(narrowed, last):
         raise Declined("the table passes through code that was not understood before the split")
     sites = {site.node: site for site in (*(c.site for c in changes), *(s.site for s in splits))}
+    if not sites:
+        raise Declined(ROWS_CHANGE)
     return sorted(
         sites.values(),
         key=lambda site: (alignment.moment(site), site.node.end_lineno, site.node.end_col_offset),
     )
+
+
+def _cuts(table: Data) -> set[Cut]:
+    return {side.cut for block in table.rows.blocks for side in block.sides}
+
+
+def first_rows(start: Earlier, sites: list[Site]) -> Earlier | None:
+    """The table that is left, if the only filter takes the first ones."""
+    node = sites[0].node
+    rows = node.slice if isinstance(node, ast.Subscript) else None
+    rows = rows.elts[0] if isinstance(rows, ast.Tuple) else rows
+    if sites[1:] or not isinstance(rows, ast.Slice) or rows.lower or rows.step or not rows.upper:
+        return None
+    if isinstance(node, ast.Subscript) and last_name(node.value) == "loc":
+        return None
+    part = f"{start.text}{'.iloc' * bool(start.data.frame)}[:{start.spell(rows.upper, sites[0])}]"
+    return replace(start, text=part)
 
 
 def kept_rows(start: Earlier, sites: list[Site], name: str) -> list[str]:
@@ -71,6 +92,19 @@ def kept_rows(start: Earlier, sites: list[Site], name: str) -> list[str]:
 def _filter(start: Earlier, site: Site) -> str:
     """What follows the table in a filter."""
     node, program = site.node, start.patch.program
+    if isinstance(node, ast.Compare) or method_call(node, "isna", "isnull", "notna", "notnull"):
+        # A flag that tells stacked tables apart.
+        if not isinstance(program.parent(node), ast.Subscript):
+            raise Declined(ROWS_CHANGE)
+        return f"[{start.spell(node, site)}]"
+    outer = list(program.ancestors(node))
+    if last_name(outer[0]) == "index" and (dropping := method_call(outer[1], "drop")):
+        return _drop(start, site, dropping[0], argument(dropping[1], 0, "labels", "index"))
+    # The trace also follows rows through their labels, which is no filter of this table.
+    if any(last_name(each) in ("index", "isin") for each in outer) or not isinstance(
+        outer[-1], ast.Assign | ast.Expr
+    ):
+        raise Declined(ROWS_CHANGE)
     if isinstance(node, ast.Subscript):
         rows = node.slice.elts[0] if isinstance(node.slice, ast.Tuple) else node.slice
         if isinstance(rows, ast.Slice) and last_name(node.value) != "loc":

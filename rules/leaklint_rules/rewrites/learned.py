@@ -44,6 +44,7 @@ from leaklint_rules.rewrites import (
     in_helper,
     in_pipeline,
     per_fold,
+    resampling,
     searches,
     training_rows,
 )
@@ -158,6 +159,8 @@ def _moves(cause: Cause) -> list[tuple[str, Recipe]]:
         )
     else:
         title, recipes = "Resample the training part only", [_after_split]
+        if cause.facts[0].step is None:
+            return [(title, partial(_by_hand, cause=cause))]
     ways = [(title, recipe) for recipe in recipes]
     if cause.hold_outs:
         ways.insert(0, (f"Hand the helper a pipeline with {_name(cause)}", _in_helper))
@@ -188,7 +191,8 @@ def _per_fold(patch: Patch, cause: Cause, *, handed: bool = False) -> None:
     program, consumers = patch.program, []
     _require_no_entity(cause)
     for evaluation in cause.evaluations if handed else cause.folds:
-        assert evaluation.split
+        if evaluation.split is None:
+            raise Declined("it is not known where the training rows are parted from the others")
         if _is_validated(evaluation) or _is_handed_over(program, evaluation, cause) or handed:
             try:
                 site, folded = _folded(program, evaluation)
@@ -245,6 +249,12 @@ def _in_folds(patch: Patch, cause: Cause, whole: bool) -> None:
     in_pipeline.move(patch, chain, folded, keep=bool(cause.hold_outs))
     if cause.hold_outs:
         _restricted(patch, cause)
+
+
+def _by_hand(patch: Patch, cause: Cause) -> None:
+    uses = {use.call: use for use in (_hold_out(patch.program, e) for e in cause.hold_outs)}
+    assert isinstance(cause.facts[0], Resample)
+    resampling.split_first(patch, cause.facts[0], list(uses.values()))
 
 
 def _in_helper(patch: Patch, cause: Cause, whole: bool) -> None:

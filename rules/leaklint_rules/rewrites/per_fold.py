@@ -151,10 +151,7 @@ class Replay:
                     self._wrap(each, name, learns)
         for unit in dead:
             self._remove(unit, [found for found, _, _ in groups.values()])
-        self.alignment.finish(patch.fork() if dead else patch)
-        for call in self.alignment.inner_merges:
-            if dead and not any(unit.holds(program.statement(call)) for unit in dead):
-                patch.set_keywords(call, {"how": patch.quoted("left")})
+        self.alignment.finish(patch, dead)
 
     def _at(self, site: Site) -> Statement:
         return self.program.statement(self.program.path(site)[self.depth].node)
@@ -462,11 +459,13 @@ class _Views:
         if named is None:
             table = None if splits else data
             named = training_rows.name_rows(replay.patch, [learn], splits, table=table, array=True)
-            named.view.alignment.finish(replay.patch, self.fork)
+            named.view.alignment.finish(replay.patch)
+        named.view.alignment.finish(self.fork)
         if named.depth != replay.depth:
             raise Declined(ROWS_CHANGE)
         replay.keeps_lines = True
-        return View(self.fork, replay.alignment, named.view.base, f"{named.view.rows}[{self.rows}]")
+        rows = f"{named.view.rows}[{self.rows}]" if named.view.rows else self.rows
+        return View(self.fork, replay.alignment, named.view.base, rows)
 
 
 def _shares_call(a: Sequence[Consumer], b: Sequence[Consumer]) -> bool:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from leaklint.api import CutKind, Data, Learn, Side, Site, Split, list_marks
@@ -22,7 +23,7 @@ from leaklint.rewrite import (
     root_name,
     spreads,
 )
-from leaklint_rules.queries.evaluations import Evaluation
+from leaklint_rules.queries.evaluations import Evaluation, first_of_each
 from leaklint_rules.rewrites import filters, seeds
 from leaklint_rules.rewrites.alignment import ROWS_CHANGE, Alignment
 from leaklint_rules.rewrites.earlier import Earlier
@@ -33,6 +34,7 @@ _SPLIT = "sklearn.model_selection.train_test_split"
 _MANY_WAYS = "its result is split in more than one way"
 # How many statements before the first step are searched for a table with the rows to be split.
 _REACH = 300
+_TRIES = 4
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,7 @@ def name_rows(
     reasons = []
     for start, depth, sites in _starts(patch, alignment, learns, splits, wanted):
         try:
-            rows = _Draw(start, sites, splits, twins, array).write()
+            rows = _Draw(start, alignment, sites, splits, twins, array).write()
         except Declined as reason:
             reasons.append(reason)
             continue
@@ -166,7 +168,6 @@ def _starts(
     """Places before the steps where a table has the rows to be split, and the filters to come."""
     program, sites = patch.program, [learn.site for learn in learns]
     common = shared_depth(program, [*sites, *(split.site for split in splits)])
-    direct = alignment.starts_with(learns[0].data, wanted) or not _is_wider(learns[0].data, wanted)
     for depth in range(common, shared_depth(program, sites) + 1):
         steps = [program.statement(program.path(site)[depth].node) for site in sites]
         ends = [program.path(split.site)[depth].node for split in splits if depth == common]
@@ -174,26 +175,15 @@ def _starts(
         anchor = outermost(first, list(map(program.statement, ends)))
         if not all(anchor.holds(step) or anchor.precedes(step) for step in steps):
             raise Declined("the step does not always run before the split")
-        tried = set()
-        for at, name, data in _tables_at(program, anchor):
-            if (at, name.id) in tried:
-                continue
-            start = Earlier(patch, at, name, data, name.id)
-            if alignment.same_rows(data, wanted):
-                tried.add((at, name.id))
-                yield start, depth, []
-            elif not data.series and (
-                (not direct and alignment.same_rows(data, learns[0].data))
-                or (at is anchor and not data.rows.parts and alignment.starts_with(data, wanted))
-            ):
-                tried.add((at, name.id))
-                yield start, depth, filters.filters_between(alignment, data, wanted)
-            if len(tried) > 4:
-                break
-
-
-def _is_wider(table: Data, other: Data) -> bool:
-    return table.rows.sides <= other.rows.sides
+        tables = first_of_each(_tables_at(program, anchor), lambda each: (each[0], each[1].id))
+        same = [each for each in tables if alignment.same_rows(each[2], wanted)]
+        for at, name, data in same[:_TRIES]:
+            yield Earlier(patch, at, name, data, name.id), depth, []
+        wider = [each for each in tables if each[0] is anchor and not each[2].series]
+        for at, name, data in [] if same else wider[:_TRIES]:
+            with suppress(Declined):
+                between = filters.filters_between(alignment, data, wanted)
+                yield Earlier(patch, at, name, data, name.id), depth, between
 
 
 def _tables_at(program: Program, anchor: Statement) -> Iterator[tuple[Statement, ast.Name, Data]]:
@@ -233,6 +223,7 @@ class _Draw:
     """Writes the statements that name the rows, and makes the splits agree with them."""
 
     start: Earlier
+    alignment: Alignment
     filters: list[Site]
     splits: Sequence[Split]
     twins: Sequence[Split]
@@ -247,11 +238,15 @@ class _Draw:
         if any(split.splitter != "train_test_split" for split in self.splits):
             raise Declined("the rows are split by code that cannot be run earlier")
         lines: list[str] = []
+        if self.filters and (first := filters.first_rows(start, self.filters)):
+            start, self.filters = first, []
         numbers = f"range({start.count})"
         if self.filters:
             kept = patch.unused("kept")
             lines = filters.kept_rows(start, self.filters, kept)
             start, numbers = replace(start, text=kept), f"{kept}.index"
+        if not (self.splits or self.filters):
+            return ""
         if not self.splits:
             patch.insert_before(anchor, "# The rows that are left further down.", *lines)
             patch.fresh(start.text)
@@ -271,8 +266,7 @@ class _Draw:
         if picked:
             comment = "# Split first, so that what follows learns from the training rows only."
             patch.replace_statement(patch.program.statement(self.splits[0].site.node), *picked)
-        for call, seed in added.items():
-            patch.set_keywords(call, {"random_state": str(seed)})
+        self.alignment.seeds |= added
         maker = self._maker()
         for given in settings:
             left = f"{train}, {test if picked else '_'}"
@@ -319,7 +313,7 @@ class _Draw:
         for call in self._calls():
             if seeds.is_repeatable(program, call):
                 continue
-            if (seed := seeds.global_seed(program, call)) is not None and not self.array:
+            if (seed := seeds.global_seed(program, call)) is not None:
                 added[call] = seed
                 continue
             if seeds.depends_on_place(program, call):
@@ -329,7 +323,7 @@ class _Draw:
                     code = self.start.patch.code(given.value)
                     raise Declined(f"it is not known that `{code}` gives the same rows each time")
             at = program.statement(call)
-            if at.loops or at.scope is not self.start.anchor.scope or self.array:
+            if at.loops or at.scope is not self.start.anchor.scope:
                 raise Declined("the split has no seed, so its rows cannot be told in advance")
             added[call] = 0
         return added
@@ -341,7 +335,9 @@ class _Draw:
         assert isinstance(call, ast.Call)
         found = []
         for given in call.keywords:
-            if given.arg == "stratify" and split is not self.splits[0]:
+            if program.means_the_same(given.value, start.anchor):
+                found.append(start.patch.code(given))
+            elif given.arg == "stratify" and split is not self.splits[0]:
                 found.append(f"stratify={self._inner_labels(start, given.value, rows)}")
             else:
                 found.append(f"{given.arg}={start.spell(given.value, split.site)}")
