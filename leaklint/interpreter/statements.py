@@ -39,7 +39,7 @@ class Statements(Expressions):
     _class_body: Scope | None = None
 
     def execute(self, body: Sequence[ast.stmt]) -> Exit | None:
-        edges, budget, left = self.edges, self.budget, None
+        edges, budget, left, condition = self.edges, self.budget, None, self.condition
         for node in body:
             self.statement = self.node = node
             budget.steps += 1
@@ -55,6 +55,7 @@ class Statements(Expressions):
                 edges.end_statement()
             if left:
                 break
+        self.condition = condition
         return left
 
     def _skip(self, node: ast.stmt) -> None:
@@ -276,7 +277,11 @@ class Statements(Expressions):
         marks = self.test_marks(node.test, test, [*node.body, *node.orelse])
         if_true, if_false = (partial(self.execute, body) for body in (node.body, node.orelse))
         side = side_where(self, test) if self.loops else None
-        return self.branch(two_branches(test, if_true, if_false, side), marks)
+        left = self.branch(two_branches(test, if_true, if_false, side), marks)
+        if marks and isinstance(node.body[-1], ast.Continue | ast.Return):
+            # The rest of the block is the `else` of such a guard.
+            self.condition |= select_marks(Choose, marks)
+        return left
 
     def _Match(self, node: ast.Match) -> Exit | None:
         subject = self.evaluate(node.subject)
@@ -303,6 +308,10 @@ class Statements(Expressions):
         self.node = node.test
         with self.looping(Varies(self.site)):
             self.repeat(partial(self._pass, node.body, stands_for_all=True), node)
+        if self.trace.count(Choose) and not any(type(n) is ast.Call for n in ast.walk(node.test)):
+            # What the passes left in the test ends the loop, as a `break` would.
+            self.statement = node
+            self.test_marks(node.test, self.evaluate(node.test), [ast.Break()])
         return None
 
     def _For(self, node: ast.For | ast.AsyncFor) -> Exit | None:

@@ -13,7 +13,16 @@ from leaklint.interpreter.values import Unknown
 from leaklint.libraries import file_paths, signs
 from leaklint.libraries.learning import networks
 from leaklint.libraries.learning.models import may_reset
-from leaklint.libraries.roles import choices, figures, handovers, scoring, spreads, weights
+from leaklint.libraries.roles import (
+    choices,
+    contests,
+    directions,
+    figures,
+    handovers,
+    scoring,
+    spreads,
+    weights,
+)
 from leaklint.libraries.storage import links
 from leaklint.libraries.tables import arithmetic, comparisons, statistics
 from leaklint.libraries.tables.column_selectors import Selection
@@ -48,11 +57,13 @@ class LibraryHooks:
 
     def operator(self, run: Context, op: Operator, left: Value, right: Value) -> Value | None:
         compares = issubclass(op, ast.cmpop)
+        if not compares and run.trace.count(Score):
+            directions.operated(op, left, right)
         if isinstance(left, ColumnLabels) and op in (ast.Eq, ast.NotEq):
             return ColumnMask(left, right, inverse=op is ast.NotEq)
         if isinstance(left, Selection) and isinstance(right, Selection) and not compares:
             return left.operated(op, right) or arithmetic.elementwise(run, op, left, right)
-        if op in _ORDERINGS and (contest := choices.compared(run, left, right)):
+        if op in _ORDERINGS and (contest := contests.compared(run, left, right)):
             return contest
         if op in (ast.In, ast.NotIn):
             graded = run.trace.count(Prediction) and scoring.meets_labels([left, right])
@@ -64,7 +75,7 @@ class LibraryHooks:
                 return by_hand
             if compares:
                 mask = comparisons.as_mask(run, op, left, right)
-                swept = choices.swept_threshold(left, right) if op in _ORDERINGS else None
+                swept = contests.swept_threshold(left, right) if op in _ORDERINGS else None
                 return Table(mask.plus(swept)._replace(test=mask.test) if swept else mask)
             return arithmetic.elementwise(run, op, left, right)
         if compares and (kind_of_column := statistics.type_test(left, right)):
@@ -76,6 +87,8 @@ class LibraryHooks:
         return spreads.as_inference(run, op, left, right) if op in (ast.Div, ast.Mult) else None
 
     def unary(self, run: Context, op: Operator, operand: Value) -> Value | None:
+        if run.trace.count(Score):
+            directions.operated(op, operand)
         if isinstance(operand, ColumnMask):
             return ColumnMask(operand.columns, operand.wanted, inverse=not operand.inverse)
         if isinstance(operand, Selection) and op is ast.Invert:
@@ -87,7 +100,7 @@ class LibraryHooks:
     def condition(self, run: Context, marks: Marks, test: ast.expr, body: list[ast.stmt]) -> Marks:
         if not has_mark((Score, Choose), marks):
             return marks
-        return choices.under_condition(run, marks, test, body)
+        return contests.under_condition(run, marks, test, body)
 
     def ranked(self, call: Call, marks: Marks) -> Marks:
         return choices.rank(call, marks)
@@ -102,6 +115,7 @@ class LibraryHooks:
         """A function that turns predictions and their labels into one number is a metric."""
         if signs.kind_of(call.name) == SignKind.TRAINING:
             handovers.note(call.run, call.values, trains=True)
+        figures.note_simulation(call)
         trace = call.run.trace
         if not trace.count(Prediction) or type(result) is Const:
             return result
@@ -128,6 +142,7 @@ class LibraryHooks:
 
     def called_library(self, call: Call, result: Value) -> None:
         signs.note(call, result)
+        figures.note_simulation(call)
 
     def ended(self, run: Context) -> None:
         links.follow_readers(run)

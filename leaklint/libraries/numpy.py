@@ -22,7 +22,7 @@ from leaklint.interpreter.lists import LIST, Seq, pair
 from leaklint.interpreter.signature import Signature
 from leaklint.interpreter.values import Slice
 from leaklint.libraries.common import each, nothing, summary
-from leaklint.libraries.roles import spreads
+from leaklint.libraries.roles import choices, spreads, weights
 from leaklint.libraries.tables import (
     cells,
     files,
@@ -387,7 +387,9 @@ CALLS: dict[str, Handler] = {
     **each("sort flip flipud", changing_rows(RowEffect.REORDERED, giving(ARRAY, cells.function))),
     **each("repeat tile", changing_rows(RowEffect.UNKNOWN, _other_function)),
     **each(f"{UFUNCS} clip round", deferring(cells.function)),
-    **each("nan_to_num expand_dims ravel dot float32 float64", giving(ARRAY, cells.function)),
+    **each("maximum minimum", choices.of_two(cells.function)),
+    **each("dot matmul", weights.or_else(giving(ARRAY, cells.function))),
+    **each("nan_to_num expand_dims ravel float32 float64", giving(ARRAY, cells.function)),
     "sqrt": deferring(_square_root),
     "sliding_window_view": _arrays("x", windows),
     **each(_REDUCTIONS, takes("a as table, axis", statistics.of_argument)),

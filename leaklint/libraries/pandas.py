@@ -11,6 +11,7 @@ from leaklint.interpreter.lists import LIST, pair, strings
 from leaklint.interpreter.values import Slice, copied
 from leaklint.libraries.common import each, first_argument, metric, nothing, summary
 from leaklint.libraries.learning.boosted import History
+from leaklint.libraries.roles import weights
 from leaklint.libraries.tables import (
     building,
     cells,
@@ -162,7 +163,8 @@ METHODS: dict[str, Handler] = {
     **each("clip round abs combine_first between", _CELLWISE),
     "interpolate": takes("method", in_place(_interpolate)),
     **each("where mask", takes("cond, other", in_place(cells.where))),
-    **each("add sub subtract mul multiply div divide truediv pow eq ne dot", cells.with_others),
+    **each("add sub subtract mul multiply div divide truediv pow eq ne", cells.with_others),
+    "dot": weights.or_else(cells.with_others),
     **each("isna isnull notna notnull", cells.is_missing),
     "isin": takes("values", cells.is_in),
     **each("apply transform progress_apply", takes("func, axis", cells.apply)),

@@ -18,7 +18,7 @@ from leaklint.libraries.learning.boosted import Booster
 from leaklint.libraries.learning.models import Model
 from leaklint.libraries.learning.splitting import SplitterKind
 from leaklint.libraries.learning.steps import GIVEN, StepKind
-from leaklint.libraries.roles import scoring
+from leaklint.libraries.roles import directions, scoring
 from leaklint.libraries.tables import shapes
 from leaklint.libraries.tables.types import ARRAY, ARRAY_OR_SPARSE, SPARSE
 from leaklint.trace.data import UNKNOWN_TYPE
@@ -143,7 +143,9 @@ _METRICS = (
 
 
 def _metric(call: Call) -> Value:
-    return Scalar(scoring.measure(call.run, call.values) | select_marks(Choose, call.marks))
+    marks = scoring.measure(call.run, call.values)
+    directions.of_metric(call.name, marks - call.marks)
+    return Scalar(marks | select_marks(Choose, call.marks))
 
 
 def _curve(call: Call) -> Value:

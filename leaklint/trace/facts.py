@@ -206,6 +206,8 @@ class Score(ModelOutput):
     certain: bool = True
     beside: Score | None = None
     """The first of the scores that make one figure with this, as for a blend of models."""
+    best: Extreme | None = None
+    """Which end is the good one, where that is known."""
     step: int = 0
     """How many of the model's updates came before."""
     words: tuple[str, ...] = ()

@@ -15,7 +15,7 @@ from leaklint.interpreter.lists import Seq, pair
 from leaklint.interpreter.signature import Signature
 from leaklint.interpreter.values import join_members
 from leaklint.libraries.learning.samples import features_and_target
-from leaklint.libraries.roles import scoring
+from leaklint.libraries.roles import directions, scoring
 from leaklint.libraries.tables import files
 from leaklint.trace.data import UNKNOWN_TYPE, Data, TableType, Varies
 from leaklint.trace.description import positional
@@ -290,4 +290,6 @@ class Estimator(Tracked):
             for prediction in list_marks(Prediction, predicted.marks):
                 prediction.staged = True
             return Seq((), Table(predicted))
-        return Scalar(self.score(run, fit.features, fit.subject))
+        scores = self.score(run, fit.features, fit.subject)
+        directions.of_metric(call.name, scores)
+        return Scalar(scores)

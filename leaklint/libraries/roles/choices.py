@@ -6,27 +6,22 @@ import ast
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
-from leaklint.interpreter.core import Call, Context, Scalar, Value, is_table
-from leaklint.interpreter.lookahead import statements_in
-from leaklint.interpreter.values import FromSettings
+from leaklint.interpreter.core import Call, Context, Handler, Scalar, Value
 from leaklint.libraries.roles import figures, scoring
+from leaklint.trace.data import Varies
 from leaklint.trace.description import Description
-from leaklint.trace.facts import Choose, Loss, Prediction, Ranking, Score
-from leaklint.trace.kinds import ChoiceKind, Curve, Extreme
+from leaklint.trace.facts import Choose, Ranking, Score
+from leaklint.trace.kinds import ChoiceKind, Curve, Extreme, ScoreKind
 from leaklint.trace.marks import (
     NO_MARKS,
     Marks,
     has_mark,
     list_marks,
-    remove_marks,
     select_marks,
     source_columns,
 )
 from leaklint.trace.node import EMPTY
 from leaklint.trace.rows import shares, union
-
-CONTEST = "contest"
-"""On the result of comparing a score with another."""
 
 _EXTREMES = {"min": Extreme.LOWEST, "max": Extreme.HIGHEST}
 
@@ -34,12 +29,15 @@ _EXTREMES = {"min": Extreme.LOWEST, "max": Extreme.HIGHEST}
 def pick(call: Call, marks: Marks) -> Marks:
     """The mark of a maximum or a minimum over values with these marks."""
     given = call.node.args if call.node and len(call.args) == 2 and not call.in_stub else []
-    if any(map(_is_literal, given)):
+    if any(map(is_literal, given)):
         # `min(1, score)` caps a number.
         return NO_MARKS
     scores = list_marks(Score, marks)
+    extreme = _EXTREMES.get(call.name.removeprefix("arg").removesuffix("imum"))
+    if extreme and scores and all(score.best not in (None, extreme) for score in scores):
+        return NO_MARKS
     alone = len(scores) == 1 and not scores[0].curve and len(call.args) < 2
-    if alone and all(loop.running for loop in (*scores[0].varies, *scores[0].rounds)):
+    if alone and all(loop.running for loop in (*_tried_in(scores[0]), *scores[0].rounds)):
         # Inside the sweep's own loop, this looks at the folds of one candidate.
         return NO_MARKS
     in_training = scores and all(score.rounds and score.rounds[0].running for score in scores)
@@ -48,6 +46,16 @@ def pick(call: Call, marks: Marks) -> Marks:
         # Only what has been collected over the rounds has a best round.
         return NO_MARKS
     return among(call.run, marks, f"`{call.name}`", _EXTREMES.get(call.name))
+
+
+def of_two(handler: Handler) -> Handler:
+    """`np.maximum`, which picks between two scores as `max` does."""
+
+    def handle(call: Call) -> Value:
+        marks = call.marks
+        return Scalar(marks | pick(call, marks)) if has_mark(Score, marks) else handler(call)
+
+    return handle
 
 
 def keeps_best(call: Call) -> bool:
@@ -84,10 +92,12 @@ def among(run: Context, marks: Marks, name: str, extreme: Extreme | None = None)
     """
     scores = [score for score in list_marks(Score, marks) if _is_unseen(score)]
     scores = [score for score in scores if score.rounds] or scores
+    if figures.SIMULATED in run.files:
+        scores = [score for score in scores if not score.train.stepwise]
     if not scores or not _of_one_task(scores):
         return NO_MARKS
     settled = {score for choose in list_marks(Choose, marks) for score in choose.scores}
-    swept = {loop for score in scores for loop in score.varies - score.train.rounds}
+    swept = {loop for score in scores for loop in _tried_in(score)}
     curves = any(score.curve in (Curve.THRESHOLDS, Curve.SETTINGS) for score in scores)
     if all(score.curve == Curve.ROUNDS or score.rounds for score in scores):
         rounds = scores[-1].rounds
@@ -104,6 +114,20 @@ def among(run: Context, marks: Marks, name: str, extreme: Extreme | None = None)
     if swept or curves or (rivals and not _are_folds(scores)):
         return record(run, scores, name, extreme=extreme)
     return NO_MARKS
+
+
+def _tried_in(score: Score) -> frozenset[Varies]:
+    """The loops that try candidates. One that fits anew for the same task and rows does."""
+    train, rows = score.train, score.graded_rows
+    target = train.target.marks if train.target else NO_MARKS
+    made = max(node.id for node in (*rows.sources, *(side.cut for side in rows.sides)))
+    again = (
+        loop
+        for loop in score.loops
+        if made < loop.id < train.id and loop.options is None and loop not in target
+        if not (loop.over or loop.folds or train.deterministic or score.kind != ScoreKind.PLAIN)
+    )
+    return score.varies.union(again if rows == score.rows else ()) - train.rounds
 
 
 def _are_folds(scores: Sequence[Score]) -> bool:
@@ -161,43 +185,5 @@ def stop(run: Context, scores: Sequence[Score], name: str, extreme: Extreme | No
     return choice
 
 
-def compared(run: Context, left: Value, right: Value) -> Value | None:
-    """`a < b`, if it sets a score against another rather than against a fixed bar."""
-    _, node, statement, _ = run.site
-    is_mask = (is_table(left) or is_table(right)) and not isinstance(statement, ast.If)
-    if not (run.trace.count(Prediction) or run.trace.count(Score)):
-        return None
-    if not isinstance(node, ast.Compare) or any(map(_is_literal, (node.left, *node.comparators))):
-        return None
-    if is_mask or any(isinstance(side, FromSettings) for side in (left, right)):
-        return None
-    marks = figures.compete(run, left) | figures.compete(run, right)
-    return Scalar(marks | {CONTEST}) if has_mark(Score, marks) else None
-
-
-def swept_threshold(left: Value, right: Value) -> Marks:
-    """The loop in `outputs > cutoffs[n]`, where it takes the cut-offs from an array."""
-    if not (is_table(left) and is_table(right)) or left.data.single == right.data.single:
-        return NO_MARKS
-    outputs, cutoff = (right, left) if left.data.single else (left, right)
-    turn = cutoff.data.turn
-    swept = turn and turn.running and has_mark(Prediction, outputs.marks)
-    return frozenset([turn]) if swept else NO_MARKS
-
-
-def under_condition(run: Context, marks: Marks, test: ast.expr, body: list[ast.stmt]) -> Marks:
-    """What the code under a test with these marks depends on."""
-    keeps = (ast.Assign, ast.AugAssign, ast.Return, ast.Break)
-    if CONTEST in marks and (not body or any(isinstance(n, keeps) for n in statements_in(body))):
-        marks |= among(run, marks, "the comparison")
-    if has_mark(Choose, marks) and any(isinstance(n, ast.Break) for n in statements_in(body)):
-        for choose in list_marks(Choose, marks):
-            for score in choose.scores if choose.kind == ChoiceKind.ROUND else ():
-                score.train.settings |= {choose}
-    # `if guess == label: hits += 1` counts a score up.
-    counts = isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq | ast.NotEq | ast.In)
-    return (marks if counts else remove_marks((Score, Loss), marks)) - {CONTEST}
-
-
-def _is_literal(node: ast.expr) -> bool:
+def is_literal(node: ast.expr) -> bool:
     return isinstance(node.operand if isinstance(node, ast.UnaryOp) else node, ast.Constant)

@@ -6,6 +6,7 @@ a network's output on other rows, and is worked out again after each round of tr
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable, Hashable, Sequence
 
 from leaklint.interpreter.core import NONE, Call, Const, Context, Scalar, Table, Value, is_table
@@ -17,7 +18,27 @@ from leaklint.trace.facts import Choose, Prediction, Score
 from leaklint.trace.marks import NO_MARKS, Marks, has_mark, list_marks, select_marks
 from leaklint.trace.rows import shares
 
+SIMULATED = "simulated"
+"""In `run.files`, once the program has stepped an environment."""
+
 _MAX_NESTING = 3
+
+
+def note_simulation(call: Call) -> None:
+    """`state, reward, done, _ = env.step(action)`. An agent's reward is no score on any rows."""
+    if call.name != "step" or not call.values:
+        return
+    match call.run.site.statement:
+        case ast.Assign(targets=[ast.Tuple(elts=[_, _, _, *_])], value=value) if value is call.node:
+            if len(call.values) == 1 and not _takes_batch(call):
+                call.run.files[SIMULATED] = NONE
+
+
+def _takes_batch(call: Call) -> bool:
+    """A trainer's `step(batch)` is given what the loop around it goes through."""
+    over = call.run.loops[-1].over if call.run.loops else None
+    given = call.values[0].as_data()
+    return bool(over and given and over.rows.sources & given.rows.sources)
 
 
 def _of_network(prediction: Prediction) -> bool:
@@ -34,7 +55,9 @@ def _in_training_loop(prediction: Prediction) -> bool:
 
 
 def _presumed(run: Context, predictions: Sequence[Prediction], marks: Marks) -> Marks:
-    scores = []
+    scores: list[Score] = []
+    if SIMULATED in run.files:
+        return NO_MARKS
     for found in {(p.train, p.features.rows): p for p in predictions}.values():
         assert found.train is not None
         settings = marks | select_marks(Choose, found.settings)

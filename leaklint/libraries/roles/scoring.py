@@ -21,7 +21,7 @@ from leaklint.trace.marks import (
     source_columns,
 )
 from leaklint.trace.node import EMPTY
-from leaklint.trace.rows import Source, shares
+from leaklint.trace.rows import Side, Source, shares
 from leaklint.trace.table_facts import ModelOutput
 
 # An ensemble can hold many predictions; a score of it is recorded for the latest few.
@@ -59,7 +59,7 @@ def in_one_evaluation(train: Train | None, loops: Sequence[Varies]) -> bool:
 def left_in_summary(marks: Marks) -> Marks:
     """What a mean or a sum of predictions depends on. That of a network may be a loss."""
     outputs = (p for p in list_marks(Prediction, marks) if not (p.train and p.train.composable))
-    return select_marks(Choose, marks).union(outputs)
+    return select_marks((Choose, Varies), marks).union(outputs)
 
 
 def as_one_figure(scores: Sequence[Score]) -> Marks:
@@ -99,20 +99,29 @@ def measure(run: Context, values: Sequence[Value], curve: Curve | None = None) -
     Where the predictions come from is often out of sight. A threshold can be tuned all the same.
     """
     marks = NO_MARKS.union(*(value.marks for value in values))
-    if len(values) < 2 or has_mark((Prediction, Score), marks):
+    predictions = list_marks(Prediction, marks)
+    # A network's first outputs come before its first update.
+    followed = any(
+        p.train or getattr(run.described_by(p.model), "keeps_weights", False) for p in predictions
+    )
+    if len(values) < 2 or followed or has_mark(Score, marks):
         return grade(run, values, curve)
     # After a choice it may be the test. In a training loop it is part of a network's score.
     chosen_in = (loop for choose in run.trace.all(Choose) for loop in choose.scores[0].rounds)
     may_test = run.trace.count(Choose) and not any(loop.running for loop in chosen_in)
     given = values[0].as_data()
     may_test = may_test and not (given and given.rows.source.assumed)
-    if not (curve or has_mark((Varies, Choose), marks) or may_test):
+    # With the same test labels in each pass, it is the predictions that change.
+    splits = list_marks(Split, given.history) if given else []
+    held = [s for s in splits if given and s.splitter and Side(s.cut, 1) in given.rows.sides]
+    again = {loop for loop in run.loops if held and loop.counts and loop.id > splits[-1].id}
+    if not (curve or has_mark((Varies, Choose), marks) or may_test or again):
         return NO_MARKS
     if UNSEEN_MODEL not in run.files:
         run.files[UNSEEN_MODEL] = Scalar(frozenset([stored_fit(run, Value(), "the model")]))
     (train,) = list_marks(Train, run.files[UNSEEN_MODEL].marks)
     labels = run.rows_in(values[0]).vector(NO_MARKS)._replace(certain=False)
-    shaped_by = values[1].marks - select_marks(Varies, values[0].marks)
+    shaped_by = values[1].marks.union(again) - select_marks(Varies, values[0].marks)
     return frozenset([score(run, train, labels, "", ScoreKind.PLAIN, shaped_by, curve)])
 
 
