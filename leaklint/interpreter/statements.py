@@ -278,7 +278,8 @@ class Statements(Expressions):
         if_true, if_false = (partial(self.execute, body) for body in (node.body, node.orelse))
         side = side_where(self, test) if self.loops else None
         left = self.branch(two_branches(test, if_true, if_false, side), marks)
-        if marks and isinstance(node.body[-1], ast.Continue | ast.Return):
+        ends = (*node.body[-1:], *node.orelse[-1:]) if marks else ()
+        if any(isinstance(end, ast.Continue | ast.Return) for end in ends):
             # The rest of the block is the `else` of such a guard.
             self.condition |= select_marks(Choose, marks)
         return left
