@@ -11,6 +11,7 @@ from leaklint.libraries import (
     file_paths,
     frameworks,
     huggingface,
+    indicators,
     keras,
     mlxtend,
     numpy,
@@ -69,6 +70,7 @@ BUILT_IN: tuple[Library, ...] = (
     decompositions.MODES,
     decompositions.WAVELETS,
     decompositions.SMOOTHERS,
+    indicators.LIBRARY,
     statsmodels.LIBRARY,
     statsmodels.PATSY,
     polars.OWN,
@@ -131,7 +133,7 @@ def _splitting_or_training() -> set[str]:
 
 def signs_of_learning() -> set[str]:
     """Names, one of which a file must hold to split rows or to train other than by `fit`."""
-    found = _splitting_or_training()
+    found = {*_splitting_or_training(), "permutation(", "frac=1"}
     for library in BUILT_IN:
         if library.learns:
             # A short alias, such as `tf`, is part of too many other words.

@@ -238,6 +238,14 @@ def _random_split(call: Call) -> Value:
     )
 
 
+def _unfold(call: Call) -> Value:
+    data, size, step = call.table.data, call.const("size"), call.const("step")
+    overlap = step == 1 or (isinstance(size, int) and isinstance(step, int) and step < size)
+    if call.const("dimension") != 0 or data.single or not overlap:
+        return Table(data)
+    return numpy.windows(call.with_args(x=call.table))
+
+
 def _extreme(call: Call) -> Value:
     result = statistics.of_argument(call)
     return pair(result, result) if call.get("axis") and isinstance(result, Table) else result
@@ -304,6 +312,7 @@ LIBRARY = Library(
         **each("detach long unsqueeze view contiguous", methods.same),
         **dict.fromkeys(_MOVES, _moved),
         "numpy": methods.to_array,
+        "unfold": takes("dimension, size, step", _unfold),
     },
     roles={
         **each("parameters named_parameters state_dict load_state_dict train eval", _adopt),

@@ -101,6 +101,13 @@ class Split(Fact):
 
 
 @dataclass(eq=False, repr=False)
+class Misplaced(Fact):
+    """Row numbers that count within one side of `cut` picked rows of the whole table."""
+
+    cut: Cut
+
+
+@dataclass(eq=False, repr=False)
 class Part(Fact):
     """One side of a slice by hand was given a name."""
 

@@ -57,14 +57,14 @@ from leaklint.api import (
     source_columns,
 )
 from leaklint_rules.queries import wording
-from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
+from leaklint_rules.queries.evaluations import Evaluation, evaluations_and_lost_ones, first_of_each
 from leaklint_rules.rewrites import lazily
 
 
 def check(trace: Trace) -> Iterator[Finding]:
     found = [
         (resample, evaluation)
-        for evaluation in evaluations(trace)
+        for evaluation in evaluations_and_lost_ones(trace)
         for resample in _resamples(evaluation)
         if _reaches_both_sides(resample, evaluation) and _changes_the_score(resample, evaluation)
     ]

@@ -54,6 +54,7 @@ from leaklint.api import (
     Data,
     Finding,
     GuessKind,
+    Misplaced,
     Overlap,
     Part,
     RowEffect,
@@ -80,7 +81,7 @@ def check(trace: Trace) -> Iterator[Finding]:
     found = [
         (score, split)
         for score in trace.all(Score)
-        if score.certain and score.kind != ScoreKind.MONITORED and not score.held_out
+        if score.kind != ScoreKind.MONITORED and not score.held_out and _is_followed(score)
         if ONE_OF_SEVERAL not in score.features.history | score.train.features.history
         if _seams(score.features) == _seams(score.train.features)
         if (split := _set_aside_by(trace, score) or _refitted_on(score, tested))
@@ -98,8 +99,37 @@ def check(trace: Trace) -> Iterator[Finding]:
                 *((site, "tables are stacked here") for site in _stacked_at(score)),
                 (score.train.site, "the model is fitted here"),
             ),
+            confidence="high" if score.certain else "medium",
         )
     yield from _added_up(trace)
+    if not found:
+        yield from _misplaced(trace)
+
+
+def _is_followed(score: Score) -> bool:
+    """Unknown code may have taken the scored rows out of a whole table, but not out of a draw."""
+    features = score.train.features
+    own_draw = any(side.cut.drawn for side in features.rows.sides - score.rows.sides)
+    passed_through = all(guess.kind == GuessKind.SAME_ROWS for guess in score.guesses)
+    splits = list_marks(Split, features.history | score.features.history)
+    cut_in_sight = all(split.data.certain for split in splits)
+    return score.certain or (passed_through and cut_in_sight and (own_draw or features.certain))
+
+
+def _misplaced(trace: Trace) -> Iterator[Finding]:
+    """Parts that overlap, where their scores were not followed."""
+    splits = {split.cut: split for split in trace.all(Split)}
+    for misplaced in first_of_each(trace.all(Misplaced), lambda each: each.cut):
+        split = splits.get(misplaced.cut)
+        yield Finding(
+            misplaced.site,
+            "these row numbers count within a random part, but pick rows of the whole table, "
+            "so the parts overlap",
+            "Use the numbers on the part that they count in, and reset an index only afterwards",
+            "the numbers belong to another table",
+            ((split.site, "the part is drawn here"),) if split else (),
+            confidence="medium",
+        )
 
 
 def _stacked_at(score: Score) -> list[Site]:

@@ -62,7 +62,7 @@ from leaklint.api import (
     list_marks,
 )
 from leaklint_rules.queries import wording
-from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
+from leaklint_rules.queries.evaluations import Evaluation, evaluations_and_lost_ones, first_of_each
 from leaklint_rules.queries.timing import time_evidence
 from leaklint_rules.rewrites import lazily
 
@@ -70,7 +70,7 @@ from leaklint_rules.rewrites import lazily
 def check(trace: Trace) -> Iterator[Finding]:
     found = [
         (split, evaluation, evidence)
-        for evaluation in evaluations(trace)
+        for evaluation in evaluations_and_lost_ones(trace)
         if (split := evaluation.split) and _ignores_time(split, evaluation)
         if (evidence := time_evidence(trace, evaluation))
     ]

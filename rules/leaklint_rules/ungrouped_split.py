@@ -61,14 +61,14 @@ from leaklint.api import (
     source_columns,
 )
 from leaklint_rules.queries import wording
-from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of_each
+from leaklint_rules.queries.evaluations import Evaluation, evaluations_and_lost_ones, first_of_each
 from leaklint_rules.rewrites import lazily
 
 
 def check(trace: Trace) -> Iterator[Finding]:
     found = [
         (split, evaluation, sign)
-        for evaluation in evaluations(trace)
+        for evaluation in evaluations_and_lost_ones(trace)
         if (split := evaluation.split) and _scatters(split)
         if (sign := _entity(trace, split, evaluation))
     ]

@@ -160,7 +160,7 @@ def hold_out(
     if shuffle is False:
         cut = run.cut(CutKind.POSITION, (data.rows, sizes), ("position", data.rows.sides))
     else:
-        cut = seeds.random_cut(run, seed, (data.rows, sizes, stratify is None))
+        cut = seeds.random_cut(run, data.rows, seed, (sizes, stratify is None))
     split = Split(
         run.site,
         cut,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from leaklint.interpreter.collecting import opened
+from leaklint.interpreter.collecting import of_the_rows, opened
 from leaklint.interpreter.core import (
     NONE,
     Call,
@@ -96,6 +96,10 @@ def recall(call: Call, path: Value | None, *, frame: bool | None) -> Value:
         unknown = Unknown(described, run.site)
         unknown.was_read = True
         run.files[key] = unknown if frame is None else Table(run.source(described, frame))
+        if frame and not call.get("part") and part and is_table(whole := stored(run, path)):
+            # Which rows are left is not known, but they were made as all of the file's were.
+            some = run.rows_in(run.files[key])
+            run.files[key] = Table(some.on(some.rows, of_the_rows(whole.data.history)))
     contents = copied(run.files[key]) if frame is not None else run.files[key]
     return contents if type(path) is Const and not path.own else opened(run, contents)
 

@@ -9,10 +9,11 @@ from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.lists import Seq, strings
 from leaklint.libraries.tables.shapes import is_aggregate
 from leaklint.libraries.tables.storing import is_blank
+from leaklint.libraries.tables.time import holds_dates
 from leaklint.trace.combining import side_by_side, stacked
 from leaklint.trace.data import Data, Opened
 from leaklint.trace.facts import Learn, Prediction, Resample, Score
-from leaklint.trace.kinds import CutKind, PieceKind, RowEffect
+from leaklint.trace.kinds import CutKind, PieceKind, RowEffect, TimeKind
 from leaklint.trace.marks import (
     ANY,
     NO_MARKS,
@@ -24,7 +25,7 @@ from leaklint.trace.marks import (
     source_columns,
 )
 from leaklint.trace.rows import shares
-from leaklint.trace.table_facts import Pieces, Timing
+from leaklint.trace.table_facts import Pieces, Stored, Timing
 
 MAX_COMPARED = 8
 
@@ -171,6 +172,9 @@ def merge(call: Call) -> Value:
     if same and call.name == "join" and not keys:
         return Table(side_by_side([left, right]))
     left.rows.source.note_columns(keys)
+    if same and any(_is_moved_date(run, left, right, key) for key in keys):
+        lag = frozenset([Timing(run.site, TimeKind.LAG)])
+        right = right.plus(lag)
     suffixes = [*strings(call.get("suffixes"))[0], "_x", "_y"]
     if call.name == "join":
         suffixes = ["", str(call.const("rsuffix", default="_right"))]
@@ -191,6 +195,14 @@ def merge(call: Call) -> Value:
     elif right.rest is not None:
         left = left._replace(rest=(left.rest or NO_MARKS) | right.rest, complete=False)
     return Table(left)
+
+
+def _is_moved_date(run: Context, left: Data, right: Data, key: str) -> bool:
+    """A table that is merged with itself on a changed date gets the values of other days."""
+    ours, theirs = (data.column(key) for data in (left, right))
+    changed = select_marks(Stored, ours.marks) != select_marks(Stored, theirs.marks)
+    same_column = source_columns(ours.marks) == source_columns(theirs.marks)
+    return changed and same_column and holds_dates(run, ours) and not right.by
 
 
 def _has_column(data: Data, name: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from leaklint.interpreter.core import NONE, Call, Const, Context, Describe, Scalar, Value, key_of
 from leaklint.interpreter.lists import Seq
 from leaklint.trace.kinds import CutKind
-from leaklint.trace.rows import UNKNOWN_SEED, Cut
+from leaklint.trace.rows import UNKNOWN_SEED, Cut, Rows
 
 _GLOBAL_SEED = "the global seed"
 
@@ -43,7 +43,7 @@ def key_of_size(size: Value | None) -> Hashable:
     return tuple(map(key_of, size.items)) if isinstance(size, Seq) else key_of(size)
 
 
-def random_cut(run: Context, seed: Value | None, how: Hashable) -> Cut:
+def random_cut(run: Context, rows: Rows, seed: Value | None, how: Hashable) -> Cut:
     """With one seed, a draw that is made in the same way gives the same rows."""
     if isinstance(seed, Generator):
         fresh, seed.was_used = not seed.was_used, True
@@ -53,4 +53,10 @@ def random_cut(run: Context, seed: Value | None, how: Hashable) -> Cut:
     if seed is None:
         return run.cut(CutKind.RANDOM)
     bound = None if isinstance(seed, Const) else UNKNOWN_SEED
-    return run.cut(CutKind.RANDOM, (how, key_of(seed)), ("seed", key_of(seed)), bound)
+    return run.cut(CutKind.RANDOM, (rows, how, key_of(seed)), shuffle_of(rows, seed), bound)
+
+
+def shuffle_of(rows: Rows, seed: Value) -> Hashable:
+    """One seed shuffles a table and a sample of it in unrelated ways: their lengths differ."""
+    sides = (side for block in rows.blocks for side in block.sides)
+    return "seed", key_of(seed), frozenset(s for s in sides if s.cut.kind == CutKind.SAMPLE)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Hashable
+from dataclasses import replace
 
 from leaklint.interpreter.collecting import dealing
 from leaklint.interpreter.core import Const, Context, Scalar, Table, Value, is_table, key_of
@@ -12,7 +13,7 @@ from leaklint.interpreter.lists import OtherNames, Seq, strings
 from leaklint.interpreter.operators import unary
 from leaklint.interpreter.values import Slice, Unknown
 from leaklint.trace.data import Data, Varies, moves_with
-from leaklint.trace.facts import Choose, Learn, Part, Prediction, Score, Split
+from leaklint.trace.facts import Choose, Learn, Misplaced, Part, Prediction, Score, Split
 from leaklint.trace.kinds import CutKind, GuessKind, Order, RowEffect, TimeKind
 from leaklint.trace.marks import (
     ANY,
@@ -78,7 +79,12 @@ def _counted_in(run: Context, data: Data, index: Data) -> Data:
     sure = data.certain and index.certain and ONE_OF_SEVERAL not in data.history | index.history
     if not (sure and data.rows.sides < part.sides and any(side.cut.drawn for side in narrowed)):
         return index
-    if own := index.rows.sides - part.sides:
+    own = index.rows.sides - part.sides
+    # A few numbers that are drawn only to look at some rows make no part.
+    if index.inverse or any(side.cut.kind in (CutKind.RANDOM, CutKind.FOLDS) for side in own):
+        cuts = (side.cut for side in narrowed if side.cut.drawn)
+        run.trace.add(Misplaced(run.site, min(cuts, key=lambda cut: cut.order)))
+    if own:
         return index._replace(rows=data.rows.on(*own))
     first = take(run, data, Side(run.cut(CutKind.POSITION, ("as many as", part)), 0))
     return index._replace(rows=first.rows, history=first.history)
@@ -100,7 +106,18 @@ def at_positions(run: Context, data: Data, index: Data) -> Data:
     result = result._replace(row_order=result.row_order._replace(changes=changes))
     if index.single:
         result = result.one_at_a_time(index.turn)
+    _note_shuffled_part(run, data, index)
     return result.reordered(orders[-1]) if orders else result
+
+
+def _note_shuffled_part(run: Context, data: Data, index: Data) -> None:
+    """In `train = x[order[:n]]`, the slice of the shuffled numbers parts `x`."""
+    if data.positions or not _is_assigned(run.site.node, run.site.statement):
+        return
+    for split in list_marks(Split, index.history - data.history):
+        for side in (0, 1) if split.shuffled and not split.splitter else ():
+            if index.rows.sides - split.data.rows.sides == {Side(split.cut, side)}:
+                run.trace.add(Part(run.site, replace(split, data=data), side))
 
 
 def one_row(data: Data, key: Scalar) -> Data:

@@ -162,7 +162,7 @@ def draw(call: Call, data: Data, *, replace: bool, subject: str) -> Data:
     if not replace:
         seed = call.get("seed") or seeds.just_set(run)
         key = (data.rows, call.key, key_of(seed)) if seed else None
-        cut = run.cut(CutKind.SAMPLE, key, ("seed", key_of(seed)) if seed else None)
+        cut = run.cut(CutKind.SAMPLE, key, seeds.shuffle_of(data.rows, seed) if seed else None)
         data = selecting.take(run, data, Side(cut, 0))
     # Drawing from one class balances the classes; drawing from all only makes the table smaller.
     if replace or any(side.cut.kind == CutKind.EQUALITY for side in data.rows.sides):

@@ -26,6 +26,8 @@ from leaklint.api import (
     Score,
     ScoreKind,
     Side,
+    Sign,
+    SignKind,
     Site,
     Split,
     Trace,
@@ -39,6 +41,7 @@ Item = TypeVar("Item")
 
 # Fewer rows are a header or a glance, not a test part.
 _SMALLEST_PART = 5
+_JUDGING = (SignKind.SCORING, SignKind.TESTING)
 
 
 @dataclass(frozen=True)
@@ -209,26 +212,49 @@ def _unscored(trace: Trace, scores: Iterable[Score]) -> Iterator[Evaluation]:
 
 def _before_any_model(trace: Trace, split: Split) -> Iterator[Evaluation]:
     if not any(train.order > split.order for train in trace.all(Train)[-1:]):
-        sides = (split.data.rows.on(Side(split.cut, n)) for n in (0, 1))
-        training, held_out = (split.data.on(rows, [split]) for rows in sides)
-        yield Evaluation(training, held_out, split.target, split, None)
+        yield _of_parts(split)
+
+
+def _of_parts(split: Split) -> Evaluation:
+    sides = (split.data.rows.on(Side(split.cut, n)) for n in (0, 1))
+    training, held_out = (split.data.on(rows, [split]) for rows in sides)
+    return Evaluation(training, held_out, split.target, split, None)
+
+
+def evaluations_and_lost_ones(trace: Trace) -> list[Evaluation]:
+    """For rules that find fault with a split itself, whatever model comes after it.
+
+    These also count a library's split whose parts were lost on their way to a score.
+    """
+    found = evaluations(trace)
+    judging = (sign for sign in trace.all(Sign) if sign.kind in _JUDGING)
+    unplaced = (e.score for e in found if e.score and e.split is None)
+    last = max((fact.order for fact in (*judging, *unplaced)), default=-1)
+    scored = {s.cut for score in trace.all(Score) for b in score.rows.blocks for s in b.sides}
+    lost = [
+        _of_parts(split)
+        for split in trace.all(Split)
+        if split.splitter and split.order < last and split.cut not in scored
+        # A split of a part may only serve to stop or to tune.
+        if not any(side.other.number in side.cut.taken for side in split.data.rows.sides)
+    ]
+    return [*found, *lost]
 
 
 def _sliced_apart(trace: Trace) -> list[Split]:
     """The tables that are cut in two by position, with a name for each part."""
-    # Slices alone are no sign of ML, and a file without such a sign is skipped unparsed.
-    if not any(learn.step for learn in trace.all(Learn)):
-        return []
+    # Slices are no sign of ML, unless the rows were shuffled for them.
+    learns = any(learn.step for learn in trace.all(Learn))
     parts = trace.all(Part)
     named = {(part.split.cut, part.split.data.marks, part.side) for part in parts}
     return [
         split
         for split in (part.split for part in parts if part.side == 0)
-        if (split.cut, split.data.marks, 1) in named
+        if (split.cut, split.data.marks, 1) in named and (learns or split.shuffled)
         # Several files are joined to be prepared together, and the second may have no labels.
         if len(split.data.rows.sources) == 1
         # What came out of unknown code may be a forecast, which is cut up to be judged.
-        if split.data.certain and not split.cut.plotted
+        if (split.data.certain or split.shuffled) and not split.cut.plotted
         if not isinstance(split.cut.bound, int) or is_sizeable(split.cut)
     ]
 
