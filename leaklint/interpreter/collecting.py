@@ -190,6 +190,8 @@ def side_where(run: Context, test: Value) -> Side | None:
     if test.formula is None:
         return None
     op, left, right = test.formula
+    if op is ast.Not:
+        return (side := side_where(run, left)) and side.other
     if op not in (ast.Lt, ast.LtE, ast.Gt, ast.GtE):
         return dealt_side(run, op, left, right)
     above = int(op in (ast.Gt, ast.GtE))

@@ -155,11 +155,11 @@ def unary(run: Context, op: Operator, operand: Value) -> Value:
         return deferred
     if op is ast.Not:
         truth = operand.truth()
-        return (
-            Negation(operand.marks, key_of(operand))
-            if truth is None
-            else Const(not truth, operand.own)
-        )
+        if truth is not None:
+            return Const(not truth, operand.own)
+        negation = Negation(operand.marks, key_of(operand))
+        negation.formula = Formula(op, operand, operand)
+        return negation
     if isinstance(operand, Const) and isinstance(operand.value, int | float) and op is ast.USub:
         return made_from(Const(-operand.value, operand.own), operand)
     if modelled := run.catalogue.hooks.unary(run, op, operand):
