@@ -56,7 +56,10 @@ class Fix:
 
 @dataclass(frozen=True)
 class Diagnostic:
-    """One finding. It points at the cause; `label` is the text under that place."""
+    """One finding. It points at the cause; `label` is the text under that place.
+
+    `no_fix` says why there is no applicable fix. It is None if there is one, or none was sought.
+    """
 
     path: str
     code: str
@@ -74,3 +77,4 @@ class Diagnostic:
     related: tuple[Location, ...] = ()
     fix: Fix | None = None
     fingerprint: str = ""
+    no_fix: str | None = None

@@ -43,16 +43,19 @@ def checked_fixes(
     one: bool = False,
     preview: bool = False,
     known: Mapping[str, Sequence[Found]] | None = None,
-) -> dict[Found, Fix]:
-    """The fixes for `wanted`. One that fails its trial stays as a suggestion, with the reason.
+) -> dict[Found, Fix | str]:
+    """The fix for each of `wanted`, or why there is none. One that fails its trial is an idea.
 
     With `one`, the fixes that come after the first to pass are not tried, and are left out. With
     `preview`, a dependable one only has to parse. `known` holds the findings of the rules that
     have run already.
     """
-    wanted = wanted if one else wanted[:MAX_REWRITES]
-    offered = {found: fix for found in wanted if (fix := _rewrite(trace, found, errors))}
-    fixes = {found: fix for found, fix in offered.items() if not fix.applicable}
+    answers = {
+        found: _rewrite(trace, found, errors) if one or number < MAX_REWRITES else _UNTRIED
+        for number, found in enumerate(wanted)
+    }
+    offered = {found: fix for found, fix in answers.items() if isinstance(fix, Fix)}
+    fixes = {f: fix for f, fix in answers.items() if isinstance(fix, str) or not fix.applicable}
     sharing: dict[tuple[Edit, ...], list[Found]] = {}
     for found, fix in offered.items():
         if fix.applicable:
@@ -88,13 +91,13 @@ def checked_fixes(
     return fixes
 
 
-def _rewrite(trace: Trace, found: Found, errors: list[str]) -> Fix | None:
+def _rewrite(trace: Trace, found: Found, errors: list[str]) -> Fix | str:
     if found.rule.rewrite is None:
-        return None
+        return f"{found.rule.code} has no rewrite"
     try:
         fix = found.rule.rewrite(trace, found.finding)
         if fix is None:
-            return None
+            return f"the rewrite of {found.rule.code} does not cover this code"
         # Even a suggestion is shown as a diff, so its edits must fit the text.
         texts = {cell.number: cell.text for cell in trace.document.cells}
         for number in {edit.cell for edit in fix.edits}:
@@ -103,7 +106,7 @@ def _rewrite(trace: Trace, found: Found, errors: list[str]) -> Fix | None:
     except PLUGIN_FAILURES as error:
         blamed = registry.load().blame(found.rule)
         errors.append(f"the rewrite for {blamed} failed: {explain(error)}")
-        return None
+        return "its rewrite failed"
 
 
 def _try(

@@ -15,7 +15,7 @@ from leaklint.check.places import one_for_each_place, position
 from leaklint.check.silencing import Silencer
 from leaklint.check.tracing import trace_document
 from leaklint.check.untraced import followed_scores, what_was_lost
-from leaklint.diagnostic import Diagnostic, Location
+from leaklint.diagnostic import Diagnostic, Fix, Location
 from leaklint.interpreter.recording import Extent
 from leaklint.report.results import Reach
 from leaklint.report.trace_listing import describe
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from leaklint.trace.trace import Trace
 
 _LONGEST_STATEMENT = 200
+_BY_HAND = "leaklint does not edit suppression comments"
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,9 @@ def lint_document(
         offered = checked_fixes(
             trace, project, wanted, errors, one=one_fix, preview=preview, known=known
         )
-        marked = [(replace(d, fix=offered.get(f)) if f else d, f) for d, f in marked]
+        marked = [(_with_fix(d, offered[f]) if f in offered else d, f) for d, f in marked]
+    if fixes:
+        marked = [(d if f else replace(d, no_fix=_BY_HAND), f) for d, f in marked]
 
     drawn = _draw(trace, kept) if pictures else {}
     shown_in = {found: picture for picture in reversed(drawn) for found in drawn[picture]}
@@ -162,6 +165,13 @@ def lint_document(
             sorted({write.path for write in trace.all(Write)}),
         ),
     )
+
+
+def _with_fix(diagnostic: Diagnostic, offer: Fix | str) -> Diagnostic:
+    if isinstance(offer, str):
+        return replace(diagnostic, no_fix=offer)
+    why = None if offer.applicable else offer.reason or "the rule offers it only as an idea"
+    return replace(diagnostic, fix=offer, no_fix=why)
 
 
 def _draw(trace: Trace, kept: list[Found]) -> dict[Picture, list[Found]]:

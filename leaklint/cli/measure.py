@@ -91,7 +91,7 @@ def _experiment(path: str, request: Request, errors: list[str]) -> tuple[Experim
 
 
 def _why_not_fixed(d: Diagnostic) -> str:
-    return (d.fix and d.fix.reason) or "it has no applicable rewrite"
+    return d.no_fix or "its rewrite no longer applies after that of another finding"
 
 
 def _setting(request: Request, experiment: Experiment, root: Path) -> Setting:

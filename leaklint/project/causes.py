@@ -88,15 +88,17 @@ def _at_cause(entries: list[Entry], path: str) -> Entry:
     reaches = [entry.cause.excerpts[-1] for entry in entries if entry.cause]
     excerpts = tuple(dict.fromkeys([*shown.excerpts, *reaches]))
     first = entries[0].cause or entries[0]
-    fix = entries[0].diagnostic.fix
+    fix, no_fix = entries[0].diagnostic.fix, entries[0].diagnostic.no_fix
     if fix and entries[0].cause:
         elsewhere = f"it edits {entries[0].diagnostic.path}; `--fix` applies it there"
-        fix = replace(fix, applicable=False, reason=fix.reason or elsewhere, edits=())
+        no_fix = no_fix or elsewhere
+        fix = replace(fix, applicable=False, reason=no_fix, edits=())
     diagnostic = replace(
         shown.diagnostic,
         path=path,
         related=tuple(excerpt.location for excerpt in excerpts[1:]),
         fix=fix,
+        no_fix=no_fix,
         fingerprint=first.diagnostic.fingerprint,
     )
     # Callers may know it by another fingerprint, which a baseline has to hold too.

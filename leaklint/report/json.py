@@ -9,7 +9,8 @@ from leaklint.report.text import as_json
 VERSION = 1
 _KEYS = (
     *("path", "code", "rule", "severity", "confidence", "message", "help"),
-    *("cell", "line", "column", "end_line", "end_column", "related", "fix", "fingerprint"),
+    *("cell", "line", "column", "end_line", "end_column", "related", "fix", "no_fix"),
+    "fingerprint",
 )
 
 

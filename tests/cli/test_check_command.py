@@ -60,7 +60,7 @@ def test_the_json_report(project: Project) -> None:
     in_notebook, in_script = run.json["diagnostics"]
     expected = {"path": "eda.ipynb", "code": "LL101", "rule": "fit-before-split", "cell": 3}
     expected |= {"line": 1, "column": 5, "end_line": 1, "end_column": 38, "severity": "warning"}
-    others = {"confidence", "message", "help", "related", "fix", "fingerprint"}
+    others = {"confidence", "message", "help", "related", "fix", "no_fix", "fingerprint"}
     assert {key: in_notebook[key] for key in in_notebook.keys() - others} == expected
     assert others <= in_notebook.keys()
     assert ("eda.ipynb", 4, 1, 36) in [
