@@ -12,6 +12,7 @@ from leaklint.interpreter.core import Call, Const, Context, Operator, Scalar, Ta
 from leaklint.interpreter.values import Unknown
 from leaklint.libraries import file_paths, signs
 from leaklint.libraries.learning import networks
+from leaklint.libraries.learning.estimator import Estimator
 from leaklint.libraries.learning.models import may_reset
 from leaklint.libraries.roles import (
     choices,
@@ -19,6 +20,7 @@ from leaklint.libraries.roles import (
     directions,
     figures,
     handovers,
+    neighbours,
     scoring,
     spreads,
     weights,
@@ -71,6 +73,8 @@ class LibraryHooks:
         if op is ast.Mod and isinstance(left, Range) and left.holds_rows:
             left = Table(left.as_data())
         if is_table(left) or is_table(right):
+            if op is ast.MatMult and (nearest := neighbours.compared(run, left, right)):
+                return nearest
             if by_hand := weights.operated(run, op, left, right):
                 return by_hand
             if compares:
@@ -143,6 +147,10 @@ class LibraryHooks:
     def called_library(self, call: Call, result: Value) -> None:
         signs.note(call, result)
         figures.note_simulation(call)
+        receiver, kind = call.receiver, signs.kind_of(call.name)
+        is_foreign = isinstance(receiver, Unknown) and receiver.role is not None
+        if is_foreign or (kind and not isinstance(receiver, Estimator)):
+            handovers.note(call.run, call.values, trains=kind == SignKind.TRAINING)
 
     def ended(self, run: Context) -> None:
         links.follow_readers(run)
@@ -156,7 +164,7 @@ class LibraryHooks:
         run, tables = call.run, list(filter(is_table, call.values))
         subject = f"`{name or call.name or 'a call'}`"
         reason = f"{subject} is not understood"
-        handovers.note(run, call.values)
+        handovers.note(run, call.values, trains=signs.kind_of(call.name) == SignKind.TRAINING)
         if run.loops and networks.WEIGHTS in marks | call.marks and has_mark(Loss, call.marks):
             networks.train_on(call, select_marks(Loss, call.marks))
         if not tables:

@@ -9,6 +9,7 @@ from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import pair
 from leaklint.libraries import numpy, sklearn, sklearn_functions, tuners
 from leaklint.libraries.common import each, metric, nothing
+from leaklint.libraries.roles import neighbours
 from leaklint.libraries.tables import cells, files, joining, methods, statistics
 from leaklint.libraries.tables.types import ARRAY, SPARSE, giving
 from leaklint.trace.data import UNKNOWN_TYPE
@@ -74,6 +75,7 @@ def _whole_column(parameters: str, what: str) -> Handler:
 LIBRARY = Library(
     packages=("scipy",),
     calls={
+        "cdist": neighbours.pairwise,
         "zscore": _whole_column("a as table, axis", sklearn.SCALER.what),
         "gzscore": _whole_column("a as table, *, axis", sklearn.SCALER.what),
         "whiten": _whole_column("obs as table", sklearn.SCALER.what),

@@ -11,8 +11,7 @@ from functools import lru_cache
 from leaklint.interpreter.core import Call, Value
 from leaklint.interpreter.values import Unknown
 from leaklint.libraries.common import each
-from leaklint.libraries.learning.estimator import PREDICTS, Estimator
-from leaklint.libraries.roles import handovers
+from leaklint.libraries.learning.estimator import PREDICTS
 from leaklint.trace.facts import Prediction, Score, Sign
 from leaklint.trace.kinds import SignKind
 from leaklint.trace.marks import has_mark
@@ -45,8 +44,6 @@ def note(call: Call, result: Value) -> None:
     if kind is None or (kind == SignKind.SCORING and has_mark((Score, Prediction), result.marks)):
         return
     run, receiver = call.run, call.receiver
-    if not isinstance(receiver.role if isinstance(receiver, Unknown) else receiver, Estimator):
-        handovers.note(run, call.values, trains=kind == SignKind.TRAINING)
     words = f"{call.receiver_words}.{call.name}" if isinstance(receiver, Unknown) else call.name
     given = [value for value in (receiver, *call.values) if value is not None]
     unknown = tuple(value.site for value in given if isinstance(value, Unknown))

@@ -18,7 +18,7 @@ from leaklint.libraries.learning.boosted import Booster
 from leaklint.libraries.learning.models import Model
 from leaklint.libraries.learning.splitting import SplitterKind
 from leaklint.libraries.learning.steps import GIVEN, StepKind
-from leaklint.libraries.roles import directions, scoring
+from leaklint.libraries.roles import directions, neighbours, scoring
 from leaklint.libraries.tables import shapes
 from leaklint.libraries.tables.types import ARRAY, ARRAY_OR_SPARSE, SPARSE
 from leaklint.trace.data import UNKNOWN_TYPE
@@ -237,6 +237,8 @@ def _fallback(dotted: str) -> Handler | None:
         return _dataset
     if ".metrics." in dotted and not re.search("pairwise|distances", dotted):
         return _metric
+    if name in ("cosine_similarity", "linear_kernel") or name.endswith("_distances"):
+        return neighbours.pairwise
     return Model if name[0].isupper() else None
 
 

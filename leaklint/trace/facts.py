@@ -47,6 +47,8 @@ class Learn(Fact):
     applied: Site | None = None
     """Where a statistic was first combined with a table."""
     statistic: Statistic | None = None
+    invertible: bool = False
+    """Whether a step only rescales, so that its work can be undone."""
     within: Varies | None = None
     """The loop over records, if a statistic is of the record that it is looking at."""
     in_transform: bool = False
@@ -124,6 +126,8 @@ class Handover(Fact):
 
     data: Data
     trains: bool
+    labels: Data | None = None
+    """The column that goes along with a whole table, as it does with another in the same call."""
 
 
 @dataclass(eq=False, repr=False)

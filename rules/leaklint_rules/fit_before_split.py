@@ -44,7 +44,14 @@ print(cross_val_score(model, X, y).mean())
 ## Limits
 
 Steps that learn nothing, results that are only plotted, and a final refit that is not scored are
-left alone. Where the values reach a split and no score follows, the finding has medium confidence.
+left alone. So are a statistic within one record, a test of a column's type such as
+`column.max() <= 1`, and data that is simulated from the result. A scaler on the labels is reported
+only if nothing leaks into the features.
+
+The finding has medium confidence where no score is traced: the values reach a split and no model
+follows, or both parts go on to unknown code, a file or a caller. A function that nothing calls is
+tried with each of its options on and off.
+
 A step that ran outside the project, whose output this file reads, cannot be seen.
 """
 

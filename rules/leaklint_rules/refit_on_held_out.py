@@ -42,7 +42,9 @@ print(model.score(scaler.transform(X_test), y_test))
 
 ## Limits
 
-Refitting on rows that are only predicted, such as a competition's test file, is left alone.
+Refitting on rows that are only predicted, such as a competition's test file, is left alone. So is
+a statistic of each day, and a feature that sums up each session or customer where the split does
+not shuffle their rows. Where no score is traced, the finding has medium confidence.
 """
 
 from collections.abc import Iterator

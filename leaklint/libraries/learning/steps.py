@@ -117,6 +117,7 @@ class Step(Estimator):
             target=fit.target if spec.supervised or not spec.certain else None,
             cross_fitted=spec.cross_fitted and fit.call.name != "fit",
             certain=spec.certain and features.certain,
+            invertible=spec.invertible,
         )
         self.record_fit(learn)
 

@@ -413,10 +413,18 @@ def subscript(run: Context, data: Data, key: Value, *, rows_first: bool) -> Valu
     if data.series and not data.single and isinstance(key, Const):
         entry = _entry_of_unknown(Table(data)) if key.text else None
         return Scalar(outside_row(data.marks) | key.marks, entry and hash((entry, key.key)))
+    if is_table(key) and data.series and _names_neighbours(key.data, data):
+        return Table(key.data)
     if rows_first or _picks_rows(data, key):
         picked = pick_rows(run, data, key)
         return Table(picked.plus(select_marks((Choose, Score), key.marks)))
     return _chosen(run, data, key)
+
+
+def _names_neighbours(key: Data, labels: Data) -> bool:
+    """`labels[closeness.argmax(axis=1)]` is a prediction for the rows of the key."""
+    trains = (prediction.train for prediction in list_marks(Prediction, key.marks))
+    return not key.test and any(t and t.rows == labels.rows != key.rows for t in trains)
 
 
 def _chosen(run: Context, data: Data, key: Value) -> Table:

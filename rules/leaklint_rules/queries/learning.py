@@ -82,7 +82,7 @@ def _leaks(trace: Trace) -> list[Leak]:
     causes: dict[Learn, LeakKind] = {}
     reached: defaultdict[Learn, list[Evaluation]] = defaultdict(list)
     for evaluation in (*evaluations(trace), *likely_evaluations(trace)):
-        for learn, cause in _causes(evaluation):
+        for learn, cause in list(_causes(evaluation)) or _scaled_target(evaluation):
             if causes.setdefault(learn, cause) == cause:
                 reached[learn].append(evaluation)
     ordered = sorted(causes, key=lambda learn: learn.order)
@@ -152,6 +152,19 @@ def _causes(evaluation: Evaluation) -> Iterator[tuple[Learn, LeakKind]]:
             yield learn, LeakKind.LEARNED
         elif _saw_only_held_out(learn, evaluation) and not _describes_group(learn, evaluation):
             yield learn, LeakKind.REFIT
+
+
+def _scaled_target(evaluation: Evaluation) -> list[tuple[Learn, LeakKind]]:
+    """A step on the labels counts where it is the only one, since the same move mends them all."""
+    target = evaluation.target
+    if target is None or evaluation.score is None or NOISE in target.marks:
+        return []
+    return [
+        (learn, LeakKind.LEARNED)
+        for learn in list_marks(Learn, target.marks)
+        # Clusters or bins are the labels themselves, where a scale only changes their unit.
+        if learn.invertible and evaluation.spans(learn.rows)
+    ]
 
 
 def _of_one_record(learn: Learn, evaluation: Evaluation) -> bool:
