@@ -74,7 +74,7 @@ def grade(run: Context, values: Sequence[Value], curve: Curve | None = None) -> 
     marks = [value.marks for value in values]
     everything = NO_MARKS.union(*marks)
     # A loop that changes the labels, or the class that is asked about, tries no candidates.
-    given = (own for own in marks if not has_mark(Prediction, own))
+    given = (own for own in marks if not has_mark((Prediction, Score), own))
     shaped_by = everything - select_marks(Varies, NO_MARKS.union(*given))
     for value, own in zip(values, marks, strict=True):
         for found in list_marks(Prediction, own)[-MAX_PREDICTIONS:]:
@@ -99,6 +99,8 @@ def measure(run: Context, values: Sequence[Value], curve: Curve | None = None) -
     Where the predictions come from is often out of sight. A threshold can be tuned all the same.
     """
     marks = NO_MARKS.union(*(value.marks for value in values))
+    if len(values) > 1 and (detected := _of_errors(run, values[0].marks, values[1].marks, curve)):
+        return detected
     predictions = list_marks(Prediction, marks)
     # A network's first outputs come before its first update.
     followed = any(
@@ -123,6 +125,17 @@ def measure(run: Context, values: Sequence[Value], curve: Curve | None = None) -
     labels = run.rows_in(values[0]).vector(NO_MARKS)._replace(certain=False)
     shaped_by = values[1].marks.union(again) - select_marks(Varies, values[0].marks)
     return frozenset([score(run, train, labels, "", ScoreKind.PLAIN, shaped_by, curve)])
+
+
+def _of_errors(run: Context, labels: Marks, predicted: Marks, curve: Curve | None) -> Marks:
+    """The score of an anomaly detector, which predicts by the size of each row's error."""
+    if has_mark(Prediction, predicted) or has_mark(Score, labels):
+        return NO_MARKS
+    shaped_by = predicted - select_marks(Varies, labels)
+    errors = {(error.train, error.rows): error for error in list_marks(Score, predicted)}.values()
+    return as_one_figure(
+        [score(run, e.train, e.features, e.subject, e.kind, shaped_by, curve) for e in errors]
+    )
 
 
 def stored_fit(run: Context, model: Value, name: str, kind: str = "") -> Train:

@@ -39,6 +39,9 @@ def as_mask(run: Context, op: Operator, left: Value, right: Value) -> Data:
         return flagged.after(run.site, RowEffect.UNSTACKED)
     axis = (data.name, data.marks)
     operand = value.marks if is_table(value) else key_of(value)
+    if is_table(value) and value.data.single and not value.data.turn:
+        # The first date of one part is not that of another.
+        operand = value.marks, value.data.rows
     if equal:
         cut = run.cut(CutKind.EQUALITY, (axis, operand), axis, bound)
         moves_with(value.marks, cut)
