@@ -1,10 +1,12 @@
 # leaklint spreads files over the processors itself, and one call gives one closing line.
+# Files go by name, since pre-commit has no type for R Markdown.
 - id: leaklint
   name: leaklint
   description: Find data leakage in ML notebooks and Python scripts
   entry: leaklint check --force-exclude --with-dependents
   language: python
-  types_or: [python, jupyter, yaml, toml, json, ini]
+  types: [text]
+  files: (?i)\.(py[iwt]?|wsgi|tac|ipynb|[qr]?md|ya?ml|toml|json|cfg|ini)$|(^|/)[^./]+$
   require_serial: true
   minimum_pre_commit_version: "2.9.2"
 
@@ -13,6 +15,7 @@
   description: Find data leakage, and rewrite it away where that is safe
   entry: leaklint check --force-exclude --with-dependents --fix
   language: python
-  types_or: [python, jupyter, yaml, toml, json, ini]
+  types: [text]
+  files: (?i)\.(py[iwt]?|wsgi|tac|ipynb|[qr]?md|ya?ml|toml|json|cfg|ini)$|(^|/)[^./]+$
   require_serial: true
   minimum_pre_commit_version: "2.9.2"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ from leaklint.report.results import Reach
 from leaklint.report.trace_listing import describe
 from leaklint.ruleset.selection import UNUSED_SUPPRESSION
 from leaklint.ruleset.suppression import statement_lines
+from leaklint.source.markdown.as_notebook import as_notebook, edits_in_file
 from leaklint.source.unit_tests import holds_only_tests
 from leaklint.trace.facts import Read, Write
 
@@ -98,6 +100,13 @@ def lint_document(
     rewrites are only to be read, so the dependable ones are not analysed again. `pictures` and
     `facts` ask for the trace to be drawn, or put in words.
     """
+    if fixes and document.fenced:
+        lint = partial(lint_document, settings=settings, project=project, accepted=accepted)
+        outcome = lint(document, fixes=False, pictures=pictures, facts=facts)
+        if not outcome.placed:
+            return outcome
+        rewritten = lint(as_notebook(document), one_fix=one_fix, preview=preview)
+        return _with_fixes_of(rewritten, outcome, document)
     errors: list[str] = []
     codes = settings.codes_for(Path(document.path))
     project = project or settings.project_of(document.path)
@@ -172,6 +181,24 @@ def _with_fix(diagnostic: Diagnostic, offer: Fix | str) -> Diagnostic:
         return replace(diagnostic, no_fix=offer)
     why = None if offer.applicable else offer.reason or "the rule offers it only as an idea"
     return replace(diagnostic, fix=offer, no_fix=why)
+
+
+def _with_fixes_of(rewritten: Outcome, outcome: Outcome, document: Document) -> Outcome:
+    """A text notebook is rewritten cell by cell, so that no edit can reach its prose."""
+    offers = {d.fingerprint: d for d in rewritten.diagnostics}
+
+    def with_fix(d: Diagnostic) -> Diagnostic:
+        if (offer := offers.get(d.fingerprint)) is None:
+            return replace(d, no_fix="leaklint edits only the code in a text notebook's cells")
+        fix = offer.fix and replace(offer.fix, edits=edits_in_file(document, offer.fix.edits))
+        return replace(d, fix=fix, no_fix=offer.no_fix)
+
+    return replace(
+        outcome,
+        placed=tuple(replace(p, diagnostic=with_fix(p.diagnostic)) for p in outcome.placed),
+        errors=tuple(dict.fromkeys(outcome.errors + rewritten.errors)),
+        imports=outcome.imports | rewritten.imports,
+    )
 
 
 def _draw(trace: Trace, kept: list[Found]) -> dict[Picture, list[Found]]:

@@ -18,13 +18,13 @@ from leaklint.project.baseline import Checked, write_baseline
 from leaklint.project.cache import FOLDER, Cache
 from leaklint.project.causes import merge
 from leaklint.project.dependents import confirm, is_program, possible_dependents
-from leaklint.project.discovery import SUFFIXES, Finder
+from leaklint.project.discovery import Finder
 from leaklint.project.runner import Runner
 from leaklint.project.task import Detail, Task
 from leaklint.report.results import FileResult, Report
 from leaklint.report.text import count, inert
 from leaklint.ruleset.selection import UNUSED_SUPPRESSION, RuleIndex, Selection
-from leaklint.source.project import Project
+from leaklint.source.project import Project, is_code
 
 
 def run_check(options: Options) -> int:
@@ -128,8 +128,8 @@ def _refuse_to_overwrite(report: Path, tasks: list[Task]) -> None:
     if not os.path.isfile(report):
         return
     read = {file for t in tasks for file in (t.path, t.settings.file, t.settings.baseline) if file}
-    is_code = os.path.realpath(report).lower().endswith(SUFFIXES)
-    if is_code or any(os.path.exists(file) and report.samefile(file) for file in read):
+    is_read = any(os.path.exists(file) and report.samefile(file) for file in read)
+    if is_read or is_code(os.path.realpath(report)):
         raise ConfigError(
             f"{paths.shown(report)}: the report would overwrite this file; "
             "choose another name for it"

@@ -96,7 +96,7 @@ def _why_not_fixed(d: Diagnostic) -> str:
 
 def _setting(request: Request, experiment: Experiment, root: Path) -> Setting:
     """A script runs from the working folder, as it would by hand, and a notebook from its own."""
-    is_notebook = experiment.before.trace.document.kind == "notebook"
+    is_notebook = experiment.before.trace.document.runs_in_kernel
     if is_notebook and not find_spec("nbclient"):
         raise _Stop("running a notebook needs nbclient: install leaklint with its `measure` extra")
     if is_notebook and request.arguments:

@@ -13,6 +13,7 @@ from typing import Literal
 from lsprotocol import types
 
 from leaklint.source import split_lines
+from leaklint.source.markdown.front_matter import declares_notebook, is_markdown
 
 _PYTHON = ("python", "ipython")
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
@@ -97,7 +98,7 @@ class Buffers:
         return uri
 
     def snapshot(self, uri: str) -> Snapshot | None:
-        """None unless `uri` is an open notebook or Python script."""
+        """None unless `uri` is an open notebook, text notebook or Python script."""
         if uri not in self._notebooks:
             script = self._python(uri)
             return Snapshot(uri, "script", (script,)) if script else None
@@ -110,7 +111,11 @@ class Buffers:
 
     def _python(self, uri: str) -> Buffer | None:
         item = self._texts.get(uri)
-        if item and (item.language_id.lower().startswith(_PYTHON) or uri.endswith(".py")):
+        if item and (
+            item.language_id.lower().startswith(_PYTHON)
+            or uri.endswith(".py")
+            or (is_markdown(uri) and declares_notebook(uri, item.text))
+        ):
             return Buffer(uri, item.version, item.text)
         return None
 

@@ -58,12 +58,10 @@ def run_once(variant: Variant, setting: Setting, seed: int) -> Values:
         }
         environment = _environment(scratch, job, seed)
         folder = root / setting.folder.relative_to(setting.root)
-        if document.kind == "notebook":
+        if document.runs_in_kernel:
             from leaklint.measure.kernel import run_cells
 
-            run_cells(
-                [(c, texts[c]) for c in document.cells], setting, folder, scratch, environment
-            )
+            run_cells({c: texts[c] for c in document.cells}, setting, folder, scratch, environment)
         else:
             _run_script(variant, setting, folder, scratch, environment, moved)
         values = defaultdict(list)

@@ -10,15 +10,15 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from leaklint.project.discovery import SUFFIXES
 from leaklint.project.runner import Runner
 from leaklint.project.task import Task
 from leaklint.report.results import FileResult
-from leaklint.source.project import CODE, SETTINGS, Project, files_in, text_of_file
+from leaklint.source.project import CODE, SETTINGS, Project, files_in, is_code, text_of_file
 from leaklint.source.unit_tests import holds_only_tests
 
 _WORD = re.compile(r"\w+")
 _STARTS_AN_IMPORT = re.compile(rb"^(?:import \w|from [\w.]+ import )", re.MULTILINE)
+_OTHER_SCRIPTS = ("", ".pyi", ".pyw", ".pyt", ".wsgi", ".tac")
 # A program may load settings that it never names: from an argument, or through a framework.
 _YAML_LOADERS = (b"yaml", b"yml", b"hydra", b"omegaconf", b"kedro", b"dvc")
 _LOADERS = {
@@ -32,11 +32,12 @@ _LOADERS = {
 
 
 def is_program(path: str) -> bool:
-    """A hook is also given settings, and those may have any name, such as `poetry.lock`."""
-    if path.lower().endswith(SUFFIXES) or not os.path.exists(path):
+    """A hook is also given settings and prose, and a script may have no suffix."""
+    if is_code(path) or not os.path.exists(path):
         return True
-    text = b"" if path.lower().endswith(SETTINGS) else text_of_file(os.path.abspath(path))
-    return _STARTS_AN_IMPORT.search(text) is not None
+    if os.path.splitext(path)[1].lower() not in _OTHER_SCRIPTS:
+        return False
+    return _STARTS_AN_IMPORT.search(text_of_file(os.path.abspath(path))) is not None
 
 
 def confirm(

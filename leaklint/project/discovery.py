@@ -11,8 +11,8 @@ from pathlib import Path
 from leaklint import paths
 from leaklint.config import FILE_NAMES, SettingsCache
 from leaklint.project.gitignore import Ignores, is_ignored, read_ignores
+from leaklint.source.project import is_code
 
-SUFFIXES = (".py", ".ipynb")
 SKIPPED_FOLDERS = frozenset(
     {
         *(".git", ".hg", ".svn", ".ipynb_checkpoints", ".virtual_documents", "__pycache__"),
@@ -126,7 +126,7 @@ def _is_foreign(folder: Path) -> bool:
 
 def _is_source(entry: os.DirEntry[str]) -> bool:
     # `._name` holds macOS's metadata, and `.#name` is Emacs's lock.
-    if not entry.name.lower().endswith(SUFFIXES) or entry.name.startswith(("._", ".#")):
+    if not is_code(entry.path) or entry.name.startswith(("._", ".#")):
         return False
     # A broken link is kept, to be reported; a pipe or a device would block the read.
     return os.path.isfile(entry.path) or not os.path.exists(entry.path)

@@ -31,10 +31,7 @@ def may_leak(source: SourceFile, project: Project) -> bool:
 
     What is remembered of other files lasts for one command.
     """
-    if source.kind == "notebook":
-        text = "\n".join(cell.text for cell in source.cells).encode(errors="replace")
-    else:
-        text = source.data
+    text = source.code()
     start = os.path.abspath(source.path)
     roots = tuple(project.import_roots(start))
     harmless = _harmless(project, roots)

@@ -82,7 +82,12 @@ def statement_lines(site: Site) -> tuple[int, int]:
 def _comments(cell: Cell) -> Iterator[Suppression]:
     lines = cell.lines
     starts = [0, *accumulate(map(len, lines))]
-    for token in _STRING_OR_COMMENT.finditer(cell.text):
+    spans = [
+        (starts[code.lines_above], starts[code.lines_above + len(code.margins)])
+        for code in cell.fenced or ()
+    ]
+    spans += [(0, len(cell.text))] * (cell.fenced is None)
+    for token in (t for span in spans for t in _STRING_OR_COMMENT.finditer(cell.text, *span)):
         if token["comment"] is None:
             continue
         for directive in _DIRECTIVE.finditer(cell.text, token.start(), token.end()):

@@ -29,6 +29,16 @@ class SourceCell:
     tags: frozenset[str] = frozenset()
 
 
+@dataclass(frozen=True)
+class FencedCode:
+    """A cell of a text notebook. `margins` is what a list or a quotation puts before each line."""
+
+    lines_above: int
+    text: str
+    margins: tuple[str, ...]
+    closed: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Cell:
     """A notebook's code cell, or a whole script (`number` is then `None`).
@@ -40,6 +50,8 @@ class Cell:
 
     A statement that stands inside a string or a comment, as in an exported `%%time` cell, has the
     attribute `embedded`.
+
+    A text notebook is one such cell, prose and all, and `fenced` says where its code stands.
     """
 
     path: str
@@ -48,6 +60,7 @@ class Cell:
     body: tuple[ast.stmt, ...]
     unparsed: tuple[Unparsed, ...] = ()
     tags: frozenset[str] = frozenset()
+    fenced: tuple[FencedCode, ...] | None = None
 
     @cached_property
     def lines(self) -> list[str]:
@@ -71,6 +84,15 @@ class Document:
     path: str
     kind: Literal["script", "notebook"]
     cells: tuple[Cell, ...]
+
+    @property
+    def fenced(self) -> tuple[FencedCode, ...] | None:
+        """The cells of a text notebook, whose `kind` is that of a script; otherwise None."""
+        return self.cells[0].fenced if self.cells else None
+
+    @property
+    def runs_in_kernel(self) -> bool:
+        return self.kind == "notebook" or self.fenced is not None
 
 
 def split_lines(text: str) -> list[str]:

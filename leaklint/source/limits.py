@@ -15,6 +15,8 @@ MAX_CODE_CHARACTERS = 10_000_000
 MAX_CODE_TOKENS = 1_000_000
 MAX_JSON_NESTING = 500
 MAX_MAGIC_NESTING = 20
+MAX_TEXT_NOTEBOOK_LINES = 50_000
+MAX_FENCES = 2_000
 MAX_NESTING = 5_000
 """Levels of the syntax tree: brackets, operators and calls in one expression, `elif`s, blocks."""
 
@@ -46,6 +48,13 @@ def check_code_size(texts: Sequence[str]) -> None:
         tokens = chain.from_iterable(map(_TOKEN.finditer, texts))
         if next(islice(tokens, MAX_CODE_TOKENS, None), None):
             raise SourceError(f"holds more code than the limit of {MAX_CODE_TOKENS:,} tokens")
+
+
+def check_text_notebook_size(lines: int, fences: int) -> None:
+    if lines > MAX_TEXT_NOTEBOOK_LINES:
+        raise SourceError(f"is longer than the limit of {MAX_TEXT_NOTEBOOK_LINES:,} lines")
+    if fences > MAX_FENCES:
+        raise SourceError(f"holds more than the limit of {MAX_FENCES:,} fenced blocks")
 
 
 def check_nesting(code: str) -> None:

@@ -12,11 +12,13 @@ from typing import NamedTuple, ParamSpec, TypeVar, cast
 
 from leaklint.source.document import Document
 from leaklint.source.errors import SkippedSource, SourceError
-from leaklint.source.limits import MAX_FILE_BYTES
+from leaklint.source.limits import MAX_CODE_CHARACTERS, MAX_FILE_BYTES
+from leaklint.source.markdown import front_matter
 from leaklint.source.reading import read_source
 
 ROOT_MARKERS = (".git", "pyproject.toml", "setup.py", "leaklint.toml")
-CODE = (".py", ".ipynb")
+NOTEBOOKS = (".ipynb", *front_matter.SUFFIXES)
+CODE = (".py", *NOTEBOOKS)
 SETTINGS = (".yaml", ".yml", ".toml", ".json", ".cfg", ".ini")
 MAX_SETTINGS_BYTES = 200_000
 # A folder such as a home directory is no project, and must not be searched for minutes.
@@ -105,7 +107,8 @@ def files_in(root: str) -> tuple[str, ...]:
             folders.clear()
             continue
         folders[:] = sorted(n for n in folders if n[0] != "." and n not in _NOT_THE_PROJECTS)
-        found += (os.path.join(folder, n) for n in names if n.lower().endswith(CODE + SETTINGS))
+        files = (os.path.join(folder, n) for n in names if n.lower().endswith(CODE + SETTINGS))
+        found += (path for path in files if path.lower().endswith(SETTINGS) or is_code(path))
     return tuple(sorted(found))
 
 
@@ -117,7 +120,7 @@ def text_of_file(path: str) -> bytes:
         limit = MAX_FILE_BYTES if path.lower().endswith(CODE) else MAX_SETTINGS_BYTES
         if status.st_size > limit or not stat.S_ISREG(status.st_mode):
             return b""
-        if path.lower().endswith(".ipynb"):
+        if path.lower().endswith(NOTEBOOKS):
             return _code_of_notebook(path, (status.st_mtime_ns, status.st_ctime_ns, status.st_size))
         return Path(path).read_bytes()
     except (OSError, SourceError, SkippedSource):
@@ -127,8 +130,18 @@ def text_of_file(path: str) -> bytes:
 @lru_cache(maxsize=2048)
 def _code_of_notebook(path: str, stamp: tuple[int, ...]) -> bytes:
     """An editor asks again at every change, and notebooks are slow to read."""
-    cells = read_source(path, Path(path).read_bytes()).cells
-    return "\n".join(cell.text for cell in cells).encode(errors="replace")
+    return read_source(path, Path(path).read_bytes()).code()
+
+
+def is_code(path: str) -> bool:
+    """Whether a file is a script or a notebook. A Markdown file has to be read to tell."""
+    if not (front_matter.is_markdown(path) and os.path.isfile(path)):
+        return path.lower().endswith(CODE) and not path.lower().endswith(".md")
+    try:
+        with open(path, "rb") as stream:
+            return not front_matter.is_plain_markdown(path, stream.read(MAX_CODE_CHARACTERS))
+    except OSError:  # Checking it says why it cannot be read.
+        return not path.lower().endswith(".md")
 
 
 def _unmarked_root(home: str, checked: str | None) -> str:

@@ -13,8 +13,10 @@ from leaklint.diagnostic import Edit
 from leaklint.source.deep_stack import run_deep
 from leaklint.source.document import Document, SourceCell
 from leaklint.source.edits import edited_texts
-from leaklint.source.errors import SourceError
+from leaklint.source.errors import SkippedSource, SourceError
 from leaklint.source.limits import check_code_size, check_file_size
+from leaklint.source.markdown.fences import fenced_code
+from leaklint.source.markdown.front_matter import is_markdown, is_plain_markdown
 from leaklint.source.notebook import code_cells, splicing
 from leaklint.source.parsing.cell_parser import parse_cell
 from leaklint.source.parsing.recovery import MERGE_CONFLICT
@@ -24,7 +26,10 @@ _LFS_POINTER = b"version https://git-lfs"
 
 @dataclass(frozen=True, eq=False)
 class SourceFile:
-    """A decoded script or notebook. `cells` holds the cells of Python; a script has one."""
+    """A decoded script or notebook. `cells` holds the cells of Python; a script has one.
+
+    A text notebook counts as a script, since places in it are lines of the file.
+    """
 
     path: str
     kind: Literal["script", "notebook"]
@@ -41,6 +46,16 @@ class SourceFile:
         if self.kind == "script" and any(u.reason == MERGE_CONFLICT for u in cells[0].unparsed):
             raise SourceError("has merge-conflict markers; resolve the conflict first")
         return Document(self.path, self.kind, cells)
+
+    def code(self) -> bytes:
+        """The Python alone, without prose and outputs, to be searched for words."""
+        if self.kind == "notebook":
+            texts = [cell.text for cell in self.cells]
+        elif is_markdown(self.path):
+            texts = [code.text for code in fenced_code(self.cells[0].text, self.path)[0]]
+        else:
+            return self.data
+        return "\n".join(texts).encode(errors="replace")
 
     def raw_line(self, cell: int | None, line: int) -> int:
         """The line of the file, which for a notebook is JSON, that holds a line of a cell."""
@@ -76,6 +91,8 @@ def read_source(path: str, data: bytes) -> SourceFile:
         raise SourceError(f"is a Git LFS pointer, not a {kind}; run `git lfs pull`")
     if kind == "notebook":
         return SourceFile(path, "notebook", data, code_cells.cells_with_code(code_cells.load(data)))
+    if is_plain_markdown(path, data):
+        raise SkippedSource("is plain Markdown: its front matter declares no notebook")
     if b"\0" in data:
         raise SourceError("holds null bytes, so it is binary or UTF-16; save it as UTF-8")
     try:

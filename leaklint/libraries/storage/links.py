@@ -12,7 +12,7 @@ from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.values import text_of
 from leaklint.libraries.common import each
 from leaklint.libraries.storage.places import DataPath
-from leaklint.source.project import CODE, SETTINGS, text_of_file
+from leaklint.source.project import CODE, NOTEBOOKS, SETTINGS, text_of_file
 from leaklint.source.unit_tests import holds_only_tests
 from leaklint.trace.combining import stacked
 from leaklint.trace.facts import Choose, Write
@@ -124,7 +124,7 @@ def _candidates(run: Context, place: DataPath, signs: Sequence[str]) -> list[str
     scripts = (
         p
         for p in named
-        if p in able or p.endswith(".ipynb") or _CALLS_AT_TOP.search(text_of_file(p))
+        if p in able or p.endswith(NOTEBOOKS) or _CALLS_AT_TOP.search(text_of_file(p))
     )
     ranked = sorted(
         {*others, *(path for path in scripts if path.endswith(CODE))} - {run.program},

@@ -11,15 +11,26 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from leaklint.source.deep_stack import run_deep
-from leaklint.source.document import Cell, Unparsed
+from leaklint.source.document import Cell, FencedCode, Unparsed
 from leaklint.source.errors import SourceError
 from leaklint.source.ipython.magics import Expansion, databricks_runs
 from leaklint.source.ipython.masking import Magic, mask
 from leaklint.source.limits import MAX_MAGIC_NESTING, check_code_size, check_nesting
+from leaklint.source.markdown.fences import fenced_code
+from leaklint.source.markdown.front_matter import is_markdown
 from leaklint.source.parsing import cpython, marimo
 from leaklint.source.parsing.recovery import recover
 from leaklint.source.syntax import python2
-from leaklint.source.syntax.nodes import NotPython, Parser, Position, replace_statements
+from leaklint.source.syntax.nodes import (
+    NotPython,
+    Parser,
+    Position,
+    end_of,
+    placed,
+    positioned,
+    replace_statements,
+    start_of,
+)
 
 # Half of a surrogate pair is valid in JSON, but no parser can be handed one.
 _UNPARSABLE = re.compile("[\0\ud800-\udfff]")
@@ -33,6 +44,8 @@ def parse_cell(
 ) -> Cell:
     """Parse a cell, or a script if `number` is `None`. Raises `SourceError` only past a limit."""
     check_code_size([text])
+    if number is None and is_markdown(path):
+        return run_deep(lambda: _text_notebook(text, path))
 
     def parse() -> Cell:
         code = _normalized(text)
@@ -52,6 +65,28 @@ def parse_cell(
 def reparse_cell(cell: Cell, text: str) -> Cell:
     """`cell` with another text."""
     return parse_cell(text, cell.path, cell.number, cell.tags)
+
+
+def _text_notebook(text: str, path: str) -> Cell:
+    """Each fence is parsed alone, as a notebook's cell is, and then put in its place."""
+    fenced, unparsed = fenced_code(text, path)
+    body: list[ast.stmt] = []
+    for number, code in enumerate(fenced, 1):
+        cell = parse_cell(code.text, path, number)
+        for node in {node for statement in cell.body for node in positioned(statement)}:
+            placed(node, _in_file(code, *start_of(node)), _in_file(code, *end_of(node)))
+        body += cell.body
+        # An open fence holds prose, and has been reported.
+        for gap in cell.unparsed if code.closed else ():
+            line, column = _in_file(code, gap.line, gap.column)
+            end_line, end = _in_file(code, gap.end_line, gap.end_column)
+            unparsed.append(Unparsed(line, column, end_line, end, gap.reason))
+    unparsed.sort(key=lambda each: (each.line, each.column))
+    return Cell(path, None, text, tuple(body), tuple(unparsed), fenced=tuple(fenced))
+
+
+def _in_file(code: FencedCode, line: int, column: int) -> Position:
+    return code.lines_above + line, column + len("".join(code.margins[line - 1 : line]))
 
 
 def _cpython(code: str, first_line: int) -> list[ast.stmt]:

@@ -1,0 +1,1 @@
+"""Text notebooks: Quarto, R Markdown, jupytext and MyST files, whose cells stand in fences."""
