@@ -60,6 +60,11 @@ def notebook(
     return json.dumps(content, indent=indent) + "\n"
 
 
+def quarto(*sources: str) -> str:
+    """A title, then a fence for each source."""
+    return "# Wine\n" + "".join(f"\n```{{python}}\n{source}```\n" for source in sources)
+
+
 LEAKY_NOTEBOOK = notebook(LOAD, SCALE, SCORE)
 """LL101, in cell 3."""
 

@@ -17,6 +17,7 @@ from scratch import (
     PREPARE,
     Project,
     notebook,
+    quarto,
     renaming_plugin,
 )
 
@@ -91,11 +92,17 @@ def test_pre_commit_blocks_a_leak_and_applies_rewrites(project: Project, origin:
 
     project.write("new.py", LEAKY)
     project.write("new work.ipynb", LEAKY_NOTEBOOK)
+    for name in ("new.qmd", "new.Rmd", "README.md"):
+        project.write(name, quarto(LEAKY))
     project.git("add", ".")
     blocked = project.call(["git", "commit", "-m", "Leak"])
     assert blocked.status == 1
     assert "--> new.py:8:5" in blocked.err
     assert "--> new work.ipynb:cell 3:1:5" in blocked.err
+    assert "--> new.qmd:11:5" in blocked.err
+    assert "--> new.Rmd:11:5" in blocked.err
+    assert "README" not in blocked.err
+    project.git("rm", "-f", "new.qmd", "new.Rmd")
 
     project.install("team", renaming_plugin("None"))
     project.write("new.py", CLEAN + "print(legacy)\n")

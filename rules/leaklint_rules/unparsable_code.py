@@ -1,6 +1,7 @@
 """## What it finds
 
-Code that is not Python, once notebook magics and Python 2's `print` are accounted for.
+Code that is not Python, once notebook magics and Python 2's `print` are accounted for. Also a
+fence in a text notebook that is never closed.
 
 ## Why it matters
 

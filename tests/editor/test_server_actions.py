@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from lsp_driver import Editor, span, started
 
-from scratch import LEAKY, LOAD, SCORE, Project, notebook, renaming_plugin
+from scratch import LEAKY, LOAD, SCORE, Project, notebook, quarto, renaming_plugin
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -39,6 +39,17 @@ async def test_a_rewrite_in_a_script(editor: Editor, tmp_path: Path, line_end: s
     editor.apply(rewrite)
     assert editor.texts[uri] == text.replace("fit_transform(X_test)", "transform(X_test)")
     assert await editor.codes(uri) == []
+
+
+async def test_a_text_notebook_gets_both_actions(editor: Editor, project: Project) -> None:
+    text = quarto(LOAD, SCALE + "\n", SCORE)
+    for index, name in enumerate(["fixed.qmd", "ignored.Rmd"]):
+        uri = editor.open(project.write(name, text), text, "markdown")
+        (found,) = await editor.diagnostics(uri)
+        editor.apply((await editor.actions(uri, found.range))[index])
+        assert await editor.codes(uri) == []
+    project.check("--fix", "fixed.qmd")
+    assert editor.texts[(project.root / "fixed.qmd").as_uri()] == project.read("fixed.qmd")
 
 
 async def test_nothing_is_offered_on_saving_or_elsewhere(editor: Editor, tmp_path: Path) -> None:

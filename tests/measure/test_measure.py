@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from scratch import CHECKOUT, COMMAND, LOAD, SCORE, notebook
+from scratch import CHECKOUT, COMMAND, LOAD, SCORE, notebook, quarto
 
 NOISE = """\
 import numpy as np
@@ -105,6 +105,15 @@ def test_a_notebook_runs_with_its_magics_and_stays_as_it_is(project):
     assert (score["cell"], score["line"], score["metric"]) == (5, 2, "cross_val_score")
     assert score["before"][0] > 0.7 > score["after"][0]
     assert project.read("work/a.ipynb") == book
+
+
+def test_a_text_notebook_runs_in_a_kernel_and_places_are_lines_of_the_file(project):
+    project.write("a.qmd", quarto("%cd .\n" + NOISE, SELECT, FOLDS))
+    (score,) = measure(project, "a.qmd").json["scores"]
+    assert (score["cell"], score["line"]) == (None, 20)
+    assert score["before"][0] > 0.7 > score["after"][0]
+    project.write("a.qmd", quarto(NOISE, "pass\n1 / 0\n" + SELECT, FOLDS))
+    assert "at a.qmd:16 `1 / 0`" in measure(project, "a.qmd").err
 
 
 def test_nothing_runs_without_consent(project):
