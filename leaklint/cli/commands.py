@@ -214,9 +214,9 @@ def trace(
 @_CONFIG
 def measure(**given: Any) -> int:
     """Run a program with and without its leaks, and compare the scores."""
-    from leaklint.cli.measure import Request, run_measure
+    from leaklint.cli.measure import MeasureOptions, run_measure
 
-    return run_measure(Request(**given))
+    return run_measure(MeasureOptions(**given))
 
 
 @leaklint.command()

@@ -33,7 +33,7 @@ _ADVICE = {
 
 
 @dataclass(frozen=True)
-class Request:
+class MeasureOptions:
     file: str
     arguments: tuple[str, ...]
     yes: bool
@@ -49,18 +49,18 @@ class _Stop(Exception):
     """Nothing more can be run."""
 
 
-def run_measure(request: Request) -> int:
-    path, errors = paths.shown(request.file), list[str]()
+def run_measure(options: MeasureOptions) -> int:
+    path, errors = paths.shown(options.file), list[str]()
     scores: list[Measured] = []
     left: list[report.Unmeasured] = []
     try:
-        experiment, root = _experiment(path, request, errors)
+        experiment, root = _experiment(path, options, errors)
         left = [(d, _why_not_fixed(d)) for d in experiment.left]
         reached = any(s in experiment.mended for p in experiment.before.probes for s in p.scores)
         if reached:
-            setting = _setting(request, experiment, root)
-            _ask(request, setting)
-            scores = pair(experiment, *_runs(experiment, setting, request.repeats))
+            setting = _setting(options, experiment, root)
+            _ask(options, setting)
+            scores = pair(experiment, *_runs(experiment, setting, options.repeats))
         measured = {d for score in scores for d in score.findings}
         why = "no score that it reaches was recorded as a number in both versions"
         left += [(d, why) for d in experiment.rewritten if d not in measured]
@@ -68,7 +68,7 @@ def run_measure(request: Request) -> int:
         errors.append(str(error))
     except OSError as error:
         errors.append(f"could not be run: {error}")
-    if request.output_format == "json":
+    if options.output_format == "json":
         console.write(sys.stdout, report.as_data(path, scores, left, errors).encode())
     else:
         console.write(sys.stdout, report.as_text(scores, left, console.painter(sys.stdout)))
@@ -81,9 +81,9 @@ def run_measure(request: Request) -> int:
     return 2 if errors else int(not scores)
 
 
-def _experiment(path: str, request: Request, errors: list[str]) -> tuple[Experiment, Path]:
+def _experiment(path: str, options: MeasureOptions, errors: list[str]) -> tuple[Experiment, Path]:
     with redirect_stdout(sys.stderr):
-        settings = settings_for(Path(path), SettingsCache(overrides=Overrides(request.config)))
+        settings = settings_for(Path(path), SettingsCache(overrides=Overrides(options.config)))
         project = settings.project_of(path, os.getcwd() if paths.below(path, Path.cwd()) else None)
         source = read_source(path, read_bytes(path))
         experiment = run_deep(lambda: prepare(source.parse(), settings, project, errors))
@@ -94,34 +94,34 @@ def _why_not_fixed(d: Diagnostic) -> str:
     return d.no_fix or "its rewrite no longer applies after that of another finding"
 
 
-def _setting(request: Request, experiment: Experiment, root: Path) -> Setting:
+def _setting(options: MeasureOptions, experiment: Experiment, root: Path) -> Setting:
     """A script runs from the working folder, as it would by hand, and a notebook from its own."""
     is_notebook = experiment.before.trace.document.runs_in_kernel
     if is_notebook and not find_spec("nbclient"):
         raise _Stop("running a notebook needs nbclient: install leaklint with its `measure` extra")
-    if is_notebook and request.arguments:
+    if is_notebook and options.arguments:
         raise _Stop("a notebook takes no arguments")
-    python = shutil.which(request.python or sys.executable)
+    python = shutil.which(options.python or sys.executable)
     if python is None:
-        raise _Stop(f"--python {request.python} is not a program that can be run")
-    home = paths.absolute(request.file).parent
+        raise _Stop(f"--python {options.python} is not a program that can be run")
+    home = paths.absolute(options.file).parent
     folder = Path.cwd() if Path.cwd().is_relative_to(root) and not is_notebook else home
-    entries = None if request.in_place else workspace.contents(root)
-    arguments, timeout = request.arguments, request.timeout
+    entries = None if options.in_place else workspace.contents(root)
+    arguments, timeout = options.arguments, options.timeout
     return Setting(os.path.abspath(python), root, folder, entries, arguments, timeout)
 
 
-def _ask(request: Request, setting: Setting) -> None:
-    command = shlex.join([setting.python, paths.shown(request.file), *request.arguments])
+def _ask(options: MeasureOptions, setting: Setting) -> None:
+    command = shlex.join([setting.python, paths.shown(options.file), *options.arguments])
     where = f"a temporary copy of {setting.root}" if setting.entries is not None else setting.root
     lines = [
-        f"This runs your code {count(2 * request.repeats, 'time')}, as written and as rewritten:",
+        f"This runs your code {count(2 * options.repeats, 'time')}, as written and as rewritten:",
         f"  {command}",
         f"  in {where}",
         "That is no sandbox: the code can reach all that you can.",
     ]
     console.write(sys.stderr, "".join(inert(line) + "\n" for line in lines))
-    if request.yes:
+    if options.yes:
         return
     if not console.is_terminal(sys.stdin):
         raise _Stop("nothing was run; with no terminal to ask on, pass --yes")

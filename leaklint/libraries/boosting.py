@@ -8,7 +8,7 @@ from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.signature import Signature
 from leaklint.libraries.common import each, first_argument, nothing
 from leaklint.libraries.learning import validation
-from leaklint.libraries.learning.boosted import Booster, Recorder, Stopper, params_in
+from leaklint.libraries.learning.boosted import Booster, RoundLogger, Stopper, params_in
 from leaklint.libraries.learning.estimator import Fit, fit_of
 from leaklint.libraries.learning.samples import features_and_target, samples
 from leaklint.libraries.learning.splitting import Splitter, SplitterKind
@@ -117,7 +117,7 @@ def _library(
             ),
             **each("early_stopping early_stop", Stopper),
             "EarlyStopping": lambda call: Stopper(call.using(_STOPPER)),
-            "record_evaluation": lambda call: Recorder(first_argument(call)),
+            "record_evaluation": lambda call: RoundLogger(first_argument(call)),
             **each("log_evaluation plot_importance plot_tree plot_metric", nothing),
             "train": takes(train, lambda call: _train(call, kind, package)),
             "cv": takes(f"{cv}, shuffle=True", lambda call: _cross_validate(call, kind, package)),

@@ -27,7 +27,7 @@ from leaklint.libraries.roles import (
 )
 from leaklint.libraries.storage import links
 from leaklint.libraries.tables import arithmetic, comparisons, statistics
-from leaklint.libraries.tables.column_selectors import Selection
+from leaklint.libraries.tables.column_selectors import PickedColumns
 from leaklint.libraries.tables.labels import ColumnLabels, ColumnMask
 from leaklint.libraries.tables.positions import Range
 from leaklint.trace.data import Data
@@ -63,7 +63,7 @@ class LibraryHooks:
             directions.operated(op, left, right)
         if isinstance(left, ColumnLabels) and op in (ast.Eq, ast.NotEq):
             return ColumnMask(left, right, inverse=op is ast.NotEq)
-        if isinstance(left, Selection) and isinstance(right, Selection) and not compares:
+        if isinstance(left, PickedColumns) and isinstance(right, PickedColumns) and not compares:
             return left.operated(op, right) or arithmetic.elementwise(run, op, left, right)
         if op in _ORDERINGS and (contest := contests.compared(run, left, right)):
             return contest
@@ -95,7 +95,7 @@ class LibraryHooks:
             directions.operated(op, operand)
         if isinstance(operand, ColumnMask):
             return ColumnMask(operand.columns, operand.wanted, inverse=not operand.inverse)
-        if isinstance(operand, Selection) and op is ast.Invert:
+        if isinstance(operand, PickedColumns) and op is ast.Invert:
             return operand.others()
         if not is_table(operand):
             return None

@@ -183,7 +183,7 @@ def _splits_of(call: Call) -> Value:
     return Splits(given.entries.values() if isinstance(given, Dict) else ())
 
 
-class Metric(Value):
+class EvaluateMetric(Value):
     """One of `evaluate`. It is given its predictions at once, or a batch at a time."""
 
     def method(self, call: Call) -> Value:
@@ -253,7 +253,7 @@ DATASETS = Library(
         **each("from_pandas from_dict", _of_argument),
         "DatasetDict": _splits_of,
         "load_from_disk": _from_disk,
-        "load_metric": lambda call: Metric(),
+        "load_metric": lambda call: EvaluateMetric(),
         "concatenate_datasets": takes("dsets as tables, *, axis", _concatenate),
     },
 )
@@ -281,5 +281,5 @@ TRANSFORMERS = Library(
 
 # A project's own `evaluate.py` is commoner than the library.
 EVALUATE = Library(
-    packages=("evaluate",), local=True, calls=each("load combine", lambda call: Metric())
+    packages=("evaluate",), local=True, calls=each("load combine", lambda call: EvaluateMetric())
 )

@@ -59,7 +59,7 @@ class Clustering(Step):
         return data.assign(str(self.param("predictionCol") or "prediction"), marks | self.own)
 
 
-class Formula(Step):
+class FormulaStep(Step):
     """`RFormula` makes the label and the features from a text such as `"y ~ a + b"`."""
 
     def transform(self, run: Context, data: Data) -> Data:
@@ -138,7 +138,7 @@ LIBRARY = Library(
         "VarianceThresholdSelector": replace(sklearn.SELECTOR, supervised=False),
         **each("KMeans BisectingKMeans GaussianMixture LDA", Clustering),
         "VectorAssembler": sklearn.STATELESS,
-        "RFormula": lambda call: Formula(call, sklearn.CATEGORIES),
+        "RFormula": lambda call: FormulaStep(call, sklearn.CATEGORIES),
         "Imputer": sklearn.IMPUTER,
         **each("PCA Word2Vec", sklearn.PROJECTION),
         **each("CountVectorizer IDF", sklearn.VOCABULARY),

@@ -37,7 +37,7 @@ def _power_transform(call: Call) -> Value:
     )(call)
 
 
-class Fitted(Scalar):
+class FittedFunction(Scalar):
     """What was fitted to some rows, such as a density. It may be applied to others."""
 
     def call(self, call: Call) -> Value:
@@ -54,7 +54,7 @@ def _fitted(call: Call) -> Value:
     data = call.data("table")
     if data is None or data.single or has_mark((Prediction, Score), data.marks):
         return cells.function(call)
-    return Fitted(statistics.statistic(call.as_method(Table(data))).marks)
+    return FittedFunction(statistics.statistic(call.as_method(Table(data))).marks)
 
 
 def _against_other_rows(call: Call) -> Value:

@@ -84,7 +84,7 @@ class Initialiser(Scalar):
         return _session(call).fetch(call, self, None)
 
 
-class Optimiser(Value):
+class GraphOptimiser(Value):
     def method(self, call: Call) -> Value:
         updates = call.name in ("minimize", "apply_gradients")
         return Scalar(select_marks((Choose, Varies), self.own).union([UPDATE] if updates else []))
@@ -127,7 +127,7 @@ def _reduction(call: Call) -> Value:
 
 def _fallback(dotted: str) -> Handler | None:
     if dotted.endswith("Optimizer") and ".keras." not in dotted:
-        return lambda call: Optimiser().marked(call.marks)
+        return lambda call: GraphOptimiser().marked(call.marks)
     return None
 
 

@@ -38,7 +38,7 @@ class Stopper(Value):
         self.active = on_validation and (not self.saves or call.const("save_best_only") is True)
 
 
-class Recorder(Value):
+class RoundLogger(Value):
     """A callback that writes the scores of each round into a dict of the user's."""
 
     def __init__(self, log: Value) -> None:
@@ -118,7 +118,7 @@ class Booster(Model):
 
     def _write_logs(self, run: Context, options: dict[str, Value]) -> None:
         callbacks = (options.get("callbacks") or Scalar()).children()
-        recorded = (callback.log for callback in callbacks if isinstance(callback, Recorder))
+        recorded = (callback.log for callback in callbacks if isinstance(callback, RoundLogger))
         for log in (options.get("evals_result"), *recorded):
             if isinstance(log, Dict):
                 for name, _ in self.named:

@@ -15,23 +15,23 @@ from leaklint.trace.combining import side_by_side
 from leaklint.trace.data import Data
 
 
-class Selection(Table):
+class PickedColumns(Table):
     """The columns that a selector picks from the table `whole`."""
 
     def __init__(self, data: Data, whole: Data) -> None:
         super().__init__(data._replace(type=POLARS))
         self.whole = whole
 
-    def others(self) -> Selection:
-        return Selection(_without(self.whole, self.data), self.whole)
+    def others(self) -> PickedColumns:
+        return PickedColumns(_without(self.whole, self.data), self.whole)
 
-    def operated(self, op: Operator, other: Selection) -> Selection | None:
+    def operated(self, op: Operator, other: PickedColumns) -> PickedColumns | None:
         if op is ast.BitOr:
-            return Selection(side_by_side([self.data, other.data]), self.whole)
+            return PickedColumns(side_by_side([self.data, other.data]), self.whole)
         if op in (ast.Sub, ast.BitAnd):
             gone = other if op is ast.Sub else other.others()
-            return Selection(_without(self.data, gone.data), self.whole)
-        return Selection(self.whole.blurred(), self.whole) if op is ast.BitXor else None
+            return PickedColumns(_without(self.data, gone.data), self.whole)
+        return PickedColumns(self.whole.blurred(), self.whole) if op is ast.BitXor else None
 
 
 def _without(data: Data, gone: Data) -> Data:
@@ -45,7 +45,7 @@ def _without(data: Data, gone: Data) -> Data:
 def selector(choose: Callable[[Call, Data], Data]) -> Handler:
     def handle(call: Call) -> Value:
         def picks(data: Data) -> Value:
-            return Selection(choose(call, data).as_table(), data)
+            return PickedColumns(choose(call, data).as_table(), data)
 
         return Expression(picks, POLARS, picks)
 
