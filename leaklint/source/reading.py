@@ -95,6 +95,12 @@ def read_source(path: str, data: bytes) -> SourceFile:
         raise SkippedSource("is plain Markdown: its front matter declares no notebook")
     if b"\0" in data:
         raise SourceError("holds null bytes, so it is binary or UTF-16; save it as UTF-8")
+    if is_markdown(path):
+        # Its heading may look like a coding line, as `# Target encoding: a test` does.
+        try:
+            return source_from_text(data.decode(), path)
+        except UnicodeError as error:
+            raise SourceError(f"cannot be decoded ({error}); save it as UTF-8") from error
     try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
         text = data.decode(encoding)

@@ -14,7 +14,7 @@ MYST = "---\nkernelspec:\n  language: python\n  name: python3\n---\n"
 QUARTO = "---\ntitle: Wines\n---\n"
 FORMATS = {
     "report.qmd": (QUARTO, "{python}"),
-    "bare.qmd": ("", "{python}"),
+    "bare.qmd": ("# Target encoding: smoothed\n", "{python}"),
     "report.Rmd": (JUPYTEXT, "{python scaling, echo=FALSE}"),
     "knitted.Rmd": (QUARTO, "{python}"),
     "paired.md": (JUPYTEXT, "python"),
