@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 PYTEST_ARGS ?= -n auto
 BIN := $(VENV)/bin
+VSCODE := editors/vscode
 
-.PHONY: demo test test-libraries test-editors lint clean
+.PHONY: demo test test-libraries test-editors lint lint-vscode vsix clean
 
 demo: $(VENV)/.has-product
 	$(BIN)/leaklint check fixtures/examples --fail-on never
@@ -17,10 +18,11 @@ test-libraries:
 	KERAS_BACKEND=torch .venv-libraries/bin/python -m pytest $(PYTEST_ARGS) tests/libraries
 
 # An environment of its own, as a JupyterLab user's would be.
-test-editors:
+test-editors: vsix
 	$(MAKE) VENV=.venv-editors .venv-editors/.has-editors
-	tests/editor/slow/install.sh .venv-editors/tools
-	PATH="$$PWD/.venv-editors/tools/bin:$$PATH" .venv-editors/bin/python -m pytest tests/editor/slow
+	tests/editor/slow/install.sh .venv-editors
+	PATH="$$PWD/.venv-editors/tools/bin:$$PWD/.venv-editors/code-server/bin:$$PATH" \
+		.venv-editors/bin/python -m pytest tests/editor/slow
 
 lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff check .
@@ -28,8 +30,19 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+lint-vscode: $(VSCODE)/node_modules/.package-lock.json
+	cd $(VSCODE) && npm run --silent lint
+
+# Packs the VS Code extension as editors/vscode/leaklint.vsix.
+vsix: $(VSCODE)/node_modules/.package-lock.json
+	cd $(VSCODE) && npm run --silent package
+
 clean:
+	rm -rf $(VSCODE)/node_modules $(VSCODE)/dist $(VSCODE)/leaklint.vsix
 	rm -rf $(VENV) .leaklint_cache .mypy_cache .pytest_cache .ruff_cache .import_linter_cache dist
+
+$(VSCODE)/node_modules/.package-lock.json: $(VSCODE)/package-lock.json
+	cd $(VSCODE) && npm ci --no-audit --no-fund --loglevel error
 
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

@@ -6,13 +6,14 @@ All are quick fixes. Editors run `source.fixAll` on saving, and a rewrite change
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from lsprotocol import types
 
 from leaklint.diagnostic import Diagnostic, Edit
+from leaklint.editor.buffers import Buffer
 from leaklint.editor.review import Review
 from leaklint.report.lsp import position
 from leaklint.ruleset.suppression import find_suppressions
@@ -24,12 +25,14 @@ from leaklint.source.syntax.walking import walk
 
 @dataclass(frozen=True)
 class Abilities:
-    """What the editor said that it can do."""
+    """What the editor said that it can do. `preview_command` is one of its own commands."""
 
     encoding: str = "utf-16"
     markdown: bool = False
     versioned_edits: bool = False
     disabled_actions: bool = False
+    status: bool = False
+    preview_command: str | None = None
 
 
 def actions_for(
@@ -48,13 +51,42 @@ def actions_for(
 
     if fix := review.fix_for(diagnostic):
         if fix.applicable:
-            yield action(fix.title, fix.edits)
+            yield (rewrite := action(fix.title, fix.edits))
+            if command := abilities.preview_command:
+                yield _preview(rewrite, _changed_texts(review, fix.edits), command)
         elif abilities.disabled_actions:
             yield action(fix.title, (), fix.reason or "this rewrite is only a suggestion")
     draft = review.drafts[diagnostic.cell]
     cell = reparse_cell(draft.cell, draft.buffer.text) if draft.mended else draft.cell
     if edit := _suppression(cell, diagnostic):
         yield action(f"Ignore {diagnostic.code} for this statement", [edit])
+
+
+def _preview(rewrite: types.CodeAction, texts: dict[Buffer, str], command: str) -> types.CodeAction:
+    """Hands the editor both versions as one text each, and the edit to apply if the user agrees.
+
+    The protocol's own `needsConfirmation` would let a user apply half of a rewrite.
+    """
+
+    def joined(text_of: Callable[[Buffer], str]) -> str:
+        return "\n\n".join(
+            ("" if buffer.number is None else f"# %% cell {buffer.number}\n") + text_of(buffer)
+            for buffer in sorted(texts, key=lambda buffer: buffer.number or 0)
+        )
+
+    title = f"Preview: {rewrite.title}"
+    preview = {
+        "title": rewrite.title,
+        "before": joined(lambda buffer: buffer.text),
+        "after": joined(texts.__getitem__),
+        "edit": rewrite.edit,
+    }
+    return types.CodeAction(
+        title,
+        rewrite.kind,
+        rewrite.diagnostics,
+        command=types.Command(title, command, arguments=[preview]),
+    )
 
 
 def _suppression(cell: Cell, diagnostic: Diagnostic) -> Edit | None:
@@ -92,14 +124,18 @@ def _meaning(cell: Cell) -> tuple[list[str], int]:
     return [ast.dump(statement) for statement in cell.body], len(suppressions)
 
 
+def _changed_texts(review: Review, edits: Sequence[Edit]) -> dict[Buffer, str]:
+    buffers = {buffer.number: buffer for buffer in review.snapshot.buffers}
+    sources = [SourceCell(buffer.number, buffer.text) for buffer in buffers.values()]
+    return {buffers[number]: text for number, text in edited_texts(sources, edits).items()}
+
+
 def _workspace_edit(
     review: Review, edits: Sequence[Edit], abilities: Abilities
 ) -> types.WorkspaceEdit:
-    buffers = {buffer.number: buffer for buffer in review.snapshot.buffers}
-    sources = [SourceCell(buffer.number, buffer.text) for buffer in buffers.values()]
     changes = {
-        buffers[number]: list(_text_edits(buffers[number].text, text, abilities.encoding))
-        for number, text in edited_texts(sources, edits).items()
+        buffer: list(_text_edits(buffer.text, text, abilities.encoding))
+        for buffer, text in _changed_texts(review, edits).items()
     }
     if not abilities.versioned_edits:
         return types.WorkspaceEdit(changes={buffer.uri: own for buffer, own in changes.items()})

@@ -39,7 +39,7 @@ def candidates_for(path: str, configured: Configured) -> list[str]:
 
 
 def lint_callers(
-    document: Document, candidates: Iterable[str], configured: Configured
+    document: Document, candidates: Iterable[str], configured: Configured, *, pictures: bool = False
 ) -> dict[str, Outcome]:
     """The outcomes of those candidates that reach the document. Call it inside `run_deep`."""
     settings = configured.settings
@@ -50,7 +50,7 @@ def lint_callers(
             caller = read_source(path, read_bytes(path)).parse()
         except (SourceError, SkippedSource):
             continue
-        outcome = lint_document(caller, settings, project=project, fixes=False)
+        outcome = lint_document(caller, settings, project=project, fixes=False, pictures=pictures)
         if document.path in outcome.reach.followed:
             callers[path] = outcome
         if len(callers) == MAX_CALLERS:

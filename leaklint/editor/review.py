@@ -18,6 +18,7 @@ from leaklint.editor.buffers import Snapshot
 from leaklint.editor.callers import candidates_for, lint_callers, with_callers
 from leaklint.editor.drafts import Draft, draft_of
 from leaklint.editor.project import Configured, Stamp, project_for, stamps_of
+from leaklint.report.results import Untraced
 from leaklint.ruleset.registry import explain
 from leaklint.source import Cell, Document, SourceError, run_deep, split_lines
 from leaklint.source.limits import check_code_size
@@ -29,7 +30,8 @@ class Review:
 
     `cells` includes those of other files that related locations are in. `problems` is what the
     user should be told, and `stamps` describes the files on disk that the result depends on.
-    `callers` are the programs that reach this file, out of the `candidates` that might.
+    `callers` are the programs that reach this file, out of the `candidates` that might. `scores`
+    counts their held-out scores and this file's. A `failure` kept the analysis from finishing.
     """
 
     snapshot: Snapshot
@@ -42,6 +44,9 @@ class Review:
     stamps: dict[str, Stamp] = field(default_factory=dict)
     candidates: tuple[str, ...] | None = None
     callers: tuple[str, ...] = ()
+    scores: int = 0
+    untraced: Untraced | None = None
+    failure: str | None = None
     _fixes: dict[str, Fix | None] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -56,9 +61,6 @@ class Review:
         else:
             lines = self.cells[path, cell].lines
         return lines[line - 1].rstrip("\r\n") if line <= len(lines) else ""
-
-    def uri_of(self, path: str, cell: int | None) -> str:
-        return self.drafts[cell].buffer.uri if path == self.path else paths.absolute(path).as_uri()
 
     def fix_for(self, diagnostic: Diagnostic) -> Fix | None:
         """Sought only when asked for, since trying a rewrite costs two more analyses."""
@@ -89,7 +91,8 @@ def review(snapshot: Snapshot, previous: Review | None) -> Review:
         problem = str(error)
     except BaseException as error:  # A panic in libcst's native code is no `Exception`.
         problem = f"internal error: {explain(error)}"
-    return replace(result, problems=(*result.problems, f"{Path(result.path).name}: {problem}"))
+    problems = (*result.problems, f"{Path(result.path).name}: {problem}")
+    return replace(result, problems=problems, failure=problem)
 
 
 def _lint(blank: Review, project: Configured, previous: Review | None) -> Review:
@@ -121,6 +124,9 @@ def _lint(blank: Review, project: Configured, previous: Review | None) -> Review
         cells={key: cell for each in outcomes for key, cell in each.cells.items()},
         candidates=candidates,
         callers=tuple(callers),
+        scores=sum(each.scores for each in outcomes),
+        untraced=outcome.untraced,
+        failure=next(iter(outcome.errors), None),
         problems=(*project.problems, *outcome.errors),
         stamps=stamps_of([blank.path, *candidates, *read]) | project.stamps,
     )

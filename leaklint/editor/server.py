@@ -11,21 +11,26 @@ from typing import Any
 
 from lsprotocol import types
 from lsprotocol.converters import get_converter
+from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
 from leaklint.diagnostic import Diagnostic
 from leaklint.editor.actions import Abilities, actions_for
 from leaklint.editor.buffers import Buffers
 from leaklint.editor.hover import explanation
+from leaklint.editor.picture_page import picture_page
+from leaklint.editor.places import for_editor
 from leaklint.editor.protocol import AnsweringProtocol
 from leaklint.editor.review import Review
 from leaklint.editor.scheduler import Scheduler
-from leaklint.report.lsp import to_diagnostic
+from leaklint.editor.status import status_of
 from leaklint.report.text import inert
 from leaklint.source import run_deep
 from leaklint.version import __version__
 
 DEBOUNCE_SECONDS = 0.2
+STATUS = "leaklint/status"
+PICTURE = "leaklint/picture"
 
 _NOTEBOOKS = types.NotebookDocumentSyncOptions(
     notebook_selector=[
@@ -83,6 +88,7 @@ class Handlers:
         feature(types.TEXT_DOCUMENT_HOVER)(partial(self._hover))
         options = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix])
         feature(types.TEXT_DOCUMENT_CODE_ACTION, options)(partial(self._code_actions))
+        feature(PICTURE)(partial(self._picture))
 
     def _initialize(self, params: types.InitializeParams) -> None:
         capabilities: Any = params.capabilities
@@ -90,6 +96,9 @@ class Handlers:
         def can(name: str) -> Any:
             return reduce(lambda on, a: getattr(on, a, None), name.split("."), capabilities)
 
+        options = params.initialization_options
+        options = options if isinstance(options, dict) else {}
+        preview = options.get("previewCommand")
         encoding = self._server.workspace.position_encoding or "utf-16"
         self._buffers.encoding = types.PositionEncodingKind(encoding).value
         self._abilities = Abilities(
@@ -97,8 +106,10 @@ class Handlers:
             markdown=types.MarkupKind.Markdown in (can("text_document.hover.content_format") or ()),
             versioned_edits=bool(can("workspace.workspace_edit.document_changes")),
             disabled_actions=bool(can("text_document.code_action.disabled_support")),
+            status=options.get("status") is True,
+            preview_command=preview if isinstance(preview, str) else None,
         )
-        match params.initialization_options:
+        match options:
             case {"debounce": int(milliseconds) | float(milliseconds)} if milliseconds >= 0:
                 self._debounce = min(milliseconds, 60_000) / 1000
         self._scheduler.keep_looking()
@@ -157,13 +168,22 @@ class Handlers:
 
         return await self._scheduler.work(lambda: run_deep(collect))
 
+    async def _picture(self, params: object) -> dict[str, str] | None:
+        uri = getattr(params, "uri", None)
+        if not isinstance(uri, str):
+            raise JsonRpcInvalidParams("`uri` must name an open script, notebook or cell")
+        review = await self._scheduler.current(self._buffers.owner(uri))
+        if review is None:
+            return None
+        return {"html": await self._scheduler.work(lambda: run_deep(lambda: picture_page(review)))}
+
     async def _findings(
         self, uri: str, within: types.Range
     ) -> tuple[Review | None, list[tuple[Diagnostic, types.Diagnostic]]]:
         review = await self._scheduler.current(self._buffers.owner(uri))
         if review is None:
             return None, []
-        own = [d for d in review.diagnostics if review.uri_of(d.path, d.cell) == uri]
+        own = [d for d in review.diagnostics if review.drafts[d.cell].buffer.uri == uri]
         pairs = [(d, self._converted(review, d)) for d in own]
         return review, [
             (d, sent)
@@ -172,7 +192,7 @@ class Handlers:
         ]
 
     def _converted(self, review: Review, diagnostic: Diagnostic) -> types.Diagnostic:
-        plain = to_diagnostic(diagnostic, review.line_of, review.uri_of, self._abilities.encoding)
+        plain = for_editor(diagnostic, review, self._published.values(), self._abilities.encoding)
         return self._converter.structure(plain, types.Diagnostic)
 
     def _publish(self, uri: str, review: Review | None) -> None:
@@ -197,6 +217,8 @@ class Handlers:
                 self._converted(review, d) for d in review.diagnostics if d.cell == buffer.number
             ]
             self._send(buffer.uri, buffer.version, own)
+        if self._abilities.status:
+            self._server.protocol.notify(STATUS, {"uri": uri, **status_of(review)._asdict()})
 
     def _send(self, uri: str, version: int | None, diagnostics: list[types.Diagnostic]) -> None:
         self._server.text_document_publish_diagnostics(

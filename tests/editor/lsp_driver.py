@@ -44,6 +44,7 @@ async def started(
     capabilities: types.ClientCapabilities | None = None,
     debounce: int = 5,
     env: dict[str, str] | None = None,
+    options: dict[str, Any] | None = None,
 ) -> AsyncIterator[Editor]:
     if capabilities is None:
         capabilities = client_capabilities("visual-studio-code")
@@ -56,15 +57,22 @@ async def started(
         published.append(params)
         client.diagnostics[params.uri] = params.diagnostics
 
+    statuses: dict[str, Any] = {}
+
+    @client.feature("leaklint/status")
+    def on_status(params: Any) -> None:
+        statuses[params.uri] = params
+
     features = DEFAULT_CLIENT_FEATURES | {types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS: on_publish}
     register_lsp_features(client, features)
     await client.start_io(*COMMAND, "server", cwd=folder, env=env or environment())
     try:
+        options = {"debounce": debounce, **(options or {})}
         params = types.InitializeParams(
-            capabilities, root_uri=folder.as_uri(), initialization_options={"debounce": debounce}
+            capabilities, root_uri=folder.as_uri(), initialization_options=options
         )
         result = await asyncio.wait_for(client.initialize_session(params), PATIENCE_SECONDS)
-        yield Editor(client, result.capabilities, published)
+        yield Editor(client, result.capabilities, published, statuses)
     finally:
         await asyncio.wait_for(client.shutdown_session(), PATIENCE_SECONDS)
         await client.stop()  # type: ignore[no-untyped-call]
@@ -75,6 +83,7 @@ class Editor:
     client: LanguageClient
     offered: types.ServerCapabilities
     published: list[types.PublishDiagnosticsParams]
+    statuses: dict[str, Any]
     texts: dict[str, str] = field(default_factory=dict)
     versions: dict[str, int] = field(default_factory=dict)
     notebooks: list[Notebook] = field(default_factory=list)
@@ -146,6 +155,15 @@ class Editor:
         context = types.CodeActionContext([], only=list(only) or None)
         params = types.CodeActionParams(types.TextDocumentIdentifier(uri), where, context)
         return list(await self.client.text_document_code_action_async(params) or ())
+
+    async def picture(self, uri: Any) -> str | None:
+        asked = self.client.protocol.send_request_async("leaklint/picture", {"uri": uri})
+        page = await asyncio.wait_for(asked, PATIENCE_SECONDS)
+        return page and page.html
+
+    async def status(self, uri: str) -> tuple[str, str]:
+        await self.picture(uri)
+        return self.statuses[uri].state, self.statuses[uri].message
 
     def apply(self, action: types.CodeAction) -> None:
         assert action.edit and action.edit.document_changes

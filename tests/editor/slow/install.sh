@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Installs Neovim and Chromium unless they are there. Neovim goes into the folder $1 if it can.
+# Installs Neovim, code-server and Chromium unless they are there: into the folder $1 where it can.
 set -euo pipefail
-tools="$(cd "$(dirname "$1")" && pwd)/$(basename "$1")"
-PATH="$tools/bin:$PATH"
+folder=$(cd "$1" && pwd)
+tools="$folder/tools"
+PATH="$tools/bin:$folder/code-server/bin:$PATH"
 
 have() { command -v "$1" >/dev/null; }
 
@@ -14,6 +15,15 @@ if ! have nvim || ! nvim --clean --headless -c 'execute has("nvim-0.11") ? "quit
         micromamba create --yes --quiet --prefix "$tools" -c conda-forge 'nvim>=0.11'
     else
         "$system_install" neovim nvim
+    fi
+fi
+
+# VS Code, served to a browser.
+if ! have code-server; then
+    if have micromamba; then
+        micromamba create --yes --quiet --prefix "$folder/code-server" -c conda-forge 'code-server>=4.91'
+    else
+        "$system_install" code-server code-server
     fi
 fi
 

@@ -1,0 +1,72 @@
+/** Joins the parts, and decides when the server starts. All analysis is the server's. */
+
+import * as vscode from "vscode";
+import { isCode, needsServer } from "./files";
+import { PicturePanel } from "./picture";
+import { rewritePreviews } from "./preview";
+import { onPythonChange } from "./python";
+import { Server } from "./server";
+import { statusItem } from "./status";
+
+const TOLD = "toldProblem";
+
+let running: Server | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const { subscriptions, workspaceState } = context;
+  const log = vscode.window.createOutputChannel("leaklint", { log: true });
+  const server = new Server(log);
+  const picture = new PicturePanel(server);
+  let watchesPython = false;
+
+  /** Once for each workspace. After that, the status item is the reminder. */
+  async function tellProblem(): Promise<void> {
+    const { problem } = server;
+    if (problem === workspaceState.get(TOLD)) return;
+    if (problem && !vscode.workspace.textDocuments.some(isCode)) return;
+    void workspaceState.update(TOLD, problem);
+    if (problem && (await vscode.window.showErrorMessage(problem, "Open Setting"))) {
+      await vscode.commands.executeCommand("workbench.action.openSettings", "leaklint.path");
+    }
+  }
+
+  async function restart(): Promise<void> {
+    running = server;
+    await server.restart();
+    void tellProblem();
+    if (!watchesPython && vscode.workspace.isTrusted) {
+      watchesPython = true;
+      const watch = await onPythonChange(restart);
+      if (watch) subscriptions.push(watch);
+    }
+  }
+
+  function opened(document: vscode.TextDocument): void {
+    if (!running && needsServer(document)) void restart();
+    else if (server.problem) void tellProblem();
+  }
+
+  subscriptions.push(
+    log,
+    picture,
+    statusItem(server),
+    rewritePreviews(),
+    server.onDidChange((status) => status && picture.refresh(status.uri)),
+    vscode.commands.registerCommand("leaklint.showPicture", () => picture.show()),
+    vscode.commands.registerCommand("leaklint.restart", async () => {
+      await workspaceState.update(TOLD, undefined);
+      await restart();
+    }),
+    vscode.workspace.onDidOpenTextDocument(opened),
+    vscode.workspace.onDidSaveTextDocument(opened),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => running && restart()),
+    vscode.workspace.onDidChangeConfiguration(
+      (change) => running && change.affectsConfiguration("leaklint.path") && restart(),
+    ),
+  );
+  vscode.workspace.textDocuments.forEach(opened);
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}
