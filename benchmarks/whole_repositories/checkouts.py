@@ -1,4 +1,4 @@
-"""Writes the code of a commit to a folder, and runs leaklint there. The code itself is never run."""
+"""Writes the code of a commit to a folder, and runs leaklint there. The code is never run."""
 
 from __future__ import annotations
 
