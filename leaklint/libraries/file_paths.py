@@ -78,6 +78,9 @@ LIBRARY = Library(
         **each("getcwd cwd", lambda call: Const(".")),
         "dirname": _function(_parent),
         "basename": _function(posixpath.basename),
+        "path.split": lambda call: pair(
+            _function(_parent)(call), _function(posixpath.basename)(call)
+        ),
         "splitext": lambda call: pair(_function(_stem)(call), _function(_suffix)(call)),
         **each("sys.path.append sys.path.insert sys.path.extend addsitedir", _extend_search_path),
     },

@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterable
 
 from leaklint.interpreter.collecting import opened
 from leaklint.interpreter.core import Call, Const, Context, Operator, Scalar, Table, Value, is_table
+from leaklint.interpreter.lists import LIST
 from leaklint.interpreter.values import Unknown
 from leaklint.libraries import file_paths, signs
 from leaklint.libraries.learning import networks
@@ -21,15 +22,16 @@ from leaklint.libraries.roles import (
     figures,
     handovers,
     neighbours,
+    own_fits,
     scoring,
     spreads,
     weights,
 )
 from leaklint.libraries.storage import links
-from leaklint.libraries.tables import arithmetic, comparisons, statistics
+from leaklint.libraries.tables import arithmetic, comparisons, selecting, statistics
 from leaklint.libraries.tables.column_selectors import PickedColumns
 from leaklint.libraries.tables.labels import ColumnLabels, ColumnMask
-from leaklint.libraries.tables.positions import Range
+from leaklint.libraries.tables.positions import Range, listed_row_numbers
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Choose, Loss, Prediction, Score, UnknownCall
 from leaklint.trace.kinds import GuessKind, SignKind
@@ -45,6 +47,14 @@ from leaklint.trace.table_facts import Guess
 
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _OPENS_FILE = re.compile(r"open|load(mat|_img|_wav)?|(im|dcm)read|read_(image|raw\w*)|VideoCapture")
+
+
+def _set_difference(run: Context, left: Value, right: Value) -> Table | None:
+    """`set(every) - set(drawn)`, on row numbers. Only arrays are subtracted one by one."""
+    pool, gone = listed_row_numbers(left), listed_row_numbers(right)
+    if not (pool and gone and pool.type == gone.type == LIST):
+        return None
+    return Table(selecting.at_positions(run, pool, gone._replace(inverse=True)))
 
 
 class LibraryHooks:
@@ -70,6 +80,8 @@ class LibraryHooks:
         if op in (ast.In, ast.NotIn):
             graded = run.trace.count(Prediction) and scoring.meets_labels([left, right])
             return Scalar(scoring.grade(run, [left, right])) if graded else None
+        if op is ast.Sub and (others := _set_difference(run, left, right)):
+            return others
         if op is ast.Mod and isinstance(left, Range) and left.holds_rows:
             left = Table(left.as_data())
         if is_table(left) or is_table(right):
@@ -120,6 +132,7 @@ class LibraryHooks:
         if signs.kind_of(call.name) == SignKind.TRAINING:
             handovers.note(call.run, call.values, trains=True)
         figures.note_simulation(call)
+        own_fits.note(call, result, since)
         trace = call.run.trace
         if not trace.count(Prediction) or type(result) is Const:
             return result

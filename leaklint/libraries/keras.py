@@ -124,7 +124,7 @@ class Layer(Value):
     def method(self, call: Call) -> Value:
         if call.name in ("reset_parameters", "set_weights"):
             weights_set_back(call.run)
-        return super().method(call)
+        return self.call(call) if call.name == "predict" else super().method(call)
 
 
 class AdaptedLayer(Step):

@@ -217,7 +217,9 @@ def _insert(call: Call) -> Value:
 def _pad(call: Call) -> Value:
     data, widths = call.get("array") or NONE, list((call.get("pad_width") or NONE).children())
     in_front = len(widths) == 2 and widths[1].truth() is False
-    return _padded(call.run, [NONE, data] if in_front else [data, NONE]) or _other_function(call)
+    # How wide the padding is changes no value.
+    fill = call.with_args(data, *filter(None, [call.get("constant_values")]))
+    return _padded(call.run, [NONE, data] if in_front else [data, NONE]) or _other_function(fill)
 
 
 def _down_the_rows(call: Call) -> bool:

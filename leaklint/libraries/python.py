@@ -30,7 +30,7 @@ from leaklint.libraries.roles import choices, figures, spreads
 from leaklint.libraries.settings import by_name, records
 from leaklint.libraries.storage import streams
 from leaklint.libraries.tables import cells, files, labels, methods, statistics, time
-from leaklint.libraries.tables.positions import Range
+from leaklint.libraries.tables.positions import Range, listed_row_numbers
 from leaklint.libraries.tables.types import changing_rows
 from leaklint.trace.data import Varies
 from leaklint.trace.facts import Choose, Learn, Score
@@ -49,6 +49,8 @@ def _length(call: Call) -> Value:
 
 def _listed(call: Call) -> Value:
     value = first_argument(call)
+    if call.name == "set" and (numbers := listed_row_numbers(value)):
+        return Table(numbers._replace(frame=False, type=LIST))
     if is_table(value) and (value.data.series or not value.data.frame):
         return (
             Table(value.data._replace(frame=False, type=LIST))
@@ -309,6 +311,7 @@ _STANDARD: dict[str, Handler] = {
     **each("pprint display", shows),
     **each("tqdm tqdm_notebook track progress_bar", first_argument),
     "trange": Range,
+    "typing.cast": takes("typ, val", lambda call: call.get("val") or NONE),
     "delayed": first_argument,
     "Parallel": lambda call: Native(_listed),
 }
@@ -321,6 +324,7 @@ STANDARD = Library(
             "datetime",
             "pprint",
             "types",
+            "typing",
             "re",
             "time",
         ),

@@ -100,6 +100,8 @@ class Split(Fact):
     """The marks of the seed, or of the column that a hand-made cut compares."""
     several: bool = False
     """Whether a splitter surely gives more than one pair of parts."""
+    inside: Site | None = None
+    """The call of an estimator's `fit` that makes this split of its training rows, for itself."""
 
 
 @dataclass(eq=False, repr=False)

@@ -21,6 +21,11 @@ class Site(NamedTuple):
     def code(self) -> str:
         return self.cell.code(self.node)
 
+    @property
+    def callers(self) -> list[Site]:
+        """The calls that lead here, innermost first."""
+        return [self.caller, *self.caller.callers] if self.caller else []
+
     def within(self, path: str) -> Site:
         """This place, or for code in an imported module the call in `path` that leads to it."""
         site = self

@@ -46,7 +46,7 @@ Validation rows that are only monitored are left alone, and a training log is no
 
 from collections.abc import Iterator
 
-from leaklint.api import ChoiceKind, Finding, Rule, Severity, Trace
+from leaklint.api import ChoiceKind, Finding, Rule, ScoreKind, Severity, Trace
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.tuning import reported_choices
 from leaklint_rules.rewrites import lazily
@@ -61,10 +61,16 @@ def check(trace: Trace) -> Iterator[Finding]:
             did, do = f"picked the best epoch of {model}", f"Pick the epoch of {model}"
         else:
             did, do = f"decided when {model} stopped training", f"Stop {model}"
+        advice = (
+            f"{do} on a validation part cut from its training rows, and keep {rows} for the score"
+        )
+        if score.kind == ScoreKind.FOLDS and score.curve:
+            did = "picked the best round"
+            advice = "Take only the number of rounds from the folds, and score on untouched rows"
         yield Finding(
             figure.site,
             f"this score comes from the same rows that {did}",
-            f"{do} on a validation part cut from its training rows, and keep {rows} for the score",
+            advice,
             "the score is reported here",
             figure.related,
             confidence="high" if score.certain else "medium",

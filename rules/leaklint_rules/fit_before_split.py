@@ -52,12 +52,13 @@ The finding has medium confidence where no score is traced: the values reach a s
 follows, or both parts go on to unknown code, a file or a caller. A function that nothing calls is
 tried with each of its options on and off.
 
+So is a part that an estimator holds out inside its own `fit`, unless its caller shows that score.
 A step that ran outside the project, whose output this file reads, cannot be seen.
 """
 
 from collections.abc import Iterator
 
-from leaklint.api import Finding, Learn, LearnKind, Rule, Severity, Trace, source_columns
+from leaklint.api import Finding, Learn, LearnKind, Rule, ScoreKind, Severity, Trace, source_columns
 from leaklint_rules.queries import wording
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.queries.learning import LeakKind, leaks, of_one_class
@@ -105,7 +106,9 @@ def _help(learn: Learn, evaluation: Evaluation) -> str:
         as_step = ", as a step of a pipeline would" if folds and pipeline else ""
         return advice[0].upper() + advice[1:] + as_step
     if folds and pipeline:
-        return f"Cross-validate {pipeline} on the raw table, so that each fold fits its own"
+        tuned = evaluation.score and evaluation.score.kind == ScoreKind.SEARCH
+        verb = "Tune" if tuned else "Cross-validate"
+        return f"{verb} {pipeline} on the raw table, so that each fold fits its own"
     if folds and step == wording.model(evaluation):
         return f"Cross-validate the whole of {step}, and not only its last step"
     advice = f"{first}fit {step} on {rows} only"

@@ -60,13 +60,14 @@ def check(trace: Trace) -> Iterator[Finding]:
         learn, evaluation = leak.learn, leak.evaluation
         step, training = wording.step_name(learn), wording.training_part(evaluation)
         subject = wording.quoted(learn.subject, "the held-out rows")
+        seen = f"{subject}, the rows" if wording.quoted(learn.subject, "") else "the rows"
         if learn.step:
             advice = f"Fit {step} on {training} only, and call `transform` on {subject}"
         else:
             advice = f"Work it out from {training}, and apply that same value to {subject}"
         yield Finding(
             learn.site,
-            f"{step} learns from {subject}, the rows that the model is then scored on",
+            f"{step} learns from {seen} that the model is then scored on",
             advice,
             f"learns {learn.what} from the held-out rows",
             leak.related,

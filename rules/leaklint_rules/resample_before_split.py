@@ -99,7 +99,7 @@ def check(trace: Trace) -> Iterator[Finding]:
 
 def _resamples(evaluation: Evaluation) -> list[Resample]:
     """Labels that were copied tell of copied features, where those were not followed."""
-    target = evaluation.target
+    target = evaluation.target or (evaluation.split and evaluation.split.target)
     return list_marks(Resample, evaluation.held_out.history) or list_marks(
         Resample, target.history if target else ()
     )

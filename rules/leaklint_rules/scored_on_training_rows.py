@@ -85,6 +85,7 @@ def check(trace: Trace) -> Iterator[Finding]:
         if ONE_OF_SEVERAL not in score.features.history | score.train.features.history
         if _seams(score.features) == _seams(score.train.features)
         if (split := _set_aside_by(trace, score) or _refitted_on(score, tested))
+        if not split.inside
     ]
     for score, split in first_of_each(found, lambda pair: pair[0].train.site.node):
         model = wording.quoted(score.train.title, "the model")

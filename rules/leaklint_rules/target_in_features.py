@@ -161,6 +161,10 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str
 
 
 def _still_there(features: Data, name: str) -> bool:
+    sources = {origin.source for origin in list_marks(Origin, features.rest or ())}
+    if len(sources) > 1 and any(source.opaque or source.site is None for source in sources):
+        # The table was put together from values that were lost, so its columns are not known.
+        return False
     return features.complete and name not in features.dropped and name not in features.columns
 
 

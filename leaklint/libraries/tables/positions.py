@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from leaklint.interpreter.core import Call, Const, Context, Scalar, Table, Value, key_of
+from leaklint.interpreter.core import Call, Const, Context, Scalar, Table, Value, is_table, key_of
 from leaklint.interpreter.formulas import Passes, counter
 from leaklint.interpreter.journal import State, first_set
 from leaklint.interpreter.lists import Seq
@@ -34,6 +34,13 @@ def row_numbers(run: Context, value: Value | None) -> Data:
         return data
     rows = counted_rows(value) or run.rows_in(value or Scalar()).rows
     return positions_in(rows)
+
+
+def listed_row_numbers(value: Value) -> Data | None:
+    """The row numbers that an array or a list holds, if that is what it holds."""
+    holds = is_table(value) or (isinstance(value, Seq) and value.holds_rows)
+    data = value.as_data() if holds else None
+    return data if data and data.positions and not data.by else None
 
 
 class Range(Seq):

@@ -150,10 +150,18 @@ def across_rows(axis: Value | None) -> bool:
     return axis is None or (isinstance(axis, Const) and axis.value in (0, "index", "rows"))
 
 
+def is_per_row(data: Data) -> bool:
+    """Whether a table holds an error for each scored row, rather than a figure for each model."""
+    scores = list_marks(Score, data.marks)
+    return bool(scores) and all(score.rows.sources & data.rows.sources for score in scores)
+
+
 def statistic(call: Call) -> Value:
     data = call.table.data
     marks = data.marks
     if has_mark(Score, marks):
+        if is_per_row(data) and not across_rows(call.get("axis")):
+            return Table(data.vector(marks))
         return Scalar(of_scores(call, outside_row(marks)))
     what, axis = STATISTICS.get(call.name, Statistic.OTHER), call.get("axis")
     if data.single or not across_rows(None if what == Statistic.CORRELATION else axis):

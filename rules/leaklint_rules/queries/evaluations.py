@@ -36,6 +36,7 @@ from leaklint.api import (
     shares,
     source_columns,
 )
+from leaklint_rules.queries.parts import stays_inside
 
 Item = TypeVar("Item")
 
@@ -150,6 +151,7 @@ def _evaluations(trace: Trace) -> list[Evaluation]:
         Evaluation(score.train.features, score.features, score.train.target, score.split, score)
         for score in scores
         if trace.shown(score) or not _only_steers(score, tested)
+        if not stays_inside(score.split, trace.shown(score))
         if not (score.kind == ScoreKind.MONITORED and _tested_elsewhere(score, tests))
     ]
     # Scores that the user asked for make better evidence than those in a training log.
@@ -191,7 +193,7 @@ def _unscored(trace: Trace, scores: Iterable[Score]) -> Iterator[Evaluation]:
         for side in block.sides
     }
     for split in trace.all(Split):
-        if split.cut in scored:
+        if split.cut in scored or split.inside:
             continue
         if split.cut not in trained:
             yield from _before_any_model(trace, split)
@@ -234,7 +236,7 @@ def evaluations_and_lost_ones(trace: Trace) -> list[Evaluation]:
     lost = [
         _of_parts(split)
         for split in trace.all(Split)
-        if split.splitter and split.order < last and split.cut not in scored
+        if split.splitter and split.order < last and split.cut not in scored and not split.inside
         # A split of a part may only serve to stop or to tune.
         if not any(side.other.number in side.cut.taken for side in split.data.rows.sides)
     ]

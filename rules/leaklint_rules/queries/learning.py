@@ -124,6 +124,7 @@ def _all_reached(
 
 def _causes(evaluation: Evaluation) -> Iterator[tuple[Learn, LeakKind]]:
     learns = [*list_marks(Learn, evaluation.marks), *_models_as_steps(evaluation.marks)]
+    learns += _behind_embeddings(evaluation.marks)
     seen = [
         learn
         for learn in learns
@@ -201,7 +202,10 @@ def _saw_only_held_out(learn: Learn, evaluation: Evaluation) -> bool:
     """The unscored rows of another source might be the training rows, by a path that was lost."""
     related = learn.rows.sources & evaluation.training.rows.sources
     unscored = evaluation.held_out.rows.sides - learn.rows.sides
-    return bool(related) or all(side.cut.bound in (1, -1) for side in unscored)
+    if related:
+        return True
+    lost = learn in evaluation.training.marks
+    return not lost and all(side.cut.bound in (1, -1) for side in unscored)
 
 
 def _models_as_steps(marks: Marks) -> Iterator[Learn]:
@@ -214,6 +218,17 @@ def _models_as_steps(marks: Marks) -> Iterator[Learn]:
             and all(side.cut.kind != CutKind.FOLDS for side in train.rows.sides)
         ):
             yield train.as_step
+
+
+def _behind_embeddings(marks: Marks) -> list[Learn]:
+    """What was learned for the input of a network whose outputs are the features."""
+    outputs = (p for p in list_marks(Prediction, marks) if not (p.train and p.train.composable))
+    inputs = frozenset().union(*(output.features.marks for output in outputs))
+    return [
+        learn
+        for learn in list_marks(Learn, inputs - marks)
+        if all(side.cut.kind != CutKind.FOLDS for side in learn.rows.sides)
+    ]
 
 
 def _target_statistics(evaluation: Evaluation) -> tuple[set[Learn], set[Learn]]:

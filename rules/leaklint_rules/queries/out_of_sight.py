@@ -49,7 +49,7 @@ def _parts_of_a_cut(trace: Trace) -> Iterator[Evaluation]:
         for split in list_marks(Split, training.history):
             # A slice alone is no sign that anything is held out.
             is_split = trained or has_steps or split.splitter or split.shuffled
-            if split.cut in scored or not is_split:
+            if split.inside or split.cut in scored or not is_split:
                 continue
             parts = [part for part in others if _is_held_out(part, training, split, trained)]
             if trained and target is None and not parts:

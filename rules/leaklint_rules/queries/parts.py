@@ -10,7 +10,7 @@ import ast
 import re
 from enum import Enum
 
-from leaklint.api import CutKind, Score, Show, Site, Trace, list_marks, source_columns
+from leaklint.api import CutKind, Score, Show, Site, Split, Trace, list_marks, source_columns
 
 
 class Purpose(Enum):
@@ -53,13 +53,16 @@ def shown_at(show: Show) -> Site:
     is_call = isinstance(site.statement, ast.Expr) and not _words_in(site)
     caller = site.caller if is_call else None
     if caller and isinstance(caller.node, ast.Call) and _words_in(caller):
-        inside = (caller in _callers(score.site) for score in list_marks(Score, show.marks))
+        inside = (caller in score.site.callers for score in list_marks(Score, show.marks))
         return site if any(inside) else caller
     return site
 
 
-def _callers(site: Site) -> list[Site]:
-    return [site.caller, *_callers(site.caller)] if site.caller else []
+def stays_inside(split: Split | None, show: Show | None = None) -> bool:
+    """An estimator that holds rows out while it is fitted reports nothing, unless it is asked."""
+    if split is None or split.inside is None:
+        return False
+    return show is None or split.inside in show.site.callers
 
 
 def is_inner_part(inner: Score, outer: Score) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from leaklint.api import (
+    CutKind,
     PieceKind,
     Site,
     Split,
@@ -17,6 +18,8 @@ from leaklint.api import (
 )
 from leaklint_rules.queries.evaluations import Evaluation
 
+# Plain, stratified and temporal folds may all be in earnest use on one table.
+_MOST_SPLITTERS = 3
 _FIRM = {
     TimeKind.LAG: "a lag makes each row depend on its neighbours in time",
     TimeKind.WINDOW: "a window makes each row depend on its neighbours in time",
@@ -72,10 +75,16 @@ def time_evidence(trace: Trace, evaluation: Evaluation) -> TimeEvidence | None:
     if windows:
         reason = "each row is a window that overlaps the next"
         return TimeEvidence(windows[0].sure, windows[0].site, reason, column, windows=True)
-    for other in trace.all(Split):
-        if evaluation.score and other.temporal and other.data.rows.sources & held_out.rows.sources:
+    others = [s for s in trace.all(Split) if s.data.rows.sources & held_out.rows.sources]
+    for other in others if evaluation.score and not _tours_splitters(others) else ():
+        if other.temporal:
             return TimeEvidence(True, other.site, "the same rows get temporal folds", column)
     return TimeEvidence(False, dates[0].site, _WEAK[dates[0].kind], column) if dates else None
+
+
+def _tours_splitters(splits: list[Split]) -> bool:
+    """Code that tries one kind of folds after another says nothing of the rows by using one."""
+    return len({s.splitter for s in splits if s.cut.kind == CutKind.FOLDS}) > _MOST_SPLITTERS
 
 
 def _event_dates(timings: list[Timing]) -> list[Timing]:

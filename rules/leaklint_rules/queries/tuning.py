@@ -28,7 +28,7 @@ from leaklint.api import (
     shares,
 )
 from leaklint_rules.queries.evaluations import first_of_each
-from leaklint_rules.queries.parts import Purpose, is_inner_part, purpose_of, shown_at
+from leaklint_rules.queries.parts import Purpose, is_inner_part, purpose_of, shown_at, stays_inside
 from leaklint_rules.queries.scores import Scores
 
 
@@ -72,7 +72,8 @@ class Reported:
         split = self.score.split
         if split and split.site.statement not in {site.statement for site, _ in places}:
             places.append((split.site, "the rows are split here"))
-        return tuple(place for place in places if place[0].node is not self.site.node)
+        others = (place for place in places if place[0].node is not self.site.node)
+        return tuple(first_of_each(others, lambda place: place[0].node))
 
 
 def reported_choices(trace: Trace, kind: ChoiceKind) -> list[Reported]:
@@ -162,6 +163,8 @@ def _figures(trace: Trace, choose: Choose) -> Iterator[Reported]:
             winning = score in choose.scores and choose in show.marks and not ranged
             logged = score.kind == ScoreKind.MONITORED or _in_same_rounds(score, choose)
             again = not logged and _depends(score, choose)
+            if stays_inside(score.split, show):
+                continue
             if winning or (again and _is_a_test(score) and shares(score.rows, choose.rows)):
                 yield Reported(choose.site, choose, score, show)
                 break

@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Iterable
 
-from leaklint.api import ANY, Choose, CutKind, Learn, Score, Split, Stored, is_named
+from leaklint.api import ANY, Choose, CutKind, Learn, Score, ScoreKind, Split, Stored, is_named
 from leaklint_rules.queries.evaluations import Evaluation
 
 _ONE_TABLE = re.compile(r"[\w.]+(\[[^\[\]]*\])*")
@@ -77,6 +77,9 @@ def held_out_name(split: Split | None, score: Score | None) -> str:
 def held_out_part(evaluation: Evaluation) -> str:
     if in_folds(evaluation):
         return "each fold's held-out rows"
+    if fit := evaluation.split and evaluation.split.inside:
+        short = isinstance(fit.node, ast.Call) and ast.unparse(fit.node.func)
+        return f"the rows that {quoted(short or '', 'the estimator')} holds out"
     name = held_out_name(evaluation.split, evaluation.score)
     return f"the rows held out as {quoted(name, '')}" if quoted(name, "") else "the held-out rows"
 
@@ -93,6 +96,10 @@ def model(evaluation: Evaluation) -> str:
 def pipeline(step: str, evaluation: Evaluation) -> str | None:
     """The pipeline that would be right, if the model can go in one."""
     last = _model_name(evaluation)
+    if evaluation.score and evaluation.score.kind == ScoreKind.SEARCH:
+        # The pipeline goes inside the search, around the model that is tuned.
+        train = evaluation.score.train
+        last = train.model.label or f"{train.estimator}(...)" * train.estimator.isidentifier()
     if not (evaluation.score and evaluation.score.train.composable) or last == step:
         return None
     return f"`make_pipeline({'...' if '...' in step else step}, {last or '...'})`"
