@@ -1,19 +1,15 @@
-"""Learns a statistic by group from the training rows. An unseen group counts as one typical row.
-
-The statistic keeps a row for every group, so a `map`, a `merge` or a look-up works as before.
-"""
+"""Spells a statistic by group so that it reads the training rows only."""
 
 from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from leaklint.api import Data, Learn, is_named
 from leaklint.rewrite import (
     Declined,
-    Patch,
     Program,
     argument,
     column_names,
@@ -22,17 +18,19 @@ from leaklint.rewrite import (
     last_name,
     literal,
     method_call,
+    root_name,
     spreads,
     walk,
 )
 from leaklint_rules.rewrites.stages import fill
+from leaklint_rules.rewrites.unseen_groups import UNSEEN, ByGroup, hand_over
 from leaklint_rules.rewrites.views import View
 
-_UNSEEN = "a group that only the held-out rows have would be left without a value"
-_EXPLAINED = "# A group that the training rows lack counts as one typical row."
-_COUNTS = ("count", "size", "nunique", "len")
-_AVERAGES = ("mean", "median", "std", "var")
-_KNOWN = (*_COUNTS, *_AVERAGES, "sum", "min", "max")
+_COUNTS = frozenset({"count", "size", "nunique", "len"})
+_AVERAGES = frozenset({"mean", "average", "median", "quantile", "std", "var", "sem", "skew"})
+_NUMBERS = _COUNTS | _AVERAGES | {"sum", "min", "max"}
+_GIVEN_FUNCTIONS = ("agg", "aggregate", "apply", "transform")
+_USERS_OWN = "value"
 
 
 @dataclass(frozen=True)
@@ -45,9 +43,6 @@ class _Groups:
     training: str
     selection: str
     filtered: bool
-    series: bool
-    first: tuple[str, ...]
-    """The statement that gives the training rows a name, if they get one."""
 
     @property
     def keys(self) -> ast.expr:
@@ -79,159 +74,143 @@ class _Groups:
         return ", ".join([patch.code(self.keys, changes), *map(patch.code, settings)])
 
     @property
-    def every_key(self) -> str:
+    def every_key(self) -> str | None:
         """Which groups there are must not depend on a filter, such as one on the target."""
         view = self.view
         whole = view.whole_table(self.table) if self.filtered else self.table
-        if whole is None:
-            raise Declined(_UNSEEN)
         # A left merge keeps rows without a key, which the inner one dropped.
         missing = view.alignment.inner_merges and not keyword(self.call, "dropna")
         given = self._arguments({}) + ", dropna=False" * bool(missing)
-        return f"{view.patch.operand(whole)}.groupby({given}).size().index"
+        return f"{view.patch.operand(whole)}.groupby({given}).size().index" if whole else None
 
-    def fallback(self, function: str, column: str | None = None) -> str:
-        """The statistic of a group that the training rows lack."""
-        if function not in _KNOWN:
-            raise Declined(_UNSEEN)
+    def count_of_unseen(self, function: str) -> str | None:
+        """A group counts its own row, unless a filter may have left that out."""
         if function in _COUNTS or (function == "sum" and self.filtered):
             return "0" if self.filtered else "1"
-        column = self.selection if column is None else column
-        method = "mean" if function == "sum" else function
-        of_all = not (column or self.series)
-        return f"{self.training}{column}.{method}({'numeric_only=True' * of_all})"
+        return None
 
 
 def narrow_groups(learn: Learn, call: ast.Call, view: View) -> None:
-    program = view.patch.program
-    if counted := method_call(call, "value_counts"):
-        return _counts(learn, call, counted[0], view)
-    spread = (method_call(node, "transform", "apply") for node in (call, *program.ancestors(call)))
     if not isinstance(call.func, ast.Attribute):
-        raise Declined(_UNSEEN)
-    inside = (
-        program.is_deferred(call) and last_name(_grouping(program, call.func.value)) != "groupby"
-    )
-    if inside or last_name(call) == "transform":
-        selected, whole = next(filter(None, spread), (call, call))
-        return _spread_back(learn, _groups(learn, selected, view), whole)
-    return _aggregate(learn, _groups(learn, call.func.value, view), call)
+        raise Declined(UNSEEN)
+    program, subject = view.patch.program, call.func.value
+    if last_name(call) in ("crosstab", "pivot_table"):
+        statistic = _pivot(learn, call, subject, view)
+    elif last_name(call) == "value_counts" and not _is_grouped(program, subject):
+        statistic = _counts(learn, call, subject, view)
+    elif last_name(call) == "transform" or _fills_with(program, call):
+        return _spread_back(learn, _groups(learn, subject, view), call)
+    else:
+        statistic = _aggregate(_groups(learn, subject, view), call)
+    return hand_over(view.patch, statistic, _word(learn, statistic.function))
 
 
-def _grouping(program: Program, node: ast.expr) -> ast.expr:
+def _is_grouped(program: Program, node: ast.expr) -> bool:
     node = program.resolve(node)
-    return program.resolve(node.value) if isinstance(node, ast.Subscript | ast.Attribute) else node
+    inner = node.value if isinstance(node, ast.Subscript | ast.Attribute) else node
+    return last_name(program.resolve(inner)) == "groupby"
+
+
+def _in_pandas(learn: Learn) -> Data:
+    if learn.data.type.library not in ("pandas", ""):
+        raise Declined("only pandas' statistics by group are rewritten")
+    # Only pandas spells them so.
+    return learn.data._replace(frame=True, type=learn.data.type._replace(library="pandas"))
 
 
 def _groups(learn: Learn, selected: ast.expr, view: View) -> _Groups:
     patch, program = view.patch, view.patch.program
     at, written = program.statement(selected), program.resolve(selected)
-    found = method_call(_grouping(program, selected), "groupby")
-    if not (found and program.means_the_same(found[1], at) and program.means_the_same(written, at)):
-        raise Declined(_UNSEEN)
-    selection = ""
+    grouping, selection = written, ""
     if isinstance(written, ast.Subscript):
-        selection = f"[{patch.code(written.slice)}]"
+        grouping, selection = program.resolve(written.value), f"[{patch.code(written.slice)}]"
     elif isinstance(written, ast.Attribute):
-        selection = f"[{patch.quoted(written.attr)}]"
-    data = learn.data._replace(frame=True)
-    if data.type.library not in ("pandas", ""):
-        raise Declined("only pandas' statistics by group are rewritten")
-    # Only pandas has a `groupby` that is spelled so.
-    data = data._replace(type=data.type._replace(library="pandas"))
+        grouping, selection = program.resolve(written.value), f"[{patch.quoted(written.attr)}]"
+    data, found = _in_pandas(learn), method_call(grouping, "groupby")
+    if not (found and program.means_the_same(found[1], at) and program.means_the_same(written, at)):
+        raise Declined(UNSEEN)
     training = view.of(found[0], data)
-    filtered = not view.covers(data)
-    first: tuple[str, ...] = ()
-    if not program.is_deferred(selected):
-        name = patch.local("training", at)
-        first, training = (f"{name} = {training}",), name
-    return _Groups(view, found[1], found[0], training, selection, filtered, data.series, first)
+    return _Groups(view, found[1], found[0], training, selection, not view.covers(data))
 
 
-def _function(program: Program, node: ast.expr | None) -> str:
-    """`mean` for each of `"mean"` and `np.mean`."""
-    text = constant(program, node)
-    return text if isinstance(text, str) else last_name(node)
+def _function(program: Program, call: ast.Call) -> str:
+    """One word for what `call` works out. It must give each group numbers."""
+    names = {last_name(call)}
+    if last_name(call) in _GIVEN_FUNCTIONS:
+        given = call.args[:1] or [each.value for each in call.keywords]
+        names = {name for node in given for name in _functions(program, node)}
+    if not names or not names <= _NUMBERS | {_USERS_OWN}:
+        raise Declined(UNSEEN)
+    return names.pop() if len(names) == 1 else "count" if names <= _COUNTS else "stats"
 
 
-def _fallbacks(groups: _Groups, call: ast.Call) -> str:
-    """What `fillna` is given: one value, or one for each column that `agg` makes."""
-    patch, program = groups.view.patch, groups.view.patch.program
-    if last_name(call) not in ("agg", "aggregate"):
-        return groups.fallback(last_name(call))
-    entries: dict[str, str] = {}
-    spec = program.resolve(call.args[0]) if call.args else None
-    for given in call.keywords:
-        match given:
-            case ast.keyword(arg=str(name), value=ast.Tuple(elts=[column, function])):
-                own = f"[{patch.code(column)}]"
-                entries[patch.quoted(name)] = groups.fallback(_function(program, function), own)
-            case ast.keyword(arg=str(name), value=function):
-                entries[patch.quoted(name)] = groups.fallback(_function(program, function))
-            case _:
-                raise Declined(_UNSEEN)
-    if isinstance(spec, ast.Dict):
-        for key, value in zip(spec.keys, spec.values, strict=True):
-            if (
-                key is None
-                or groups.selection
-                or not program.means_the_same(key, program.statement(call))
-            ):
-                raise Declined(_UNSEEN)
-            several = isinstance(value, ast.List)
-            for node in value.elts if isinstance(value, ast.List) else [value]:
-                name, label = _function(program, node), patch.code(key)
-                both = f"({label}, {patch.quoted(name)})"
-                nested = several or any(isinstance(v, ast.List) for v in spec.values)
-                entries[both if nested else label] = groups.fallback(name, f"[{label}]")
-    elif isinstance(spec, ast.List | ast.Tuple):
-        names = [_function(program, node) for node in spec.elts]
-        if all(name in _COUNTS for name in names):
-            return groups.fallback("count")
-        if not groups.selection or groups.selection.startswith("[["):
-            raise Declined(_UNSEEN)
-        entries = {patch.quoted(name): groups.fallback(name) for name in names}
-    elif spec:
-        return groups.fallback(_function(program, spec))
-    return f"{{{', '.join(f'{key}: {value}' for key, value in entries.items())}}}"
+def _functions(program: Program, node: ast.expr) -> Iterator[str]:
+    """The names in an argument of `agg`, such as `mean` for each of `"mean"` and `np.mean`."""
+    match written := program.resolve(node):
+        case ast.Tuple(elts=[_, function]):
+            yield from _functions(program, function)
+        case ast.List(elts=items) | ast.Dict(values=items):
+            yield from (name for item in items for name in _functions(program, item))
+        case _ if isinstance(text := constant(program, node), str):
+            yield text
+        case _:
+            yield _USERS_OWN if _gives_a_number(program, written) else last_name(written)
 
 
-def _aggregate(learn: Learn, groups: _Groups, call: ast.Call) -> None:
-    patch = groups.view.patch
-    given = ", ".join([*map(patch.code, call.args), *map(patch.code, call.keywords)])
-    fallback = _fallbacks(groups, call)
-    completed = f".reindex({groups.every_key}, fill_value={fallback})"
-    if not fallback.isdigit():
-        completed = f".reindex({groups.every_key}).fillna({fallback})"
+def _gives_a_number(program: Program, function: ast.expr) -> bool:
+    """Whether a function of the user's reads its group only through means, counts and the like."""
+    made: ast.AST | None = function
+    if isinstance(function, ast.Name):
+        binding = program.binding(function.id, program.statement(function))
+        made = binding.node if binding else None
+    if not isinstance(made, ast.Lambda | ast.FunctionDef) or not made.args.args:
+        return False
+    reads = (n for n in walk(made) if isinstance(n, ast.Name) and n.id == made.args.args[0].arg)
+    return all(any(last_name(a) in _NUMBERS for a in program.ancestors(n)) for n in reads)
+
+
+def _aggregate(groups: _Groups, call: ast.Call) -> ByGroup:
+    patch, last_step = groups.view.patch, ""
+    function = (
+        "value_counts" if last_name(call) == "value_counts" else _function(patch.program, call)
+    )
     as_index = argument(groups.call, None, "as_index")
     if as_index and literal(as_index) is not True:
         named = f"name={patch.quoted('size')}" if last_name(call) == "size" else ""
-        completed += f".reset_index({named})"
+        last_step = f".reset_index({named})"
+    several = function == "quantile" and any(isinstance(n, ast.List) for n in call.args)
+    if several or (last_step and last_name(call) == "apply"):
+        raise Declined(UNSEEN)
+    given = ", ".join([*map(patch.code, call.args), *map(patch.code, call.keywords)])
     learned = f"{groups.learned}.{last_name(call)}({given})"
-    _complete(patch, call, _word(learn, last_name(call)), learned, completed, groups.first)
+    unseen = groups.count_of_unseen(function)
+    tables = patch.program.tables(groups.table)
+    whole = not groups.selection and bool(tables) and not any(table.series for table in tables)
+    has_text = function == "stats" or (whole and function == "sum")
+    # A table of shares has a row for each group and value, so it cannot be completed by group.
+    every_key = None if function == "value_counts" else groups.every_key
+    return ByGroup(call, function, learned, every_key, unseen, last_step, has_text)
 
 
-def _counts(learn: Learn, call: ast.Call, column: ast.expr, view: View) -> None:
+def _counts(learn: Learn, call: ast.Call, column: ast.expr, view: View) -> ByGroup:
     patch, data = view.patch, learn.data._replace(frame=True)
     settings = {given.arg: literal(given.value) for given in call.keywords}
     plain = settings.keys() <= {"normalize", "dropna"} and not call.args
     if not (plain and data.series) or len(learn.by or ()) != 1:
-        raise Declined(_UNSEEN)
+        raise Declined(UNSEEN)
     every, unseen = patch.operand(column), "1"
     if not view.covers(data):
         whole = view.whole_table(column)
         if not (whole and data.name and is_named(data.name)):
-            raise Declined(_UNSEEN)
+            raise Declined(UNSEEN)
         every, unseen = f"{whole.id}[{patch.quoted(data.name)}]", "0"
     training = view.of(column, data)
     if settings.get("normalize") and unseen != "0":
         unseen = f"1 / len({training})"
     every += ".unique()" if settings.get("dropna") is False else ".dropna().unique()"
-    completed = f".reindex({every}, fill_value={unseen})"
-    if not _is_looked_up(patch.program, call):
-        completed += ".sort_values(ascending=False)"
+    last_step = "" if _is_looked_up(patch.program, call) else ".sort_values(ascending=False)"
     learned = patch.code(call, {column: training})
-    _complete(patch, call, _word(learn, "counts"), learned, completed)
+    return ByGroup(call, "counts", learned, every, unseen, last_step)
 
 
 def _is_looked_up(program: Program, node: ast.AST) -> bool:
@@ -246,59 +225,83 @@ def _is_looked_up(program: Program, node: ast.AST) -> bool:
     return last_name(parent) == "map"
 
 
+def _pivot(learn: Learn, call: ast.Call, subject: ast.expr, view: View) -> ByGroup:
+    """A `crosstab` of two columns, or a `pivot_table` with the groups down its side."""
+    patch, program, data = view.patch, view.patch.program, _in_pandas(learn)
+    if last_name(call) == "crosstab":
+        tables = [keys := argument(call, 0, "index"), argument(call, 1, "columns")]
+        every = keys and f"{patch.operand(keys)}.dropna().unique()"
+        plain = len(call.args) <= 2 and not keyword(call, "values")
+    else:
+        first = int(bool(patch.origin(call.func)))
+        tables = [table := argument(call, 0, "data") if first else subject]
+        keys = argument(call, first + 1, "index")
+        every = (
+            table and keys and f"{patch.operand(table)}.groupby({patch.code(keys)}).size().index"
+        )
+        plain = len(call.args) <= first + 2 and not keyword(call, "columns")
+        plain &= bool(keys and column_names(program, keys))
+    function = argument(call, None, "aggfunc")
+    plain &= function is None or set(_functions(program, function)) <= _NUMBERS
+    plain &= all(table and program.tables(root_name(table)) for table in tables)
+    if not (plain and every) or keyword(call, "margins"):
+        raise Declined(UNSEEN)
+    learned = patch.code(call, {table: view.of(table, data) for table in tables if table})
+    return ByGroup(call, "stats", learned, every if view.covers(data) else None)
+
+
 def _word(learn: Learn, function: str) -> str:
     """A name such as `mean_by_city`."""
     keys = sorted(re.sub(r"\W+", "_", key).lower() for key in learn.by or () if is_named(key))
-    name = "_".join(["stats" if function.startswith("agg") else function, "by", *keys])
+    name = "_".join([function, "by", *keys])
     # In a loop over columns, the keys are others in each turn.
     spelled = all(key in learn.site.code for key in learn.by or ())
     fits = keys and spelled and len(name) < 32 and name.isidentifier()
     return name if fits else f"group_{function}"
 
 
-def _complete(
-    patch: Patch, call: ast.Call, word: str, learned: str, completed: str, first: Sequence[str] = ()
-) -> None:
-    """Put `learned`, and then what gives the other groups their values, in the place of `call`."""
-    program, at = patch.program, patch.program.statement(call)
-    match at.node:
-        case ast.Assign(targets=[ast.Name(id=name)], value=value) if value is call:
-            if not any(isinstance(node, ast.Name) and node.id == name for node in walk(call)):
-                patch.insert_before(at, *first, above_comments=False)
-                patch.replace(call, learned)
-                return patch.insert_after(
-                    at, *patch.once(_EXPLAINED), f"{name} = {name}{completed}"
-                )
-    if program.is_deferred(call):
-        return patch.replace(call, learned + completed)
-    name = patch.local(word, at)
-    lines = [*first, f"{name} = {learned}", *patch.once(_EXPLAINED), f"{name} = {name}{completed}"]
-    patch.insert_before(at, *lines, above_comments=False)
-    return patch.replace(call, name)
+def _fills_with(program: Program, call: ast.Call) -> str | None:
+    """The statistic in `lambda ages: ages.fillna(ages.median())`."""
+    given = argument(call, 0, "func")
+    if isinstance(given, ast.Lambda) and len(given.args.args) == 1:
+        stage = fill(program, given.body)
+        if stage and last_name(stage.source) == given.args.args[0].arg:
+            return stage.statistic
+    return None
 
 
 def _spread_back(learn: Learn, groups: _Groups, call: ast.Call) -> None:
     """`transform`, which hands each row its group's statistic, or fills the gaps with it."""
     patch, program = groups.view.patch, groups.view.patch.program
-    given, at = argument(call, 0, "func"), program.statement(call)
-    function, fills = _function(program, given), False
-    if isinstance(given, ast.Lambda) and len(given.args.args) == 1:
-        stage, own = fill(program, given.body), given.args.args[0].arg
-        reduced = method_call(given.body, *_KNOWN)
-        if stage and last_name(stage.source) == own:
-            function, fills = stage.statistic, True
-        elif reduced and last_name(reduced[0]) == own and not reduced[1].args + reduced[1].keywords:
-            function = last_name(given.body)
+    at, fills = program.statement(call), _fills_with(program, call)
+    function, given = fills or _function(program, call), argument(call, 0, "func")
     column, table = groups.selection, patch.operand(groups.table)
     one_column = learn.data.series and not column.startswith("[[")
-    spreads_back = fills or last_name(call) == "transform"
-    if groups.filtered or not (one_column and spreads_back) or program.is_deferred(call):
-        raise Declined(_UNSEEN)
-    function = "size" if function == "len" else function
-    fallback = groups.fallback(function)
-    name, keys = patch.local(_word(learn, function), at), groups.keys
+    plain = one_column and function in _NUMBERS | {_USERS_OWN} and not groups.filtered
+    if not (plain and given) or call.args[1:] or program.is_deferred(call):
+        raise Declined(UNSEEN)
+    method = f"{'size' if function == 'len' else function}()"
+    if function in (_USERS_OWN, "average"):
+        method = f"agg({patch.code(given)})"
+    unseen = groups.count_of_unseen(function)
+    statistic = ByGroup(call, function, f"{groups.learned}.{method}", None, unseen)
+    name = patch.local(_word(learn, function), at)
+    lines = [f"{name} = {statistic.learned}"]
+    text = f"{_look_up(groups, name, function)}.fillna({statistic.fallback(name)})"
+    if not (fills or _only_gives_values(program, call)):
+        text += f".rename({table}{column}.name)"
+    if fills or program.parent(call) is not at.node:
+        spread = patch.local(f"own_group_{function}", at)
+        lines, text = [*lines, f"{spread} = {text}"], spread
+    patch.insert_before(at, *lines, above_comments=False)
+    patch.replace(call, f"{table}{column}.fillna({text})" if fills else text)
+
+
+def _look_up(groups: _Groups, name: str, function: str) -> str:
+    """Each row's entry in the statistic that is called `name`."""
+    patch, program, keys = groups.view.patch, groups.view.patch.program, groups.keys
     keys = keys.elts[0] if isinstance(keys, ast.List) and len(keys.elts) == 1 else keys
-    held = program.described(keys)
+    table, held = patch.operand(groups.table), program.described(keys)
     one_key = isinstance(literal(keys), str) or (
         held and all(v.text or v.is_constant for v in held)
     )
@@ -306,23 +309,12 @@ def _spread_back(learn: Learn, groups: _Groups, call: ast.Call) -> None:
     if (by_series or one_key) and function not in ("min", "max") and not isinstance(keys, ast.List):
         # Mapping a categorical column would give categories, which cannot be filled.
         key = patch.operand(keys) if by_series else f"{table}[{patch.code(keys)}]"
-        text = f"{key}.map({name}).astype(float)"
-    elif by_series or not (
-        column and (column_names(program, keys) or isinstance(keys, ast.List | ast.Name))
-    ):
-        raise Declined(_UNSEEN)
-    else:
-        label = patch.quoted(name)
-        text = f"{table}.join({name}.rename({label}), on={patch.code(keys)})[{label}]"
-    lines = [*groups.first, f"{name} = {groups.learned}.{function}()"]
-    text += f".fillna({fallback})"
-    if not (fills or _only_gives_values(program, call)):
-        text += f".rename({table}{column}.name)"
-    if fills or program.parent(call) is not at.node:
-        spread = patch.local("of_own_group", at)
-        lines, text = [*lines, f"{spread} = {text}"], spread
-    patch.insert_before(at, *lines, above_comments=False)
-    patch.replace(call, f"{table}{column}.fillna({text})" if fills else text)
+        return f"{key}.map({name}).astype(float)"
+    listed = column_names(program, keys) or isinstance(keys, ast.List | ast.Name)
+    if by_series or not (groups.selection and listed):
+        raise Declined(UNSEEN)
+    label = patch.quoted(name)
+    return f"{table}.join({name}.rename({label}), on={patch.code(keys)})[{label}]"
 
 
 def _only_gives_values(program: Program, node: ast.expr) -> bool:

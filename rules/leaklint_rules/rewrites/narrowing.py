@@ -18,7 +18,7 @@ from leaklint.rewrite import (
 )
 from leaklint_rules.rewrites.group_statistics import narrow_groups
 from leaklint_rules.rewrites.stages import SCALING_FUNCTIONS, function_step, transforms_new_rows
-from leaklint_rules.rewrites.views import View
+from leaklint_rules.rewrites.views import View, site_of
 
 _ONLY_IN_PANDAS = ("median", "mode", "quantile", "corr", "corrwith", "cov", "skew", "kurt")
 _TYPICAL = (Statistic.MEAN, Statistic.MEDIAN)
@@ -27,7 +27,7 @@ _OF_ALL_ROWS = (Statistic.TOTAL, Statistic.COUNT, Statistic.EXTREME_ROW, Statist
 
 
 def narrow(learn: Learn, view: View) -> None:
-    node = learn.site.node
+    node = site_of(learn).node
     if not isinstance(node, ast.Call) or spreads(node):
         raise Declined("the statistic is gathered row by row, or its call is not written out")
     if learn.step:
@@ -149,7 +149,7 @@ def _statistic(learn: Learn, call: ast.Call, view: View) -> None:
     column = column.elts[-1] if isinstance(column, ast.Tuple) else column
     if not (whole and column and data.series and learn.statistic in _TYPICAL):
         raise Declined("a value that only the held-out rows have would be left without a statistic")
-    training = view.picked(whole, data._replace(series=False))
+    training = view.named(whole, data._replace(series=False), subject)
     overall = f"{training}[{patch.code(column)}].{name}()"
     numpy = patch.imported("numpy", at)
     patch.replace(call, f"{numpy}.nan_to_num({patch.code(call, changes)}, nan={overall})")

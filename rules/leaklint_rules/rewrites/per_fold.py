@@ -41,7 +41,7 @@ from leaklint_rules.rewrites.in_pipeline import Folded, check_helpers, enclose
 from leaklint_rules.rewrites.narrowing import narrow
 from leaklint_rules.rewrites.slices import Slice, effects
 from leaklint_rules.rewrites.training_rows import Named, outermost
-from leaklint_rules.rewrites.views import View
+from leaklint_rules.rewrites.views import View, site_of
 
 # A reader would not check more lines than these against the ones that they repeat.
 MAX_LINES = 80
@@ -238,8 +238,8 @@ class Replay:
         done: set[ast.AST] = set()
         for learn in learns:
             view = views.of(learn).at(learn, self.depth)
-            if learn.site.node not in done:
-                done.add(learn.site.node)
+            if site_of(learn).node not in done:
+                done.add(site_of(learn).node)
                 narrow(learn, view)
         self.alignment.finish(fork)
         for unit, kept in found.parts.items():

@@ -28,7 +28,7 @@ from leaklint_rules.rewrites import filters, seeds
 from leaklint_rules.rewrites.alignment import ROWS_CHANGE, Alignment
 from leaklint_rules.rewrites.earlier import Earlier
 from leaklint_rules.rewrites.narrowing import narrow
-from leaklint_rules.rewrites.views import View
+from leaklint_rules.rewrites.views import View, site_of
 
 _SPLIT = "sklearn.model_selection.train_test_split"
 _MANY_WAYS = "its result is split in more than one way"
@@ -58,8 +58,8 @@ def narrow_all(learns: Sequence[Learn], named: Named) -> None:
     done: set[ast.AST] = set()
     for learn in learns:
         view = named.view.at(learn, named.depth)
-        if learn.site.node not in done:
-            done.add(learn.site.node)
+        if site_of(learn).node not in done:
+            done.add(site_of(learn).node)
             narrow(learn, view)
 
 

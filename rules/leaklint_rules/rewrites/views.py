@@ -6,7 +6,7 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from leaklint.api import CutKind, Data, Learn, Site
+from leaklint.api import CutKind, Data, Learn, Resample, Site
 from leaklint.rewrite import (
     Declined,
     Patch,
@@ -15,13 +15,25 @@ from leaklint.rewrite import (
     indexing,
     keyword,
     last_name,
+    method_call,
     walk,
 )
 from leaklint_rules.rewrites.alignment import ROWS_CHANGE, Alignment
 from leaklint_rules.rewrites.stages import facts_at
 
+_PER_GROUP = ("apply", "transform", "agg", "aggregate")
 _MASKS = (CutKind.THRESHOLD, CutKind.EQUALITY, CutKind.CONDITION)
 _BY_POSITION = ("iloc", "head", "tail", "sample", "take", "shift", "diff", "rolling", "pct_change")
+
+
+def site_of(fact: Learn | Resample) -> Site:
+    """Where something is learned, or the `apply` that runs that code on each group."""
+    caller = fact.site.caller
+    by_group = isinstance(fact, Learn) and fact.by is not None and fact.step is None
+    if not (by_group and caller and method_call(caller.node, *_PER_GROUP)):
+        return fact.site
+    own = any(last_name(node) in ("groupby", "value_counts") for node in walk(fact.site.node))
+    return fact.site if own else caller
 
 
 @dataclass(frozen=True)
@@ -55,6 +67,16 @@ class View:
             )
         return f"{patch.operand(node)}{'.iloc' * (how == 'iloc')}[{self.rows}]"
 
+    def named(self, table: ast.Name, data: Data, user: ast.expr) -> str:
+        """A name for the training rows of a table that `user` reads more than once."""
+        patch, program, text = self.patch, self.patch.program, self.picked(table, data)
+        reads = sum(name.id == table.id for name in program.free_names(user))
+        if reads < 2 or program.is_deferred(user) or program.is_marimo:
+            return text
+        name = patch.unused(f"training_{table.id}")
+        patch.insert_before(program.statement(user), f"{name} = {text}", above_comments=False)
+        return name
+
     def whole_table(self, node: ast.expr) -> ast.Name | None:
         """The table that an expression takes some rows of."""
         program = self.patch.program
@@ -83,7 +105,12 @@ class View:
                 raise Declined(ROWS_CHANGE)
             made = program.assigned(program.binding(name.id, program.statement(name)))
             if data := next(filter(self.covers, tables), None):
-                changes[name] = self.picked(name, data._replace(frame=data.frame is not False))
+                data = data._replace(frame=data.frame is not False)
+                changes[name] = (
+                    self.named(name, data, node)
+                    if at is program.statement(node)
+                    else self.picked(name, data)
+                )
             elif made and self._still_holds(name, made, at):
                 text = self._within(made, at)
                 plain = isinstance(made, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
@@ -102,12 +129,11 @@ class View:
     def at(self, learn: Learn, depth: int) -> View:
         """The view where `learn` stands, which may be in helpers below the rows' own scope."""
         program = self.patch.program
-        path = program.path(learn.site)
+        path = program.path(site_of(learn))
         calls = [site.node for site in path[:-1]]
         for visit in facts_at(program, learn.site.node):
-            same_way = [site.node for site in program.path(visit.site)[:-1]][depth:] == calls[
-                depth:
-            ]
+            way = [site.node for site in program.path(site_of(visit))[:-1]]
+            same_way = way[depth:] == calls[depth:]
             if same_way and not self._is_like(visit.data, learn.data):
                 raise Declined("the same code also runs on other rows")
         view = self

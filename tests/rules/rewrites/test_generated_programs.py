@@ -1,0 +1,88 @@
+"""Generated programs, each run before and after its fixes.
+
+For a long run, set `LEAKLINT_PROGRAMS` to their number and `LEAKLINT_SEED` to the first seed.
+"""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import pytest
+from program_generator import COMMENT, Program, generate
+from program_runs import Score, Spy, altered, rows_of, spying, visits
+from rewriting import diagnose
+
+from leaklint.source import apply_edits
+
+COUNT = int(os.environ.get("LEAKLINT_PROGRAMS", 80))
+FIRST_SEED = int(os.environ.get("LEAKLINT_SEED", 0))
+
+
+@pytest.fixture
+def spy(tmp_path, monkeypatch, _beside_the_data) -> Iterator[Spy]:
+    monkeypatch.chdir(tmp_path)
+    with spying() as spy:
+        yield spy
+
+
+def require_honest(spy: Spy, program: Program, code: str, scores: list[Score]) -> None:
+    """The last score is the one that is reported. One of the others is tried as well."""
+    table = visits()
+    stratified = re.search(r"stratify|Stratified|cv=\d", code)
+    for number in {len(scores) - 1, program.random.randrange(len(scores))}:
+        score = scores[number]
+        held_out = rows_of(score.labels)
+        assert max(held_out) < len(table), "made-up rows are scored"
+        again = spy.run(code, altered(held_out, classes=not stratified))
+        assert again[number].fit.equals(score.fit), f"score {number}: its rows reach the model"
+        train, test = (table.reindex(rows) for rows in (rows_of(score.fit.labels), held_out))
+        if program.gap is not None:
+            days = (test["date"].min() - train["date"].max()).days
+            assert days > program.gap, f"score {number}: its rows are not the later ones"
+        if program.keeps_patients_apart:
+            assert not test["patient_id"].isin(train["patient_id"]).any(), "patients are shared"
+
+
+def outcome(spy: Spy, program: Program) -> str:
+    """Raises if a fix is wrong."""
+    code = program.code
+    if not (found := diagnose(code)):
+        return "not reported"
+    while fixes := [d.fix for d in found if d.fix and d.fix.applicable]:
+        code = apply_edits(code, fixes[0].edits)
+        found = diagnose(code)
+    if code == program.code:
+        return "declined"
+    before, after = spy.run(program.code, visits()), spy.run(code, visits())
+    assert code.count(COMMENT) >= program.code.count(COMMENT), "a comment is lost"
+    if program.keeps_held_out_rows:
+        assert rows_of(after[-1].labels) == rows_of(before[-1].labels), "other rows are held out"
+    if found:
+        return "partly fixed"
+    require_honest(spy, program, code, after)
+    return "fixed"
+
+
+def test_no_fix_is_wrong(spy, capsys):
+    outcomes: Counter[str] = Counter()
+    wrong = {}
+    for seed in range(FIRST_SEED, FIRST_SEED + COUNT):
+        try:
+            outcomes[outcome(spy, generate(seed))] += 1
+        except Exception as error:
+            wrong[seed] = error
+    with capsys.disabled():
+        print(f"\n{dict(outcomes)}, wrong: {len(wrong)}")
+    assert not wrong, f"{wrong}\n{generate(min(wrong)).code}"
+    assert outcomes["fixed"] > COUNT // 2
+
+
+def test_the_check_sees_the_leaks_of_programs_that_are_not_fixed(spy):
+    seen = 0
+    for program in map(generate, range(20)):
+        try:
+            require_honest(spy, program, program.code, spy.run(program.code, visits()))
+        except AssertionError:
+            seen += 1
+    assert seen >= 18
