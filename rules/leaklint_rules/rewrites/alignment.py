@@ -43,6 +43,11 @@ class Alignment:
             changes = frozenset(c for c in changes if c.effect not in _STACKING)
         return a.rows == b.rows and _is_followed(a, b) and self._keep_rows(changes)
 
+    def has_length_of(self, a: Data, b: Data) -> bool:
+        changes = a.row_order.changes ^ b.row_order.changes
+        kept = (c.effect == RowEffect.REORDERED or self.keeps_rows(c) for c in changes)
+        return a.rows == b.rows and all(kept)
+
     def starts_with(self, table: Data, first: Data) -> bool:
         """Whether the rows of `first` are those of `table`, or its top part."""
         if table.rows == first.rows and self.same_rows(table, first):

@@ -18,6 +18,7 @@ from leaklint.rewrite import (
     method_call,
     walk,
 )
+from leaklint_rules.rewrites.alignment import Alignment
 
 # These hand on the values of whatever rows and columns they keep.
 _KEEP_VALUES = frozenset(
@@ -95,10 +96,7 @@ class Earlier:
             case _:
                 return None
         data = self.patch.program.table(table)
-        same = data and (data.rows, data.row_order.changes) == (
-            self.data.rows,
-            self.data.row_order.changes,
-        )
+        same = data and Alignment(self.patch.program).has_length_of(data, self.data)
         return self.count if same and self.text == self.table.id else None
 
     @property
@@ -154,18 +152,46 @@ class Earlier:
             by_key = (
                 stores and isinstance(parent, ast.Subscript) and not program.tables(parent.slice)
             )
-            if not (one_column or named or by_key or last_name(parent) in _KEEP_VALUES):
+            helper = isinstance(parent, ast.Call) and self._only_sets_columns(parent)
+            if not (one_column or named or by_key or helper or last_name(parent) in _KEEP_VALUES):
                 return False
         if binding.statement.number < self.anchor.number:
             return name.id == self.table.id
         source = self.source_of(program.assigned(binding))
         return source is not None and self.keeps_values(source)
 
-    def source_of(self, node: ast.expr | None) -> ast.Name | None:
+    def _only_sets_columns(self, call: ast.Call) -> bool:
+        """Whether a helper hands on its first table with no more than some columns assigned."""
+        program = self.patch.program
+        helper = program.helper(call)
+        if not (helper and isinstance(helper.node, ast.FunctionDef) and call.args):
+            return False
+        own = [given.arg for given in helper.node.args.args[:1]]
+        for node in walk(helper.node):
+            match node:
+                case ast.Return(value=value) if value:
+                    pass
+                case ast.Assign(targets=[ast.Name(id=name)], value=value) if name in own:
+                    pass
+                case ast.keyword(arg="inplace") | ast.AugAssign(target=ast.Name()):
+                    return False
+                case _:
+                    continue
+            if last_name(self.source_of(value, in_helper=True)) not in own:
+                return False
+        return True
+
+    def source_of(self, node: ast.expr | None, *, in_helper: bool = False) -> ast.Name | None:
         """The table whose values an expression hands on."""
         while not isinstance(node, ast.Name):
-            if last_name(node) == "get_dummies" and isinstance(node, ast.Call):
-                node = argument(node, 0, "data")
+            if (
+                isinstance(node, ast.Call)
+                and last_name(node) in ("get_dummies", "merge")
+                and self.patch.origin(node.func)
+            ):
+                node = argument(node, 0, "data", "left")
+            elif isinstance(node, ast.Call) and not in_helper and self._only_sets_columns(node):
+                node = node.args[0]
             elif found := method_call(node, *_KEEP_VALUES):
                 node = found[0]
             elif isinstance(node, ast.Subscript) and not isinstance(literal(node.slice), str):

@@ -22,7 +22,7 @@ from leaklint_rules.rewrites.alignment import ROWS_CHANGE, Alignment
 from leaklint_rules.rewrites.earlier import Earlier
 
 _BY_COLUMNS = {"dropna": "subset", "drop_duplicates": "subset", "sort_values": "by"}
-_REPEATABLE = (RowEffect.FILTERED, RowEffect.REORDERED, RowEffect.UNSTACKED)
+_REPEATABLE = (RowEffect.FILTERED, RowEffect.REORDERED, RowEffect.UNSTACKED, RowEffect.MERGED)
 _HARMLESS = ("inplace", "ignore_index", "axis")
 
 
@@ -111,6 +111,8 @@ def _filter(start: Earlier, site: Site) -> str:
             return f".iloc[{start.spell(rows, site)}]"
         if isinstance(program.resolve(rows), ast.Compare | ast.BinOp | ast.UnaryOp | ast.Call):
             return f"[{start.spell(rows, site)}]"
+    if isinstance(node, ast.Call) and last_name(node) == "merge":
+        return _merge(start, site, node)
     found = method_call(node, *_BY_COLUMNS, "sample", "drop", "head", "tail", "query")
     if found is None:
         raise Declined(ROWS_CHANGE)
@@ -140,19 +142,47 @@ def _filter(start: Earlier, site: Site) -> str:
     return f".{method}({', '.join(given)})"
 
 
+def _merge(start: Earlier, site: Site, call: ast.Call) -> str:
+    """A merge may drop rows or repeat them. It numbers them anew, so the old numbers ride along."""
+    patch, program = start.patch, start.patch.program
+    assert isinstance(call.func, ast.Attribute)
+    tables = call.args if patch.origin(call.func) else [call.func.value, *call.args]
+    keys, how = argument(call, None, "on", "left_on"), argument(call, None, "how")
+    table, columns = start.source_of(tables[0]), keys and column_names(program, keys)
+    if len(tables) != 2 or (how and constant(program, how) not in ("inner", "left")):
+        raise Declined(ROWS_CHANGE)
+    known = program.means_the_same(tables[1], start.anchor)
+    if not (known and table and columns and start.has_columns(table, columns)):
+        raise Declined(ROWS_CHANGE)
+    given = [
+        patch.code(tables[1]),
+        *(f"{k.arg}={start.spell(k.value, site)}" for k in call.keywords),
+    ]
+    numbered = f".assign(row_number={start.text}.index)"
+    return f"{numbered}.merge({', '.join(given)}).set_index({patch.quoted('row_number')})"
+
+
 def _drop(start: Earlier, site: Site, table: ast.expr, labels: ast.expr | None) -> str:
-    """`df.drop(df[mask].index)`."""
+    """`df.drop(df[mask].index)` or `df.drop(df.index[numbers])`."""
     match labels:
+        case ast.Subscript(ast.Attribute(masked, "index"), numbers) if same_code(masked, table):
+            if not _has_distinct_labels(start.data):
+                raise Declined(ROWS_CHANGE)
+            return f".drop({start.text}.index[{start.spell(numbers, site)}])"
         case ast.Attribute(ast.Subscript(ast.Attribute(masked, "loc"), mask), "index"):
             pass
         case ast.Attribute(ast.Subscript(masked, mask), "index"):
             pass
         case _:
             raise Declined(ROWS_CHANGE)
-    # Stacked tables may share labels, and a label takes all of its rows along.
-    if start.data.rows.parts or not same_code(masked, table):
+    if not (_has_distinct_labels(start.data) and same_code(masked, table)):
         raise Declined(ROWS_CHANGE)
     return f"[~({start.spell(mask, site)})]"
+
+
+def _has_distinct_labels(table: Data) -> bool:
+    """Stacked tables may share labels, and a label takes all of its rows along."""
+    return not table.rows.parts
 
 
 def _queried(node: ast.expr | None) -> list[str] | None:

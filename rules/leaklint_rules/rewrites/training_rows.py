@@ -211,6 +211,15 @@ def _tables_at(program: Program, anchor: Statement) -> Iterator[tuple[Statement,
                 yield anchor, name, data
             elif statement.precedes(anchor):
                 yield statement, name, data
+            elif _is_first_reader(program, name, anchor):
+                yield anchor, name, program.tables(name)[0]
+
+
+def _is_first_reader(program: Program, name: ast.Name, loop: Statement) -> bool:
+    """Whether the first turn of a loop reads here the table that the loop starts with."""
+    at = program.statement(name)
+    mentions = [*program.loads(name.id, at), *program.bindings(name.id, at)]
+    return not any(loop.number <= each.statement.number < at.number for each in mentions)
 
 
 def _only_stores(program: Program, name: ast.Name, start: Statement, end: Statement) -> bool:
