@@ -6,12 +6,14 @@ module that only defines things, and a script that only trains, have lost nothin
 
 from __future__ import annotations
 
+import ast
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 from leaklint.report.results import Untraced
 from leaklint.trace.data import Data
-from leaklint.trace.facts import Learn, Lost, Score, Sign, Split, Train, UnknownCall
+from leaklint.trace.facts import Learn, Lost, Score, Show, Sign, Split, Train, UnknownCall
 from leaklint.trace.kinds import SignKind
 from leaklint.trace.marks import list_marks
 from leaklint.trace.node import Fact
@@ -21,6 +23,7 @@ from leaklint.trace.trace import Trace
 SomeFact = TypeVar("SomeFact", bound=Fact)
 
 _PLUGIN = "no hint describes this, but a plugin can"
+_HELD_OUT = re.compile(r"(?<![a-z])(test|val|valid|validation)(?![a-z])", re.IGNORECASE)
 
 
 class _Gap(NamedTuple):
@@ -66,6 +69,21 @@ class _GapSearch:
                 if lost.hides_code:
                     yield _Gap(lost.site, f"{lost.reason}, and no held-out score was found")
             yield _Gap(sign.site, f"{_UNANSWERED[sign.kind].format(sign.words)}; {_PLUGIN}")
+        else:
+            yield from self._parts_not_told_apart()
+
+    def _parts_not_told_apart(self) -> Iterator[_Gap]:
+        """A figure is printed as a test's, but its rows were taken for the training rows."""
+        for show in _own(self._trace, Show):
+            nodes = ast.walk(show.site.node)
+            texts = (n.value for n in nodes if isinstance(n, ast.Constant) and type(n.value) is str)
+            scores = list_marks(Score, show.marks)
+            lost = any(not s.certain or s.rows.source.opaque for s in scores)
+            if lost and any(map(_HELD_OUT.search, texts)):
+                yield _Gap(
+                    show.site,
+                    f"these scored rows were not told apart from the training rows; {_PLUGIN}",
+                )
 
     def _skipped_cells(self) -> Iterator[_Gap]:
         for lost in _own(self._trace, Lost):

@@ -17,6 +17,7 @@ from leaklint.interpreter.core import (
 from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.functions import Function, Partial, Reference
 from leaklint.interpreter.journal import State, Stateful
+from leaklint.interpreter.lists import Seq, pair
 from leaklint.interpreter.values import (
     Likely,
     copied,
@@ -46,6 +47,10 @@ class Class(Stateful, Value):
             if isinstance(member, Function):
                 member.owner = self
 
+    @property
+    def foreign_bases(self) -> list[Reference]:
+        return [base for cls in self.lineage for base in cls.foreign]
+
     def find(self, name: str, after: Class | None = None) -> Value | None:
         start = self.lineage.index(after) + 1 if after in self.lineage else 0
         return next((c.members[name] for c in self.lineage[start:] if name in c.members), None)
@@ -67,13 +72,13 @@ class Class(Stateful, Value):
 
     def library_method(self, run: Context, name: str) -> Handler | None:
         """A method that a library lists for one of the bases, as `BaseModel.model_dump`."""
-        bases = (base.dotted for cls in self.lineage for base in cls.foreign)
+        bases = (base.dotted for base in self.foreign_bases)
         return next(filter(None, (run.catalogue.inherited(base, name) for base in bases)), None)
 
     def call(self, call: Call) -> Value:
         instance = Instance(self)
         instance.arguments = call.values
-        for base in (base for cls in self.lineage for base in cls.foreign):
+        for base in self.foreign_bases:
             if handler := call.run.catalogue.handler(base.dotted):
                 instance.base = instance.base or handler(call.to(instance, self.name))
         if self.find("__init__"):
@@ -171,12 +176,21 @@ class Instance(Stateful, Value):
         protocol = call.run.catalogue.protocols.get("inherited __call__")
         return protocol(call.to(self), self) if protocol else call.run.unknown_call(call)
 
+    def _as_tuple(self, run: Context) -> Seq | None:
+        if not any(base.dotted.endswith(".NamedTuple") for base in self.cls.foreign_bases):
+            return None
+        return pair(*(self.attribute(run, name) for name in self.cls.fields))
+
     def item(self, run: Context, key: Value) -> Value:
+        if fields := self._as_tuple(run):
+            return fields.item(run, key)
         if isinstance(self.base, Dict) and self.base.entries and not self.cls.find("__getitem__"):
             return self.base.item(run, key)
         return run.send(self, "__getitem__", key)
 
     def elements(self, run: Context) -> Elements:
+        if fields := self._as_tuple(run):
+            return fields.elements(run)
         if self.cls.find("__iter__"):
             found = run.send(self, "__iter__")
             return Elements((), Scalar()) if isinstance(found, Instance) else found.elements(run)

@@ -21,9 +21,9 @@ from leaklint.interpreter.core import (
     is_table,
     key_of,
 )
-from leaklint.interpreter.formulas import Sliding, moves, remainder_of, sliding
+from leaklint.interpreter.formulas import MAX_DEPTH, Sliding, moves, remainder_of, sliding
 from leaklint.interpreter.lookahead import is_same_in_each_pass
-from leaklint.interpreter.values import Slice
+from leaklint.interpreter.values import Slice, Unknown
 from leaklint.trace.data import Data, Opened, Varies
 from leaklint.trace.facts import Resample, Split
 from leaklint.trace.kinds import CutKind, PieceKind
@@ -71,6 +71,20 @@ def opened(run: Context, contents: Value) -> Value:
     if is_table(contents):
         return Table(contents.data.plus(mark))
     return contents.marked(mark) if isinstance(contents, Table) else contents
+
+
+def is_unknown_file(value: Value | None) -> bool:
+    """Whether a value stands for the contents of each file that a loop has read."""
+    return isinstance(value, Unknown) and value.was_read and has_mark(Opened, value.marks)
+
+
+def is_drawn(number: Value | None) -> bool:
+    """Whether a random number went into it."""
+    for _ in range(MAX_DEPTH):
+        if number is None or number.formula is None:
+            break
+        number = number.formula.left
+    return isinstance(number, RandomNumber)
 
 
 def picked(run: Context, key: Value, result: Value) -> Value:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 
+from leaklint.interpreter.alternatives import tables_in
 from leaklint.interpreter.core import (
     NONE,
     Call,
@@ -125,7 +126,9 @@ class Dict(PythonContainer):
         value = self._take(run, join(options), key)
         # Looking up each row's value in a dict gives a column.
         if is_table(key) and (isinstance(value, Scalar) or self.more):
-            return Table(key.data.plus(run.applied(outside_row(value.marks))))
+            column = key.data.plus(run.applied(outside_row(value.marks)))
+            unsure = any(not data.certain for data in tables_in(value))
+            return Table(column._replace(certain=False) if unsure else column)
         return value
 
     def set_item(self, run: Context, key: Value, value: Value) -> None:

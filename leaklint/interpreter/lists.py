@@ -135,6 +135,8 @@ class Seq(PythonContainer):
 
     def unpack(self, run: Context, count: int) -> Sequence[Value]:
         if count > 1:
+            if not self.items and collecting.is_unknown_file(self.more):
+                return [run.unknown("one of the files that a loop reads") for _ in range(count)]
             self.spell_out(count)
         return super().unpack(run, count)
 
@@ -376,11 +378,19 @@ class Seq(PythonContainer):
     def attribute(self, run: Context, name: str) -> Value:
         return run.catalogue.list_methods["__getattr__"](Call(run, name, receiver=self))
 
+    @property
+    def _lists_parts(self) -> bool:
+        """As `[train, test]` does, where each place has its own meaning."""
+        return self.closed and all(isinstance(item, Table | Seq) for item in self.items)
+
     def join(self, other: Value) -> Value | None:
         if not isinstance(other, Seq) or self._busy:
             return None
+        alike = len(self.items) == len(other.items)
+        if self.is_tuple and other.is_tuple and self.closed and other.closed and not alike:
+            return None
         self._busy = True
-        if self.is_tuple and len(self.items) == len(other.items):
+        if alike and (self.is_tuple or (self._lists_parts and other._lists_parts)):
             both = self.like(join(pair) for pair in zip(self.items, other.items, strict=True))
         else:
             by_key = {key_of(item): item for item in (*self.items, *other.items)}

@@ -125,6 +125,9 @@ class Modules:
         # Seen from inside `tools/`, the `tools` of `tools.tools` could also be `tools/tools.py`.
         partly: Value | None = None
         for module in filter(None, tops):
+            if not level and not names and module.path == Path(self.run.site.cell.path):
+                # A module that is called like a package imports that package, not itself.
+                continue
             partly = partly or module
             if found := _descend(module, names):
                 return found

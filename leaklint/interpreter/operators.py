@@ -69,6 +69,9 @@ def binary(run: Context, op: Operator, left: Value, right: Value) -> Value:
         and not is_table(left)
     ):
         return made_from(_build_text(op, left, right), left, right)
+    of_rows = op is ast.Sub and isinstance(left, Seq) and isinstance(right, Seq) and left.holds_rows
+    if of_rows and (others := run.catalogue.hooks.operator(run, op, left, right)):
+        return others
     if isinstance(left, Seq | Dict) and (built := _build_container(run, op, left, right)):
         return built
     if isinstance(right, Seq) and op is ast.Add and not is_table(left):

@@ -274,7 +274,9 @@ class Either(Value):
         return max(found, key=lambda elements: len(elements.known))
 
     def unpack(self, run: Context, count: int) -> Sequence[Value]:
-        unpacked = (option.unpack(run, count) for option in self.options)
+        # A function may return tuples of several lengths, and only one of them fits.
+        fitting = [option for option in self.options if len(list(option.children())) == count]
+        unpacked = (option.unpack(run, count) for option in fitting or self.options)
         return [join(values) for values in zip(*unpacked, strict=True)]
 
     def call(self, call: Call) -> Value:

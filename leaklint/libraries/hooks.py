@@ -9,7 +9,6 @@ from collections.abc import Hashable, Iterable
 
 from leaklint.interpreter.collecting import opened
 from leaklint.interpreter.core import Call, Const, Context, Operator, Scalar, Table, Value, is_table
-from leaklint.interpreter.lists import LIST
 from leaklint.interpreter.values import Unknown
 from leaklint.libraries import file_paths, signs
 from leaklint.libraries.learning import networks
@@ -28,10 +27,10 @@ from leaklint.libraries.roles import (
     weights,
 )
 from leaklint.libraries.storage import links
-from leaklint.libraries.tables import arithmetic, comparisons, selecting, statistics
+from leaklint.libraries.tables import arithmetic, comparisons, row_sets, statistics
 from leaklint.libraries.tables.column_selectors import PickedColumns
 from leaklint.libraries.tables.labels import ColumnLabels, ColumnMask
-from leaklint.libraries.tables.positions import Range, listed_row_numbers
+from leaklint.libraries.tables.positions import Range
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Choose, Loss, Prediction, Score, UnknownCall
 from leaklint.trace.kinds import GuessKind, SignKind
@@ -47,14 +46,15 @@ from leaklint.trace.table_facts import Guess
 
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _OPENS_FILE = re.compile(r"open|load(mat|_img|_wav)?|(im|dcm)read|read_(image|raw\w*)|VideoCapture")
+# Those for images and sound work on one sample at a time, so no hint is asked for.
+_NO_LEARNING = sys.stdlib_module_names | {
+    *("PIL", "cv2", "imageio", "imutils", "nibabel", "pydicom", "SimpleITK", "skimage"),
+    *("librosa", "soundfile", "torchaudio"),
+}
 
 
-def _set_difference(run: Context, left: Value, right: Value) -> Table | None:
-    """`set(every) - set(drawn)`, on row numbers. Only arrays are subtracted one by one."""
-    pool, gone = listed_row_numbers(left), listed_row_numbers(right)
-    if not (pool and gone and pool.type == gone.type == LIST):
-        return None
-    return Table(selecting.at_positions(run, pool, gone._replace(inverse=True)))
+def _decides(run: Context) -> bool:
+    return isinstance(run.site.statement, ast.If | ast.While | ast.Assert)
 
 
 class LibraryHooks:
@@ -77,13 +77,18 @@ class LibraryHooks:
             return left.operated(op, right) or arithmetic.elementwise(run, op, left, right)
         if op in _ORDERINGS and (contest := contests.compared(run, left, right)):
             return contest
+        if op is ast.Sub and (others := row_sets.difference(run, left, right)):
+            return others
         if op in (ast.In, ast.NotIn):
+            if test := row_sets.membership(run, left, right, inside=op is ast.In):
+                return test
             graded = run.trace.count(Prediction) and scoring.meets_labels([left, right])
             return Scalar(scoring.grade(run, [left, right])) if graded else None
-        if op is ast.Sub and (others := _set_difference(run, left, right)):
-            return others
         if op is ast.Mod and isinstance(left, Range) and left.holds_rows:
             left = Table(left.as_data())
+        if compares and isinstance(left, Unknown) and left.was_read and not _decides(run):
+            # What a file holds is compared to make a mask, as in `labels == 0`.
+            left = Table(left.data)
         if is_table(left) or is_table(right):
             if op is ast.MatMult and (nearest := neighbours.compared(run, left, right)):
                 return nearest
@@ -190,7 +195,7 @@ class LibraryHooks:
             return Scalar(scoring.grade(run, call.values))
         for prediction in list_marks(Prediction, call.marks) if len(call.values) > 1 else ():
             prediction.handed_over = True
-        if "." in name and name.partition(".")[0] not in sys.stdlib_module_names:
+        if "." in name and name.partition(".")[0] not in _NO_LEARNING:
             run.trace.add(UnknownCall(run.site, name, bool(tables)))
         if not tables:
             words = [

@@ -153,7 +153,12 @@ def _split(call: Call) -> Value:
 
 def _where(call: Call) -> Value:
     first = call.get(0) or NONE
-    return pair(first) if len(call.values) == 1 else cells.function(call)
+    if len(call.values) > 1:
+        return cells.function(call)
+    if not (is_table(first) and first.data.test) or has_mark((Prediction, Score), first.marks):
+        return pair(first)
+    mask = first.data
+    return pair(first if mask.single else Table(selecting.where_true(call.run, mask)))
 
 
 def _delete(call: Call) -> Value:

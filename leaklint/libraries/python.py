@@ -6,7 +6,7 @@ import ast
 import copy
 
 from leaklint.interpreter import formulas
-from leaklint.interpreter.classes import Instance
+from leaklint.interpreter.classes import Class, Instance
 from leaklint.interpreter.collecting import RandomNumber
 from leaklint.interpreter.core import (
     NONE,
@@ -20,16 +20,16 @@ from leaklint.interpreter.core import (
     key_of,
 )
 from leaklint.interpreter.dicts import Dict
-from leaklint.interpreter.functions import Function, Native, Partial
+from leaklint.interpreter.functions import Function, Native, Partial, Reference
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import LIST, Seq, pair
-from leaklint.interpreter.values import copied, join, made_from
+from leaklint.interpreter.values import Slice, copied, join, made_from, text_of
 from leaklint.libraries import numpy, strings
 from leaklint.libraries.common import each, first_argument, nothing, shows, summary
 from leaklint.libraries.roles import choices, figures, spreads
 from leaklint.libraries.settings import by_name, records
 from leaklint.libraries.storage import streams
-from leaklint.libraries.tables import cells, files, labels, methods, statistics, time
+from leaklint.libraries.tables import cells, files, labels, methods, row_sets, statistics, time
 from leaklint.libraries.tables.positions import Range, listed_row_numbers
 from leaklint.libraries.tables.types import changing_rows
 from leaklint.trace.data import Varies
@@ -62,6 +62,25 @@ def _listed(call: Call) -> Value:
     if value is NONE:
         return Seq().made_in(call.run)
     return Seq(*value.elements(call.run)).marked(value.own)
+
+
+def _difference(call: Call) -> Value:
+    others = row_sets.difference(call.run, call.receiver or NONE, first_argument(call))
+    return others or labels.without_elements(call)
+
+
+def _slice(call: Call) -> Value:
+    if len(call.args) < 2:
+        return Slice(None, call.get(0), None)
+    return Slice(call.get(0), call.get(1), call.get(2))
+
+
+def _named_tuple(call: Call) -> Value:
+    given = call.get(1, "field_names") or NONE
+    names = [text_of(name) for name in given.children() or [given]]
+    cls = Class(text_of(first_argument(call)), {}, [Reference("typing.NamedTuple")])
+    cls.fields = dict.fromkeys(" ".join(names).replace(",", " ").split())
+    return cls
 
 
 def _dict(call: Call) -> Value:
@@ -246,6 +265,7 @@ BUILTINS = Library(
     calls={
         **each("print display", shows),
         "len": _length,
+        "slice": _slice,
         **each("range xrange", Range),
         **each("list tuple set frozenset", _listed),
         "reversed": changing_rows(RowEffect.REORDERED, _listed),
@@ -271,7 +291,7 @@ BUILTINS = Library(
         "eval": by_name.evaluate_name,
         "setattr": _set_attribute,
     },
-    list_methods={"union": labels.with_elements, "difference": labels.without_elements},
+    list_methods={"union": labels.with_elements, "difference": _difference},
     # A cell of a table may be a string, and a `Counter` is a table of counts.
     table_methods={"split": cells.split_text, "most_common": methods.most_common},
     scalar_methods={
@@ -288,15 +308,16 @@ _STANDARD: dict[str, Handler] = {
     "partial": lambda call: Partial(first_argument(call), call.args[1:], call.kwargs),
     **each("OrderedDict SimpleNamespace", _dict),
     "defaultdict": _default_dict,
+    "namedtuple": _named_tuple,
     **each("Counter FreqDist", _counter),
     **each("combinations permutations", _combinations),
     "product": _product,
     **each(
-        "pickle.load joblib.load dill.load",
+        "pickle.load cPickle.load joblib.load dill.load",
         takes("file|fp|filename as path", files.reader(frame=None)),
     ),
     **each(
-        "pickle.dump json.dump joblib.dump dill.dump",
+        "pickle.dump cPickle.dump json.dump joblib.dump dill.dump",
         takes("obj|value as value, file|fp|filename as path", files.save),
     ),
     **each("pickle.loads dill.loads", takes("data|str as path", files.from_bytes)),
@@ -332,6 +353,7 @@ STANDARD = Library(
             "joblib",
             "nltk",
             "dill",
+            "cPickle",
             "dateutil",
             "tqdm",
             "IPython",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Hashable
 
+from leaklint.interpreter.alternatives import tables_in
 from leaklint.interpreter.classes import Instance
 from leaklint.interpreter.core import (
     NONE,
@@ -17,6 +18,7 @@ from leaklint.interpreter.core import (
     is_table,
     key_of,
 )
+from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.functions import Function
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import Seq, pair
@@ -27,6 +29,7 @@ from leaklint.libraries.common import each, first_argument, metric
 from leaklint.libraries.keras import Layer, from_folder
 from leaklint.libraries.learning import batches, networks, splitting
 from leaklint.libraries.learning.kept_weights import weights_set_back
+from leaklint.libraries.learning.models import fits_in
 from leaklint.libraries.learning.networks import Network, train_on
 from leaklint.libraries.learning.samples import Samples, features_and_target, samples
 from leaklint.libraries.roles import meters, scoring
@@ -72,7 +75,8 @@ class TorchNetwork(Network):
         if call.name == "load_state_dict":
             saved = first_argument(call)
             # Of the checkpoints that several rounds wrote, any one knows how it was trained.
-            self.restore(saved.options[-1] if isinstance(saved, Either) else saved)
+            options = saved.options if isinstance(saved, Either) else [saved]
+            self.restore(next(filter(fits_in, reversed(options)), options[-1]))
             return self
         if call.name in ("apply", "reset_parameters", "modules", "named_modules", "children"):
             self.start_afresh()
@@ -190,7 +194,7 @@ def _by_arguments(run: Context, dataset: Instance, found: Samples) -> Samples:
     That only counts where following the class does not tell: its rows were lost, or came out the
     same for other arguments.
     """
-    given = [value for value in dataset.arguments if isinstance(value, Scalar | Table | Seq)]
+    given = [value for value in dataset.arguments if isinstance(value, Scalar | Table | Seq | Dict)]
     key = (dataset.cls.name, tuple(map(_identity, given)))
     tables = [value.data for value in given if is_table(value)]
     source = found.features.rows.source
@@ -213,6 +217,8 @@ def _by_arguments(run: Context, dataset: Instance, found: Samples) -> Samples:
 def _identity(value: Value) -> Hashable:
     if is_table(value):
         return value.data.rows, value.data.name
+    if isinstance(value, Dict):
+        return tuple(data.rows for data in tables_in(value))
     if isinstance(value, Scalar) and value.text and ANY not in value.text:
         return value.text
     return key_of(value)

@@ -65,7 +65,8 @@ class Study(Stateful, Value):
         run = call.run
         with run.sweeping() as varies:
             scores = list_marks(Score, attempt(_Suggestions(varies, self.notes)).marks)
-        self._choose(call, scores)
+        # Scores from before are only numbers that the objective works with.
+        self._choose(call, [score for score in scores if not varies.isdisjoint(score.loops)])
 
     def _choose(self, call: Call, scores: list[Score]) -> None:
         self.scores = frozenset(scores)

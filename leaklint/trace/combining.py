@@ -119,7 +119,8 @@ def either(a: Data, b: Data) -> Data:
             row_order=a.row_order.common(b.row_order),
         )
     both = stacked([a, b])
-    return both._replace(exact=both.exact and a.columns.keys() == b.columns.keys())
+    exact = both.exact and a.columns.keys() == b.columns.keys()
+    return both._replace(exact=exact, test=a.test if a.test == b.test else None)
 
 
 def _shared(parts: Sequence[Data]) -> Data:

@@ -85,6 +85,7 @@ def check(trace: Trace) -> Iterator[Finding]:
         if ONE_OF_SEVERAL not in score.features.history | score.train.features.history
         if _seams(score.features) == _seams(score.train.features)
         if (split := _set_aside_by(trace, score) or _refitted_on(score, tested))
+        if not (_split_again(split, score.train) or _feeds_an_update(trace, score))
         if not split.inside
     ]
     for score, split in first_of_each(found, lambda pair: pair[0].train.site.node):
@@ -183,15 +184,25 @@ def _met_before(score: Score) -> Train | None:
     if (split := score.split) is None:
         return None
     for train in score.train.earlier:
-        # A loop that splits again may have taken another chunk of the rows in each pass.
-        again = any(
-            other.site == split.site and other is not split
-            for other in list_marks(Split, train.features.history)
-        )
         sure = train.features.certain and ONE_OF_SEVERAL not in train.features.history
-        if sure and not again and shares(train.rows, score.rows):
+        if sure and not _split_again(split, train) and shares(train.rows, score.rows):
             return train
     return None
+
+
+def _feeds_an_update(trace: Trace, score: Score) -> bool:
+    """A loss that the network goes on to learn from in the same pass is no test."""
+    return bool(score.rounds) and any(
+        train.order > score.order and train.model.key == score.train.model.key
+        for train in trace.all(Train)
+        if train.stepwise and train.rows == score.rows and score.loops[-1] in train.rounds
+    )
+
+
+def _split_again(split: Split, train: Train) -> bool:
+    """A loop that splits again may have taken another chunk of the rows in each pass."""
+    earlier = list_marks(Split, train.features.history)
+    return any(other.site == split.site and other is not split for other in earlier)
 
 
 def _seams(data: Data) -> bool:

@@ -65,6 +65,7 @@ FOLLOWED = {
     "only predicts": LOAD + "import joblib\nprint(joblib.load('model.joblib').predict(X))\n",
     "unknown call beside the rows": CLEAN + "import lab\nlab.describe(X)\nlab.connect()\n",
     "only a step": LOAD + SCALE,
+    "images": "import cv2\n" + LOAD + "X = cv2.resize(X, (8, 8))\n" + SCORE,
 }
 
 
@@ -82,6 +83,23 @@ def test_a_loss_is_named_and_its_hint_works(project, case):
     report = project.check("--output-format", "json").json
     assert report["untraced"] == []
     assert [found["code"] for found in report["diagnostics"]] == ["LL101"] * findings
+
+
+def test_a_test_score_on_rows_that_were_not_told_apart_is_admitted(project):
+    project.write(
+        "train.py",
+        "import lab\nimport tensorflow as tf\n"
+        "graph, known, asked = lab.graph()\n"
+        "loss = tf.reduce_mean(lab.losses())\n"
+        "step = tf.train.AdamOptimizer().minimize(loss)\n"
+        "session = tf.Session()\n"
+        "for epoch in range(9):\n"
+        "    session.run(step, {'nodes': graph, 'mask': known})\n"
+        "print('test loss', session.run(loss, {'nodes': graph, 'mask': asked}))\n",
+    )
+    (lost,) = project.check("--output-format", "json").json["untraced"]
+    assert lost["line"] == 9
+    assert "not told apart" in lost["message"]
 
 
 def test_programs_with_nothing_lost_are_not_listed(project):

@@ -98,6 +98,11 @@ def codes(*args, **others):
     return [finding["code"] for finding in findings(*args, **others)]
 
 
+def test_an_option_of_a_missing_ini_file_is_not_known(project):
+    code = "import configparser\nc = configparser.ConfigParser()\nc.read('missing.ini')\n"
+    assert codes(project, code + "c.get('data', 'name')\ntrain(c.get('data', 'target'))") == []
+
+
 @pytest.mark.parametrize("way", WAYS)
 def test_a_setting_names_the_target(project, way):
     assert codes(project, WAYS[way]) == ["LL102"]

@@ -85,9 +85,17 @@ def train_on(call: Call, marks: Marks) -> None:
     fed = [(found, loss.labels) for loss in list_marks(Loss, marks) for found in loss.predictions]
     graded = {found.model.key for found, _ in fed}
     fed += [(p, None) for p in list_marks(Prediction, marks) if p.model.key not in graded]
+    fed = [each for each in fed if not _only_regularises(each[0], [found for found, _ in fed])]
     for prediction, labels in fed or [(found, None) for found in _latest_output(run)]:
         if isinstance(network := run.described_by(prediction.model), Network):
             network.update(call, prediction.features, labels, prediction.subject)
+
+
+def _only_regularises(whole: Prediction, fed: list[Prediction]) -> bool:
+    """A term over all of a graph's nodes, in a loss whose labels are those of some of them."""
+    rows = whole.features.rows
+    parts = (found.features.rows for found in fed if found.model.key == whole.model.key)
+    return any(part.sources == rows.sources and part.sides > rows.sides for part in parts)
 
 
 def step(call: Call) -> None:

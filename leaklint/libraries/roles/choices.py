@@ -85,10 +85,13 @@ def winner(run: Context, marks: Marks) -> Marks:
     return among(run, rankings[-1].scores, rankings[-1].name) if rankings else NO_MARKS
 
 
-def among(run: Context, marks: Marks, name: str, extreme: Extreme | None = None) -> Marks:
+def among(
+    run: Context, marks: Marks, name: str, extreme: Extreme | None = None, *, keeps: bool = False
+) -> Marks:
     """Record a choice if `marks` holds the scores of several candidates.
 
-    The best of one model's folds is not a choice: nothing but the rows differs between them.
+    The best of one model's folds is not a choice: nothing but the rows differs between them. Nor is
+    the best of its batches, unless the code `keeps` the weights for it.
     """
     scores = [score for score in list_marks(Score, marks) if _is_unseen(score)]
     scores = [score for score in scores if score.rounds] or scores
@@ -105,7 +108,7 @@ def among(run: Context, marks: Marks, name: str, extreme: Extreme | None = None)
             inner_sweep = curves or any(loop.id > rounds[0].id for loop in swept)
             if inner_sweep and not settled.issuperset(scores):
                 return record(run, scores, name, extreme=extreme)
-            if scoring.in_one_evaluation(scores[-1].train, scores[-1].loops):
+            if not keeps and scoring.in_one_evaluation(scores[-1].train, scores[-1].loops):
                 return NO_MARKS
             return record(run, scores, name, stops=True, extreme=extreme)
         if not any(not loop.running or loop in run.loops[-1:] for loop in swept):

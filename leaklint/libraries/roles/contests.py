@@ -65,10 +65,15 @@ def swept_threshold(left: Value, right: Value) -> Marks:
     return frozenset([turn]) if swept else NO_MARKS
 
 
+def _keeps_weights(body: list[ast.stmt]) -> bool:
+    nodes = (node for statement in body for node in ast.walk(statement))
+    return any(isinstance(node, ast.Attribute) and node.attr == "state_dict" for node in nodes)
+
+
 def under_condition(run: Context, marks: Marks, test: ast.expr, body: list[ast.stmt]) -> Marks:
     """What the code under a test with these marks depends on."""
     if CONTEST in marks and (not body or any(isinstance(n, _KEEPS) for n in statements_in(body))):
-        marks |= choices.among(run, marks, "the comparison")
+        marks |= choices.among(run, marks, "the comparison", keeps=_keeps_weights(body))
     if has_mark(Choose, marks) and any(isinstance(n, ast.Break) for n in statements_in(body)):
         for choose in list_marks(Choose, marks):
             for score in choose.scores if choose.kind == ChoiceKind.ROUND else ():

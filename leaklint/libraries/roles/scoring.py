@@ -189,7 +189,8 @@ def _could_be_labels(data: Data, prediction: Prediction) -> bool:
         return False
     if prediction.train is None or prediction.train.stepwise:
         # A batch's fields are seldom told apart, so any other one of the same rows will do.
-        return bool(data.rows.sources & prediction.features.rows.sources) or not target
+        sources = prediction.features.rows.sources | (target.rows.sources if target else set())
+        return bool(data.rows.sources & sources) or not target
     wanted, found = (
         source_columns(target.marks) if target else frozenset(),
         source_columns(data.marks),

@@ -93,9 +93,10 @@ class IniParser(SettingsMap):
             return Scalar()
         if call.name.startswith("get") and len(call.args) > 1:
             option = Const(text_of(call.args[1]).lower())
-            return self.item(run, first).method(
-                call.with_args(option, **call.kwargs).to(self, call.name)
-            )
+            section = self.item(run, first)
+            if not isinstance(section, SettingsMap):
+                return unknown_setting(run)
+            return section.method(call.with_args(option, **call.kwargs).to(section))
         return super().method(call)
 
 

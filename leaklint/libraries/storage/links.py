@@ -15,8 +15,8 @@ from leaklint.libraries.storage.places import DataPath
 from leaklint.source.project import CODE, NOTEBOOKS, SETTINGS, text_of_file
 from leaklint.source.unit_tests import holds_only_tests
 from leaklint.trace.combining import stacked
-from leaklint.trace.facts import Choose, Write
-from leaklint.trace.kinds import GuessKind
+from leaklint.trace.facts import Choose, Score, Write
+from leaklint.trace.kinds import GuessKind, ScoreKind
 from leaklint.trace.marks import list_marks
 from leaklint.trace.node import Fact
 from leaklint.trace.table_facts import Guess
@@ -84,7 +84,12 @@ def stored_in(run: Context, written: Value, program: str, wanted: DataPath) -> V
 def follow_readers(run: Context) -> None:
     """A winner that is stored may be tested by another program, on rows that had no say in it."""
     choices = [choose for choose in run.trace.all(Choose) if run.trace.is_own(choose.site)]
-    first = min((choose.scores[0].train.order for choose in choices), default=None)
+    scores = [choose.scores[0] for choose in choices]
+    own_scores = [score for score in run.trace.all(Score) if run.trace.is_own(score.site)]
+    if all(score.kind == ScoreKind.MONITORED for score in own_scores):
+        # So may a model of which this program only keeps a training log.
+        scores += (score for score in own_scores if score.split)
+    first = min((score.train.order for score in scores), default=None)
     writes = [w for w in run.trace.all(Write) if first is not None and w.order > first]
     if writes and CHECKPOINT in run.files and run.follows_links:
         # Its path mostly comes from the command line, so no link to the reader can be made.

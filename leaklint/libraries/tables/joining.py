@@ -125,9 +125,28 @@ def as_columns(data: Data, listed: Value | None) -> Data:
     return data._replace(history=data.history - pieces) if pieces else data
 
 
+def _is_one_row(value: Value) -> bool:
+    """As in a data set's `__getitem__`, where no loop collects the rows."""
+    return is_table(value) and value.data.single and value.data.turn is None
+
+
 def concatenate(call: Call) -> Value:
     beside = call.const("axis") in (1, -1, 2, "columns", "horizontal")
-    result, listed = joined(call.run, _listed(call), beside=beside), call.get("tables")
+    listed = call.get("tables")
+    if is_table(listed) and not listed.data.single:
+        # The rows of one array are put together, as the segments of each trial are.
+        return Table(listed.data)
+    parts = _listed(call)
+    if (
+        isinstance(listed, Seq)
+        and listed.closed
+        and len(parts) > 1
+        and all(map(_is_one_row, parts))
+    ):
+        # The fields of one sample make one longer sample.
+        whole = joined(call.run, parts, beside=True)
+        return Table(call.run.rows_in(whole)._replace(single=True))
+    result = joined(call.run, parts, beside=beside)
     if not (isinstance(listed, Seq) and listed.history and is_table(result)):
         return result
     if beside:

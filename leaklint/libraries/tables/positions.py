@@ -62,6 +62,13 @@ class Range(Seq):
     def like(self, items: object) -> Seq:
         return self
 
+    def within(self, rows: Rows) -> Slice:
+        """The slice that picks the same of these rows."""
+        span, counted = self.span, counted_rows(self.span.stop)
+        # Labels that were read from another file count the same rows.
+        to_end = counted == rows or (counted and not (rows.parts or counted.sides or rows.sides))
+        return Slice(span.start, None if to_end else span.stop, span.step)
+
     @property
     def holds_rows(self) -> bool:
         return self.shuffled is not None or counted_rows(self.stop) is not None

@@ -6,12 +6,13 @@ import ast
 from collections.abc import Hashable
 from dataclasses import replace
 
-from leaklint.interpreter.collecting import dealing
+from leaklint.interpreter.collecting import dealing, is_drawn
 from leaklint.interpreter.core import Const, Context, Scalar, Table, Value, is_table, key_of
 from leaklint.interpreter.formulas import Sliding, share_of, sliding, steps_by_one
 from leaklint.interpreter.lists import OtherNames, Seq, strings
 from leaklint.interpreter.operators import unary
 from leaklint.interpreter.values import Slice, Unknown
+from leaklint.libraries.tables.positions import Range, counted_rows
 from leaklint.trace.data import Data, Varies, moves_with
 from leaklint.trace.facts import Choose, Learn, Misplaced, Part, Prediction, Score, Split
 from leaklint.trace.kinds import CutKind, GuessKind, Order, RowEffect, TimeKind
@@ -53,6 +54,8 @@ def take(run: Context, data: Data, *sides: Side, settings: Marks = NO_MARKS) -> 
 
 
 def pick_rows(run: Context, data: Data, key: Value) -> Data:
+    if isinstance(key, Range) and not key.shuffled:
+        key = key.within(data.rows)
     if isinstance(key, Slice):
         return _slice_rows(run, data, key)
     if isinstance(key, Scalar) and not has_mark(Learn, key.marks):
@@ -68,6 +71,12 @@ def pick_rows(run: Context, data: Data, key: Value) -> Data:
         return take(run, data, *index.test, settings=index.marks)
     cut = run.cut(CutKind.CONDITION, (index.rows, index.marks) if index else key_of(key))
     return take(run, data, Side(cut, int(not (index and index.inverse))))
+
+
+def where_true(run: Context, mask: Data) -> Data:
+    """The numbers of the rows on which a mask holds."""
+    numbers = Data.positions_in(mask.rows).on(mask.rows, mask.history)
+    return pick_rows(run, numbers, Table(mask))._replace(type=mask.type)
 
 
 def _counted_in(run: Context, data: Data, index: Data) -> Data:
@@ -156,6 +165,9 @@ def _slice_rows(run: Context, data: Data, key: Slice) -> Data:
         if backwards:
             return _reversed(run, data)
         return data.after(run.site, RowEffect.FILTERED) if key.step else data
+    if is_drawn(start):
+        # Which stretch the random starts are kept to is not known.
+        data = data._replace(certain=False)
     if data.single:
         return data
     sides = [Side(_position(run, data, bound), n) for bound, n in ((start, 1), (stop, 0)) if bound]
@@ -411,6 +423,9 @@ def subscript(run: Context, data: Data, key: Value, *, rows_first: bool) -> Valu
         columns = [k for k in others if not (isinstance(k, Const) and k.value in (None, Ellipsis))]
         return _chosen(run, data, columns[-1]) if columns else Table(data)
     if data.series and not data.single and isinstance(key, Const):
+        if _from_network(data):
+            # One of its several outputs, or the classes in `logits.max(1)[1]`.
+            return Table(data)
         entry = _entry_of_unknown(Table(data)) if key.text else None
         return Scalar(outside_row(data.marks) | key.marks, entry and hash((entry, key.key)))
     if is_table(key) and data.series and _names_neighbours(key.data, data):
@@ -427,6 +442,11 @@ def _names_neighbours(key: Data, labels: Data) -> bool:
     return not key.test and any(t and t.rows == labels.rows != key.rows for t in trains)
 
 
+def _from_network(data: Data) -> bool:
+    trains = [prediction.train for prediction in list_marks(Prediction, data.marks)]
+    return bool(trains) and all(not train or train.stepwise or train.stored for train in trains)
+
+
 def _chosen(run: Context, data: Data, key: Value) -> Table:
     picked = pick_columns(run, data, key)
     return Table(picked if picked.series or picked is data else picked._replace(chosen_at=run.site))
@@ -441,6 +461,8 @@ def _picks_rows(data: Data, key: Value) -> bool:
         aligned = index.rows.sources & data.rows.sources
         has_only_rows = data.frame is False or (data.series and not data.rows.source.aggregate)
         return bool(index.test or index.positions or aligned or has_only_rows)
+    if isinstance(key, Range) and counted_rows(key.span.stop):
+        return True
     if isinstance(key, Seq):
         return data.frame is False or (key.more is not None and key.holds_rows)
     if isinstance(key, Scalar) and (key.text is not None or isinstance(key, OtherNames)):

@@ -9,7 +9,7 @@ from leaklint.interpreter.core import Call, Const, Context, Handler, Scalar, Tab
 from leaklint.interpreter.lists import Seq, pair, strings
 from leaklint.libraries.common import each
 from leaklint.libraries.roles import choices, scoring
-from leaklint.trace.data import Data, Varies
+from leaklint.trace.data import Data, Opened, Varies
 from leaklint.trace.facts import Inference, Learn, Prediction, Score, Spread
 from leaklint.trace.kinds import Content, LearnKind, Statistic
 from leaklint.trace.marks import (
@@ -65,6 +65,10 @@ def _record_loop(run: Context, data: Data, depth: int = 0) -> Varies | None:
     That is so for a table that is an element of a list, such as the atoms of one molecule, and for
     a list that each pass makes anew, such as the prices in one basket. `depth` is that list's.
     """
+    opened = [mark.loop for mark in list_marks(Opened, data.marks) if mark.loop.running]
+    if opened and data.rows.source.assumed:
+        # The signal in `signal, rate = load(path)`.
+        return opened[-1]
     for number, loop in enumerate(run.loops):
         held = [
             part for part in tables_in(run.records.get(loop)) if not (part.positions or part.by)
@@ -245,6 +249,9 @@ def as_function(handler: Handler) -> Handler:
         value = call.get("table")
         if value is None:
             return Scalar(call.marks)
+        if STATISTICS.get(call.name) == Statistic.MAXIMUM and _lists_lengths(value):
+            # The longest sample only says how far to pad the others.
+            return Scalar()
         marks = value.marks
         if has_mark(Score, marks) or not (data := _table_in(value)):
             return scalar_statistic(call.as_method(value))
@@ -259,6 +266,11 @@ def as_function(handler: Handler) -> Handler:
         return result
 
     return handle
+
+
+def _lists_lengths(value: Value) -> bool:
+    key = value.more.key if isinstance(value, Seq) and value.more else None
+    return type(key) is tuple and len(key) > 1 and key[0] in ("size", "length")
 
 
 def _table_in(value: Value) -> Data | None:

@@ -199,7 +199,9 @@ def forward_fill(call: Call) -> Data:
     data = call.table.data
     if not across_rows(call.get("axis")):
         return data
-    return data if call.get("limit") else data.plus(frozenset([_FILLED_FORWARD]))
+    limit = call.get("limit")
+    all_gaps = limit is None or (isinstance(limit, Scalar) and limit.size == data.rows)
+    return data.plus(frozenset([_FILLED_FORWARD])) if all_gaps else data
 
 
 def back_fill(call: Call) -> Data:

@@ -166,7 +166,17 @@ def _identity(evaluation: Evaluation) -> Hashable:
 
 def _tested_elsewhere(watched: Score, tests: dict[Train, list[Score]]) -> bool:
     """A training log is a model's result only where the model has no test of its own."""
-    return any(not shares(test.rows, watched.rows) for test in tests.get(watched.train, ()))
+    # Of the models that options may have trained on the same rows, one is followed to its test.
+    alike = (listed for train, listed in tests.items() if train.rows == watched.train.rows)
+    others = (
+        test
+        for listed in alike
+        for test in listed
+        if test.train.estimator == watched.train.estimator
+    )
+    return any(
+        not shares(test.rows, watched.rows) for test in (*tests.get(watched.train, ()), *others)
+    )
 
 
 def _only_steers(score: Score, tested: set[Side]) -> bool:

@@ -30,6 +30,7 @@ from leaklint.api import (
 )
 from leaklint_rules.queries.evaluations import Evaluation, evaluations
 from leaklint_rules.queries.out_of_sight import likely_evaluations
+from leaklint_rules.queries.scores import Scores
 
 _SCALES = (Statistic.SPREAD, Statistic.MINIMUM, Statistic.MAXIMUM, Statistic.QUANTILE)
 
@@ -83,6 +84,9 @@ def _leaks(trace: Trace) -> list[Leak]:
     reached: defaultdict[Learn, list[Evaluation]] = defaultdict(list)
     for evaluation in (*evaluations(trace), *likely_evaluations(trace)):
         for learn, cause in list(_causes(evaluation)) or _scaled_target(evaluation):
+            unsupervised = cause == LeakKind.LEARNED and learn.target is None
+            if unsupervised and _is_on_one_graph(trace, evaluation):
+                continue
             if causes.setdefault(learn, cause) == cause:
                 reached[learn].append(evaluation)
     ordered = sorted(causes, key=lambda learn: learn.order)
@@ -106,6 +110,21 @@ def _leaks(trace: Trace) -> list[Leak]:
     ]
 
 
+def _is_on_one_graph(trace: Trace, evaluation: Evaluation) -> bool:
+    """A graph's network sees all nodes by design, and only some of their labels are held out."""
+    score = evaluation.score
+    if score is None or not score.train.stepwise:
+        return False
+    trains = [prediction.train for prediction in list_marks(Prediction, evaluation.marks)]
+    if trains and all(train and train.stepwise for train in trains):
+        # Another network has embedded them, and masks pick the parts.
+        sides = score.rows.sides
+        return bool(sides) and all(side.cut.kind == CutKind.CONDITION for side in sides)
+    predictions = trace.remember(Scores).predictions
+    fed = [rows for trained, rows in predictions if trained == score.train.rows]
+    return bool(fed) and all(evaluation.spans(rows) for rows in fed)
+
+
 def _is_subtracted(learn: Learn) -> bool:
     node = learn.applied.node if learn.applied and learn.statistic else None
     return isinstance(node, ast.BinOp | ast.AugAssign) and isinstance(node.op, ast.Sub)
@@ -123,7 +142,7 @@ def _all_reached(
 
 
 def _causes(evaluation: Evaluation) -> Iterator[tuple[Learn, LeakKind]]:
-    learns = [*list_marks(Learn, evaluation.marks), *_models_as_steps(evaluation.marks)]
+    learns = [*list_marks(Learn, evaluation.marks), *_models_as_steps(evaluation)]
     learns += _behind_embeddings(evaluation.marks)
     seen = [
         learn
@@ -208,10 +227,13 @@ def _saw_only_held_out(learn: Learn, evaluation: Evaluation) -> bool:
     return not lost and all(side.cut.bound in (1, -1) for side in unscored)
 
 
-def _models_as_steps(marks: Marks) -> Iterator[Learn]:
+def _models_as_steps(evaluation: Evaluation) -> Iterator[Learn]:
     """Out-of-fold predictions are left alone: stacking on them is the accepted method."""
-    for prediction in list_marks(Prediction, marks):
+    for prediction in list_marks(Prediction, evaluation.marks):
         train = prediction.train
+        if train and train.stepwise and not evaluation.spans(train.rows):
+            # No one trains a network on the held-out rows alone: the training rows were lost.
+            continue
         if (
             train
             and train.as_step

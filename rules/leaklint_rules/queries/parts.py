@@ -15,7 +15,7 @@ from leaklint.api import CutKind, Score, Show, Site, Split, Trace, list_marks, s
 
 class Purpose(Enum):
     VALIDATION = re.compile(r"(?<![a-z])(val|valid|validation|validate|dev)(?![a-z])", re.I)
-    TEST = re.compile(r"(?<![a-z])test", re.I)
+    TEST = re.compile(r"(?<![a-z])test|(?-i:Test)", re.I)
 
 
 def purpose_of(trace: Trace, score: Score, show: Show | None = None) -> Purpose | None:
@@ -25,6 +25,13 @@ def purpose_of(trace: Trace, score: Score, show: Show | None = None) -> Purpose 
         if len(found) == 1:
             return found[0]
     return None
+
+
+def is_same_test_part(a: Score, b: Score) -> bool:
+    """Two programs may each make a data set that they call the test part in the same words."""
+    names = _named_by(a)
+    whole = not (a.rows.sides or b.rows.sides)
+    return whole and names == _named_by(b) and any(map(Purpose.TEST.value.search, names))
 
 
 def _named_by(score: Score) -> list[str]:

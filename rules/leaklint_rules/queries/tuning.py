@@ -28,7 +28,14 @@ from leaklint.api import (
     shares,
 )
 from leaklint_rules.queries.evaluations import first_of_each
-from leaklint_rules.queries.parts import Purpose, is_inner_part, purpose_of, shown_at, stays_inside
+from leaklint_rules.queries.parts import (
+    Purpose,
+    is_inner_part,
+    is_same_test_part,
+    purpose_of,
+    shown_at,
+    stays_inside,
+)
 from leaklint_rules.queries.scores import Scores
 
 
@@ -160,7 +167,9 @@ def _figures(trace: Trace, choose: Choose) -> Iterator[Reported]:
         if show.order < choose.order:
             continue
         for score in list_marks(Score, show.marks):
-            winning = score in choose.scores and choose in show.marks and not ranged
+            # As the accuracy is, where the loss on the same rows picks the round.
+            beside = _in_same_rounds(score, choose) and score.rows == choose.rows
+            winning = (beside or score in choose.scores) and choose in show.marks and not ranged
             logged = score.kind == ScoreKind.MONITORED or _in_same_rounds(score, choose)
             again = not logged and _depends(score, choose)
             if stays_inside(score.split, show):
@@ -200,6 +209,8 @@ def _vouches(trace: Trace, score: Score, choose: Choose | None) -> bool:
         return not _trained_candidates(score.rows, choose) and _tests_each_round(
             trace, score, choose
         )
+    if choose is not None and is_same_test_part(score, choose.scores[0]):
+        return False
     if choose is None or _depends(score, choose):
         return True
     if _is_spent(trace, score, choose) or _trained_candidates(score.rows, choose):
@@ -239,6 +250,9 @@ def _tests_each_round(trace: Trace, score: Score, choose: Choose) -> bool:
     winners = [show for show in trace.remember(Scores).shows[choose] if choose in show.marks]
     own = next((show for show in reversed(winners) if chooser in show.marks), None)
     choosing, other = purpose_of(trace, chooser, own), purpose_of(trace, score)
+    if choosing is Purpose.TEST and own and not is_inner_part(chooser, score):
+        # Its own best is a result too, whatever else is tested beside it.
+        return False
     if choosing is Purpose.VALIDATION or other is Purpose.TEST or is_inner_part(chooser, score):
         return True
     if choosing is Purpose.TEST or other is Purpose.VALIDATION:
@@ -288,7 +302,8 @@ def _may_be_tested_out_of_sight(trace: Trace, figure: Reported, choose: Choose) 
     if choose.kind != ChoiceKind.ROUND or not choose.scores[0].rounds:
         return False
     # Validation is what such rows are for, unless their best score is put forward as the result.
-    validates = purpose_of(trace, choose.scores[0], figure.show) is Purpose.VALIDATION
+    shows = (figure.show, None) if choose.loaded_elsewhere else (figure.show,)
+    validates = any(purpose_of(trace, choose.scores[0], s) is Purpose.VALIDATION for s in shows)
     return validates and (figure.is_in_log or choose.loaded_elsewhere)
 
 
