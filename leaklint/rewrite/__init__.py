@@ -21,6 +21,7 @@ from leaklint.rewrite.calls import (
 )
 from leaklint.rewrite.containers import Indexing, indexing, indexing_of
 from leaklint.rewrite.declined import Declined
+from leaklint.rewrite.layout import trailing_comment
 from leaklint.rewrite.patch import Patch, Recipe, attempt, build_fix
 from leaklint.rewrite.program import Mention, Program, Statement
 from leaklint.rewrite.request import Request
@@ -67,5 +68,6 @@ __all__ = [
     "same_code",
     "spreads",
     "strings",
+    "trailing_comment",
     "walk",
 ]

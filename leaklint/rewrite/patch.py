@@ -38,14 +38,14 @@ def build_fix(trace: Trace, title: str, recipe: Recipe) -> Fix:
         return Fix(title, False, str(reason), ())
 
 
-def attempt(trace: Trace, *recipes: tuple[str, Recipe]) -> Fix:
-    """The first fix that is applicable; failing that, a suggestion, or else the last refusal."""
+def attempt(trace: Trace, *recipes: tuple[str, Recipe], usual: int = -1) -> Fix:
+    """The first fix that is applicable; failing that, a suggestion, or the `usual` way's refusal."""
     fixes = []
     for title, recipe in recipes:
         fixes.append(build_fix(trace, title, recipe))
         if fixes[-1].applicable:
             return fixes[-1]
-    return next((fix for fix in fixes if fix.edits), fixes[-1])
+    return next((fix for fix in fixes if fix.edits), fixes[usual])
 
 
 class Patch:

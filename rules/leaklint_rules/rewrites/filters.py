@@ -94,7 +94,7 @@ def _filter(start: Earlier, site: Site) -> str:
     node, program = site.node, start.patch.program
     if isinstance(node, ast.Compare) or method_call(node, "isna", "isnull", "notna", "notnull"):
         # A flag that tells stacked tables apart.
-        if not isinstance(program.parent(node), ast.Subscript):
+        if not (isinstance(node, ast.expr) and isinstance(program.parent(node), ast.Subscript)):
             raise Declined(ROWS_CHANGE)
         return f"[{start.spell(node, site)}]"
     outer = list(program.ancestors(node))

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from itertools import takewhile
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from leaklint.api import Description, Learn, Origin, Statistic, Trace, list_marks
+from leaklint.api import Description, Learn, Origin, Prediction, Score, Statistic, Trace, list_marks
 from leaklint.rewrite import (
     Declined,
     Patch,
     Program,
+    Statement,
+    argument,
     column_names,
+    constant,
+    strings,
     keyword,
     last_name,
     literal,
@@ -37,21 +42,34 @@ _LOOKED_UP = (
 )
 
 
-def check(patch: Patch, learns: Iterable[Learn], evaluations: Iterable[Evaluation]) -> None:
-    """Decline if later code counts on what all the rows gave, or mend the step."""
+def check(
+    patch: Patch,
+    learns: Iterable[Learn],
+    evaluations: Iterable[Evaluation],
+    affected: Callable[[Statement], bool] = lambda _: True,
+) -> None:
+    """Decline if the `affected` code counts on what all the rows gave, or mend the step."""
+    program = patch.program
     labels = frozenset().union(*(evaluation.target_names for evaluation in evaluations))
     for learn in learns:
         steps = list(parts(learn.step))
         kinds = [step.kind for step in steps]
+        uses = (use for use in _uses(program, learn) if affected(program.statement(use)))
         extreme = learn.statistic in (Statistic.MINIMUM, Statistic.MAXIMUM)
-        if extreme or "MinMaxScaler" in kinds or last_name(learn.site.node) == "minmax_scale":
-            _range(patch, learn, steps)
-        if any(map(_has_own_width, steps)):
-            _width(patch.program, learn)
-        if learn.statistic == Statistic.CORRELATION or any(
-            s in k for k in kinds for s in _SELECTORS
-        ):
-            _selection(patch.program, learn, labels)
+        ranged = extreme or "MinMaxScaler" in kinds or last_name(learn.site.node) == "minmax_scale"
+        picks = learn.statistic == Statistic.CORRELATION or any(
+            word in kind for kind in kinds for word in _SELECTORS
+        )
+        sized = any(map(_has_own_width, steps))
+        found = list(uses) if ranged or picks or sized or program.mentions("reshape") else []
+        _regrouping(program, found)
+        if ranged:
+            _range(patch, found, steps)
+        if sized:
+            _look_ups(program, learn, affected)
+            _width(patch, learn, found)
+        if picks or sized:
+            _selection(program, found, labels)
         if learn.by is not None:
             _own_label(learn, evaluations)
 
@@ -64,7 +82,9 @@ def _readers(trace: Trace) -> dict[Learn, list[ast.Name]]:
     for name, values in trace.held.items():
         for value in values if program.has(name) else ():
             if id(value) not in seen:
-                seen[id(value)] = [mark for mark in value.marks if type(mark) is Learn]
+                # A model's output has a range and a width of its own.
+                output = any(isinstance(mark, Prediction | Score) for mark in value.marks)
+                seen[id(value)] = [] if output else list_marks(Learn, value.marks)
             for learn in seen[id(value)]:
                 found[learn].append(name)
     return found
@@ -82,21 +102,41 @@ def _uses(program: Program, learn: Learn) -> Iterator[ast.expr]:
             yield name
 
 
-def _range(patch: Patch, learn: Learn, steps: list[Description]) -> None:
-    program = patch.program
-    outer = (node for use in _uses(program, learn) for node in program.ancestors(use))
+def _regrouping(program: Program, uses: Sequence[ast.expr]) -> None:
+    """After `X.reshape(-1, 80, X.shape[-1])`, a row's number stands for 80 rows."""
+    for node in (outer for use in uses for outer in program.ancestors(use)):
+        match node:
+            case ast.Call(args=[first, steps, ast.Subscript(ast.Attribute(attr="shape"))]):
+                unknown = ast.unparse(first) == "-1"
+                if last_name(node) == "reshape" and unknown and literal(steps) != 1:
+                    raise Declined(f"line {node.lineno} joins several rows into one sample")
+
+
+def _scored(trace: Trace) -> set[ast.AST]:
+    return {fact.site.node for fact in (*trace.all(Prediction), *trace.all(Score))}
+
+
+def _range(patch: Patch, uses: Sequence[ast.expr], steps: list[Description]) -> None:
+    program, scored = patch.program, patch.trace.remember(_scored)
+    outer = (n for use in uses for n in takewhile(lambda n: n not in scored, program.ancestors(use)))
     if not any(map(_needs_a_range, outer)) and not any(map(program.mentions, _NEED_POSITIVES)):
         return
     made = steps[0].site.node if len(steps) == 1 and steps[0].site else None
     if steps and steps[0].param("clip") is True:
         return
-    if not isinstance(made, ast.Call) or last_name(made) != "MinMaxScaler" or spreads(made):
+    # What is scaled back is a target, and a clipped one would flatter the score.
+    if last_name(made) != "MinMaxScaler" or program.mentions("inverse_transform"):
         raise Declined("a held-out value may lie beyond the training rows' range")
-    given = [
-        *map(patch.code, made.args),
-        *(patch.code(k) for k in made.keywords if k.arg != "clip"),
-    ]
-    patch.amend(made, f"{patch.code(made.func)}({', '.join([*given, 'clip=True'])})")
+    _set(patch, made, "clip", "True")
+
+
+def _set(patch: Patch, made: ast.AST | None, name: str, text: str, *, first: bool = False) -> None:
+    """Give a step a setting, which may be its `first` argument, also where its text is copied."""
+    if not isinstance(made, ast.Call) or spreads(made):
+        raise Declined("the arguments of the step are not written out")
+    given = [*map(patch.code, made.args[first:])]
+    given += [patch.code(k) for k in made.keywords if k.arg != name]
+    patch.amend(made, f"{patch.code(made.func)}({', '.join([*given, f'{name}={text}'])})")
 
 
 def _needs_a_range(node: ast.AST) -> bool:
@@ -120,21 +160,29 @@ def _has_own_width(step: Description) -> bool:
     return step.kind.endswith(_OWN_WIDTH)
 
 
-def _width(program: Program, learn: Learn) -> None:
-    for use in _uses(program, learn):
-        if (counting := _counts_on_width(program, use, learn)) is not None:
-            raise Declined(
-                f"line {counting.lineno} counts on columns that a fit on fewer rows may not give"
-            )
+def _look_ups(program: Program, learn: Learn, affected: Callable[[Statement], bool]) -> None:
     for name, values in program.trace.held.items():
         read = program.parent(name)
         if learn.step in values and last_name(read) in _LOOKED_UP:
             for node in _through_names(program, read):
-                outer = next((a for a in program.ancestors(node) if _is_look_up(a)), None)
-                if outer:
+                outer = [a for a in program.ancestors(node) if _is_look_up(a, node, last_name(read))]
+                if outer and affected(program.statement(node)):
                     raise Declined(
                         f"line {name.lineno} looks up what a fit on fewer rows may not have"
                     )
+
+
+def _width(patch: Patch, learn: Learn, uses: Sequence[ast.expr]) -> None:
+    program, step = patch.program, learn.step
+    counting = [node for use in uses if (node := _counts_on_width(program, use, learn))]
+    # A list with a name for each component tells how many there were.
+    widths = set(filter(None, (_named_width(program, node) for node in counting)))
+    if step and step.site and step.kind.endswith("PCA") and len(widths) == 1:
+        if step.param("svd_solver") is None:
+            return _set(patch, step.site.node, "n_components", str(*widths), first=True)
+    if counting:
+        line = counting[0].lineno
+        raise Declined(f"line {line} counts on columns that a fit on fewer rows may not give")
     for word in ("input_dim", "input_shape", "in_features"):
         given = (n for s in program.statements if program.mentions(word) for n in walk(s.node))
         for node in given:
@@ -151,9 +199,25 @@ def _through_names(program: Program, node: ast.AST | None) -> list[ast.AST]:
     return [node, *(reader.node for binding in bound for reader in program.readers(binding))]
 
 
-def _is_look_up(node: ast.AST) -> bool:
+def _named_width(program: Program, node: ast.expr) -> int | None:
+    """How many columns `DataFrame(table, columns=names)` names, if it is given a whole table."""
+    names = keyword(node, "columns") if isinstance(node, ast.Call) else None
+    if not (names and isinstance(node, ast.Call)) or isinstance(argument(node, 0), ast.Subscript):
+        return None
+    match program.resolve(names.value):
+        case ast.List(elts=items) if strings(program.resolve(names.value)):
+            return len(items)
+        case ast.ListComp(generators=[ast.comprehension(iter=ast.Call() as counts, ifs=[])]):
+            ends = [n for given in counts.args if isinstance(n := constant(program, given), int)]
+            if last_name(counts) == "range" and len(ends) == len(counts.args):
+                return len(range(*ends))
+    return None
+
+
+def _is_look_up(node: ast.AST, load: ast.AST, attribute: str) -> bool:
     if isinstance(node, ast.Subscript):
-        return isinstance(node.slice, ast.Constant) and node.slice.value != 0
+        by_word = attribute in ("vocabulary_", "word_index") and node.value is load
+        return by_word or (isinstance(node.slice, ast.Constant) and node.slice.value != 0)
     return isinstance(node, ast.Call) and last_name(node) == "index"
 
 
@@ -165,7 +229,8 @@ def _counts_on_width(program: Program, use: ast.expr, learn: Learn) -> ast.expr 
         match node:
             case ast.Call() if last_name(node) == "DataFrame" and (k := keyword(node, "columns")):
                 values = (v for n in program.free_names(k.value) for v in program.values(n))
-                if not any(v is learn.step or learn in v.marks for v in values):
+                sized = any(last_name(n) == "shape" for n in walk(program.resolve(k.value)))
+                if not (sized or any(v is learn.step or learn in v.marks for v in values)):
                     return node
             case ast.Call(args=[_, *sizes]) if last_name(node) == "reshape":
                 if any(isinstance(size := literal(n), int) and size > 1 for n in sizes):
@@ -182,9 +247,9 @@ def _counts_on_width(program: Program, use: ast.expr, learn: Learn) -> ast.expr 
     return None
 
 
-def _selection(program: Program, learn: Learn, labels: frozenset[str]) -> None:
+def _selection(program: Program, uses: Sequence[ast.expr], labels: frozenset[str]) -> None:
     """Other rows may pick other columns, so none of them may be asked for by name."""
-    for use in _uses(program, learn):
+    for use in uses:
         parent, tables = program.parent(use), program.tables(use)
         keys = column_names(program, parent.slice) if isinstance(parent, ast.Subscript) else None
         if isinstance(parent, ast.Subscript) and keys and isinstance(parent.ctx, ast.Load):

@@ -222,7 +222,9 @@ def _steps(patch: Patch, chain: Chain, folded: Folded, raw: unwinding.Raw) -> li
     for stage in (link.stage for link in chain.on_whole):
         if stage.kind == "dense":
             function = patch.imported("sklearn.preprocessing.FunctionTransformer", at)
-            steps.append(("dense", f"{function}(lambda X: X.toarray(), accept_sparse=True)"))
+            # A lambda could not be pickled.
+            dense = f"{patch.imported('operator.methodcaller', at)}({patch.quoted('toarray')})"
+            steps.append(("dense", f"{function}({dense}, accept_sparse=True)"))
         elif stage.kind not in ("frame", "array"):
             word = stage.step.id if isinstance(stage.step, ast.Name) else ""
             text = unwinding.estimator(patch, stage, folded.use, at)

@@ -97,7 +97,9 @@ class _Fixes:
             if wants(leak.learn.site.node):
                 self.by_splits[_splits(leak)].append(leak)
         self.moved: Callable[[Cause], Fix] = cache(lambda cause: attempt(trace, *_moves(cause)))
-        self.narrowed: Callable[[Cause], Fix] = cache(lambda c: attempt(trace, *_narrowing(c)))
+        self.narrowed: Callable[[Cause], Fix] = cache(
+            lambda cause: attempt(trace, *_narrowing(cause), usual=0)
+        )
         self.shared = cache(self._shared)
 
     def for_leak(self, leak: Leak) -> Fix:
@@ -168,12 +170,14 @@ def _moves(cause: Cause) -> list[tuple[str, Recipe]]:
 
 
 def _narrowing(cause: Cause) -> list[tuple[str, Recipe]]:
+    """The ways that leave a step where it is. The first is the usual one."""
     if cause.folds:
-        return [(f"Learn {_name(cause)} anew in each fold", partial(_per_fold, cause=cause))]
-    title = f"Learn {_name(cause)} from the training rows only"
-    in_place = title, partial(_restricted, cause=cause)
-    # The last way gives the reason if all decline, and in place is the usual one.
-    return [in_place, (title, partial(_per_fold, cause=cause, handed=True)), in_place]
+        title = f"Learn {_name(cause)} anew in each fold"
+        ways = [partial(_per_fold, cause=cause)]
+    else:
+        title = f"Learn {_name(cause)} from the training rows only"
+        ways = [partial(_restricted, cause=cause), partial(_per_fold, cause=cause, handed=True)]
+    return [(title, way) for way in (*ways, partial(_per_split, cause=cause))]
 
 
 def _require_no_entity(cause: Cause) -> None:
@@ -209,6 +213,32 @@ def _per_fold(patch: Patch, cause: Cause, *, handed: bool = False) -> None:
         inner = any(each.data.rows.sides - cause.learns[0].rows.sides for each in consumers)
         outer = _restricted(patch, cause, array=inner)
     per_fold.Replay(patch, cause.learns, outer).write(consumers, cause.evaluations)
+
+
+def _per_split(patch: Patch, cause: Cause) -> None:
+    """Each split calls for its own features, be it a hold-out, and be it inside a helper."""
+    program, consumers = patch.program, []
+    _require_no_entity(cause)
+    for evaluation in cause.evaluations:
+        if (split := evaluation.split) is None:
+            raise Declined("it is not known where the training rows are parted from the others")
+        if _is_validated(evaluation):
+            site, folded = _folded(program, evaluation, from_caller=False)
+            consumers.append(per_fold.Consumer(site, split, folded.use.features, folded))
+        elif _is_folded(evaluation):
+            consumers.append(per_fold.of_loop(program, evaluation))
+        elif not (_hold_out(program, evaluation).features.positions or split.cut in _cuts(cause)):
+            consumers.append(per_fold.Consumer(split.site, split, split.data))
+        else:
+            raise Declined("its result is split in more than one way")
+    inner = {side.cut for each in consumers for side in each.data.rows.sides}
+    if any(each.is_hold_out and each.split.cut in inner for each in consumers):
+        raise Declined("its result is split in more than one way")
+    per_fold.Replay(patch, cause.learns, None).write(consumers, cause.evaluations)
+
+
+def _cuts(cause: Cause) -> set[object]:
+    return {side.cut for learn in cause.learns for side in learn.rows.sides}
 
 
 def _after_split(patch: Patch, cause: Cause, whole: bool) -> None:
@@ -323,7 +353,8 @@ def _hold_out(program: Program, evaluation: Evaluation) -> Use:
 
 def _folding_site(evaluation: Evaluation) -> Site:
     """The call that is given the table. A list of folds is made somewhere else."""
-    assert evaluation.split
+    if evaluation.split is None:
+        raise Declined("it is not known where the training rows are parted from the others")
     score = evaluation.score
     return (
         score.site
@@ -332,7 +363,9 @@ def _folding_site(evaluation: Evaluation) -> Site:
     )
 
 
-def _folded(program: Program, evaluation: Evaluation) -> tuple[Site, Folded]:
+def _folded(
+    program: Program, evaluation: Evaluation, *, from_caller: bool = True
+) -> tuple[Site, Folded]:
     """The call that is given the model and the table, and makes the folds or the split."""
     score, search = evaluation.score, None
     site = (
@@ -351,7 +384,8 @@ def _folded(program: Program, evaluation: Evaluation) -> tuple[Site, Folded]:
     table, target = argument(call, first, "X"), argument(call, first + 1, "y")
     if not (model and table):
         raise Declined("the arguments of the cross-validation are not written out")
-    if (helper := in_helper.helper_at(program, site, model, table, target)) and site.caller:
+    helper = in_helper.helper_at(program, site, model, table, target) if from_caller else None
+    if helper and site.caller:
         site, call = site.caller, helper.call
         model, table, target = helper.model, helper.table, helper.target
     elif not _is_validated(evaluation):

@@ -60,8 +60,7 @@ def _step(learn: Learn, call: ast.Call, view: View) -> None:
             raise Declined("`labels_` would no longer cover all rows")
     changes = {table: view.of(table, learn.data)}
     if target and (labels := learn.target or program.table(root_name(target))):
-        # The fit pairs them with the table's rows by position, wherever they come from.
-        changes[target] = (view.picked if view.covers(learn.data) else view.of)(target, labels)
+        changes[target] = view.beside(target, labels, learn.data)
     elif target:
         raise Declined("the labels of the fit could not be followed")
     if last_name(call) == "fit":
@@ -139,7 +138,7 @@ def _statistic(learn: Learn, call: ast.Call, view: View) -> None:
         raise Declined("the rows of the statistic are not one table")
     changes = {subject: view.of(subject, data)}
     if other and learn.statistic == Statistic.CORRELATION and program.tables(root_name(other)):
-        changes[other] = view.of(other, learn.target or data)
+        changes[other] = view.beside(other, learn.target or data, data)
     if view.covers(data) or not _varies(view, subject):
         for node, text in changes.items():
             patch.replace(node, text)

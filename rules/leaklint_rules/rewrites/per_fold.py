@@ -1,7 +1,7 @@
 """Runs the user's own lines once for each fold, learning from its training rows only.
 
-The lines become a function of the training rows' numbers. A loop over folds calls it itself, and
-for `cross_val_score` or a search a small transformer does.
+The lines become a function of the training rows' numbers. A loop over folds or a hold-out calls it
+itself, and for `cross_val_score` or a search a small transformer does.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from leaklint.api import (
     Container,
@@ -33,10 +34,12 @@ from leaklint.rewrite import (
     last_name,
     literal,
     spreads,
+    trailing_comment,
 )
 from leaklint_rules.queries.evaluations import Evaluation
-from leaklint_rules.rewrites import hazards, searches, slices, training_rows
+from leaklint_rules.rewrites import hazards, searches, seeds, slices, training_rows
 from leaklint_rules.rewrites.alignment import ROWS_CHANGE, Alignment
+from leaklint_rules.rewrites.builders import Handing, handing
 from leaklint_rules.rewrites.in_pipeline import Folded, check_helpers, enclose
 from leaklint_rules.rewrites.narrowing import narrow
 from leaklint_rules.rewrites.slices import Slice, effects
@@ -61,7 +64,7 @@ def transform(self, rows):
 
 @dataclass
 class Consumer:
-    """A call or a loop that makes folds. `at` is its statement in the scope of the steps."""
+    """A call or a loop that makes folds, or else a call of `train_test_split`."""
 
     site: Site
     split: Split
@@ -71,6 +74,17 @@ class Consumer:
     rows: str = ""
     """A loop's name for the training rows."""
     roots: list[ast.Name] = field(default_factory=list)
+    """The names that bring learned values to it, in the scope of the steps."""
+    handing: Handing | None = None
+
+    @property
+    def is_hold_out(self) -> bool:
+        return not (self.folded or self.loop)
+
+    @property
+    def call(self) -> ast.AST:
+        """What has to be told about the function that builds the features."""
+        return self.handing.call if self.handing else self.site.node
 
 
 def of_loop(program: Program, evaluation: Evaluation) -> Consumer:
@@ -116,6 +130,9 @@ class Replay:
         self.raw: dict[tuple[str, Statement], str] = {}
         self.classes: dict[str, str] = {}
         self.depth = 0
+        self.hold_outs: list[Consumer] = []
+        self.builders: dict[Statement, str] = {}
+        """The parameter through which each helper is handed a function that builds features."""
 
     def write(self, consumers: Sequence[Consumer], evaluations: Sequence[Evaluation]) -> None:
         patch, program = self.patch, self.program
@@ -125,8 +142,11 @@ class Replay:
         last = self._at(consumers[-1].site)
         check_helpers(patch, [each.folded for each in consumers if each.folded])
         groups: dict[object, tuple[Slice, list[Learn], list[Consumer]]] = {}
+        self.hold_outs = [each for each in consumers if each.is_hold_out]
         for each in consumers:
             learns = self._find_roots(each)
+            if each.is_hold_out:
+                self._take_along(each, learns)
             found = slices.slice_to(
                 program, learns, self.depth, each.roots, self._at(each.site), last
             )
@@ -138,17 +158,24 @@ class Replay:
         if lines > MAX_LINES:
             raise Declined(f"{lines} lines would have to run again for each fold")
         for _, learns, own in groups.values():
-            self.replaced.update(root for each in own for root in each.roots)
             for each in own:
+                self.replaced.update(self._replaced_by(each))
                 self._check(each, learns)
         dead = set() if self.keeps_lines else self._dead([found for found, _, _ in groups.values()])
+        written: set[ast.AST] = set()
         for found, learns, own in groups.values():
             name = self._function(found, learns, own, dead, evaluations)
-            for each in {each.site.node: each for each in own}.values():
+            for each in {(each.site.node, each.call): each for each in own}.values():
+                builder = self._hand(each, name, consumers) if each.handing else name
+                if each.handing and each.site.node in written:
+                    continue
+                written.add(each.site.node)
                 if each.loop:
-                    self._call_in_loop(each, name)
+                    self._call_in_loop(each, builder)
+                elif each.folded:
+                    self._wrap(each, builder, learns)
                 else:
-                    self._wrap(each, name, learns)
+                    self._call_at_split(each, builder, learns)
         for unit in dead:
             self._remove(unit, [found for found, _, _ in groups.values()])
         self.alignment.finish(patch, dead)
@@ -170,17 +197,64 @@ class Replay:
                     each.loop.holds(b.statement) for b in program.bindings(name.id, statement)
                 )
             ]
-        else:
-            assert each.folded
+        elif each.folded:
             each.roots = list(program.free_names(each.folded.use.table))
+        else:
+            assert isinstance(each.site.node, ast.Call)
+            split = (name for given in each.site.node.args for name in program.free_names(given))
+            each.roots = list(filter(self._learned_in, split))
         if any(
             program.statement(n).scope.home_of(n.id) is not scope.home_of(n.id) for n in each.roots
         ):
-            raise Declined("the folds are made in a helper that does more with its table")
+            call, at = program.path(each.site)[self.depth].node, program.statement(each.site.node)
+            each.handing = handing(program, call, each.loop or at, each.roots, self._learned_in)
+            passed = each.handing.given.values()
+            each.roots = [name for given in passed for name in program.free_names(given)]
         reached = {learn for name in each.roots for learn in self._learned_in(name)}
         if not reached:
             raise Declined("the step's result reaches the folds by a way that was not followed")
         return [learn for learn in self.learns if learn in reached]
+
+    def _take_along(self, each: Consumer, learns: Sequence[Learn]) -> None:
+        """Code after a hold-out must see the steps, and what they made, as its model did."""
+        program, at, shaping = self.program, self._at(each.site), _shaping(learns)
+        splits = {program.statement(other.site.node) for other in self.hold_outs}
+        for statement in program.statements[at.last + 1 :] if shaping else ():
+            for name in program.loads_in(statement) if statement not in splits else ():
+                earlier = any(b.statement.number < at.number for b in program.bindings(name.id, statement))
+                step = any(learn.step in program.described(name) for learn in shaping)
+                made = any(
+                    not table.marks.isdisjoint(shaping) and not list_marks(Prediction, table.marks)
+                    for table in program.tables(name)
+                    if all(other.split not in table.history for other in self.hold_outs)
+                )
+                if earlier and (step or made) and statement.scope.home_of(name.id) is at.scope:
+                    if self.hold_outs[1:] or not self._rebinds(each, [name]):
+                        raise Declined(f"later code needs `{name.id}` as all the rows made it")
+                    each.roots.append(name)
+
+    def _rebinds(self, each: Consumer, names: Sequence[ast.Name]) -> bool:
+        """Whether a hold-out can give new values to names, with no other name left on the old."""
+        program, ids = self.program, {name.id for name in names}
+        aliases = {n.id for s in program.statements for n in slices.aliased(program, s)}
+        return program.statement(each.site.node) is self._at(each.site) and ids.isdisjoint(aliases)
+
+    def _replaced_by(self, each: Consumer) -> list[ast.AST]:
+        """The loads that will get their table from the new function."""
+        if each.handing or not each.is_hold_out:
+            return [] if each.handing else list(each.roots)
+        program, at = self.program, self._at(each.site)
+        counted = program.free_names(self._counted(each))
+        later = (n for root in each.roots for n in program.loads(root.id, at))
+        rebound = [n.node for n in later if at.precedes(n.statement)]
+        found = [root for root in each.roots if root not in counted]
+        return [*found, *rebound] if self._rebinds(each, each.roots) else [*found]
+
+    def _counted(self, each: Consumer) -> ast.expr:
+        """The table that tells how many rows a hold-out splits: one that is raw, if any is."""
+        assert isinstance(each.site.node, ast.Call)
+        tables, names = each.site.node.args, self.program.free_names
+        return next((t for t in tables if not any(map(self._learned_in, names(t)))), tables[-1])
 
     def _learned_in(self, name: ast.Name) -> set[Learn]:
         program, parent = self.program, self.program.parent(name)
@@ -191,6 +265,8 @@ class Replay:
         return {x for x in self.learns if x.step in steps or any(x in found for found in marks)}
 
     def _result(self, each: Consumer) -> str:
+        if each.handing:
+            return ", ".join(map(self.patch.code, each.handing.given.values()))
         if each.folded:
             return self.patch.code(each.folded.use.table)
         return ", ".join(dict.fromkeys(name.id for name in each.roots))
@@ -207,10 +283,11 @@ class Replay:
                 raise Declined("one helper cross-validates several tables")
             if not (each.folded.helper and each.folded.helper.fits):
                 return
-        elif changed := next(filter(program.mutates, each.roots), None):
+        elif each.is_hold_out:
+            return
+        elif changed := next(filter(program.mutates, _loads_of(each)), None):
             raise Declined(f"`{changed.id}` is changed inside the loop")
-        # A column that is filled or encoded a little differently still means the same.
-        shaping = [x for x in learns if x.step or x.statistic in (Statistic.CORRELATION, None)]
+        shaping = _shaping(learns)
         for prediction in program.trace.all(Prediction) if shaping else ():
             if prediction.train and not set(shaping).isdisjoint(prediction.features.marks):
                 made, used = (self._within(each, f.site) for f in (prediction.train, prediction))
@@ -233,7 +310,7 @@ class Replay:
         patch, program, fork = self.patch, self.program, self.patch.fork()
         rows = patch.unused("train_rows")
         rows = rows if rows == "train_rows" else patch.unused("fold_rows")
-        hazards.check(fork, learns, evaluations)
+        hazards.check(fork, learns, evaluations, partial(self._is_refitted, found, consumers))
         views = _Views(self, fork, consumers, rows)
         done: set[ast.AST] = set()
         for learn in learns:
@@ -253,6 +330,8 @@ class Replay:
             # Its comments stay with the original.
             while unit not in dead and texts[number].lstrip().startswith("#"):
                 texts[number] = texts[number].partition("\n")[2]
+            if unit not in dead:
+                texts[number] = texts[number].removesuffix(trailing_comment(unit))
         starts = [self._start(found, name, load, dead) for name, load in found.inputs.items()]
         uses = [each.folded.model if each.folded else each.site.node for each in consumers]
         places = [self._at(each.site) for each in consumers]
@@ -263,12 +342,22 @@ class Replay:
             raise Declined("the folds are made in several branches")
         for each in consumers:
             if each.folded:
-                self._class_for(each, place)
+                self._class_for(each, each.handing.at if each.handing else place)
         name = patch.fresh("build_features")
         said = f'"""The features of all rows, with everything learned from `{rows}` alone."""'
         result = f"return {self._result(consumers[0])}"
         patch.define(place, f"def {name}({rows}):", said, *starts, *texts, result)
         return name
+
+    def _is_refitted(self, found: Slice, consumers: Sequence[Consumer], at: Statement) -> bool:
+        """Whether a statement may see what fewer rows gave, and not the original lines' result."""
+        if at.scope is not found.first.scope or any(unit.holds(at) for unit in found.statements):
+            return True
+        return any(
+            self._at(each.site).holds(at)
+            or (each.is_hold_out and self._at(each.site).number < at.number)
+            for each in consumers
+        )
 
     def _assignment(self, pairs: Sequence[tuple[str, ast.expr]], kept: Sequence[int]) -> str:
         names = ", ".join(pairs[n][0] for n in kept)
@@ -360,10 +449,73 @@ class Replay:
         else:
             self.patch.remove(unit)
 
+    def _hand(self, each: Consumer, function: str, consumers: Sequence[Consumer]) -> str:
+        """Pass `function` to the helper. Returns what the helper calls it."""
+        own = each.handing
+        assert own
+        alike = [o.handing for o in consumers if o.handing and o.handing.function is own.function]
+        if any(list(other.given) != list(own.given) for other in alike):
+            raise Declined("the helper that evaluates is handed learned values in several ways")
+        if own.function not in self.builders:
+            self.builders[own.function] = name = self.patch.fresh("build")
+            first = min(alike, key=lambda other: other.at.number)
+            others = own.has_other_callers(self.program, [other.call for other in alike])
+            if others and not all(o.at is first.at or first.at.precedes(o.at) for o in alike):
+                raise Declined("the folds are made in several branches")
+            first.take_builder(self.patch, name, optional=others)
+        self.patch.set_keywords(own.call, {self.builders[own.function]: function})
+        return self.builders[own.function]
+
+    def _tables_in_helper(self, own: Handing, function: str, rows: str) -> list[str]:
+        """The lines that make anew what a helper splits."""
+        patch = self.patch
+        tables = {name: patch.fresh(f"{name}_fold") for name in own.given}
+        lines = [f"{', '.join(tables.values())} = {function}({rows})"]
+        names: dict[str, str] = {}
+        for load in own.loads:
+            if (text := own.spell(patch, load, tables)) in tables.values():
+                names[text] = text
+            elif text not in names:
+                names[text] = patch.fresh(f"{load.id}_fold")
+                lines.append(f"{names[text]} = {text}")
+            patch.amend(load, names[text])
+        return lines
+
+    def _call_at_split(self, each: Consumer, function: str, learns: Sequence[Learn]) -> None:
+        """The rows are drawn where they were, so any seed gives the same ones."""
+        patch, program, call = self.patch, self.program, each.site.node
+        assert isinstance(call, ast.Call)
+        at, counted = program.statement(call), self._counted(each)
+        if any(x.step and x.step.draws for x in learns) and seeds.depends_on_place(program, call):
+            raise Declined(seeds.MOVED)
+        dense = each.data.container != Container.SPARSE or counted is not call.args[0]
+        count = f"len({patch.code(counted)})" if dense else f"{patch.operand(counted)}.shape[0]"
+        given = [f"range({count})", *map(patch.code, call.keywords)]
+        train, test = patch.local("train_rows", at), patch.local("test_rows", at)
+        if each.handing:
+            lines = self._tables_in_helper(each.handing, function, train)
+        else:
+            same = self._rebinds(each, each.roots)
+            names = {r.id: r.id if same else patch.local(f"{r.id}_fold", at) for r in each.roots}
+            for root in each.roots if not same else ():
+                patch.amend(root, names[root.id])
+            lines = [f"{', '.join(names.values())} = {function}({train})"]
+        picked = training_rows.picks(patch, each.split, train, test)
+        if program.is_deferred(call) or not (picked or seeds.is_repeatable(program, call)):
+            raise Declined("the split has no seed, so its rows cannot be told in advance")
+        start = f"{train}, {test if picked else '_'} = {patch.code(call.func)}"
+        patch.insert_before(at, patch.call(start, given, at), *lines, above_comments=False)
+        if picked:
+            patch.replace_statement(at, *picked)
+
     def _call_in_loop(self, each: Consumer, function: str) -> None:
         """Code after the loop, or its next run, must not see a fold's table."""
         patch, program, loop = self.patch, self.program, each.loop
         assert loop
+        if each.handing:
+            lines = self._tables_in_helper(each.handing, function, each.rows)
+            patch.insert_before(program.statements[loop.number + 1], *lines)
+            return
         names = {name.id: name.id for name in each.roots}
         for name in names:
             others = (n for n in program.loads(name, loop) if n.statement.number > loop.last)
@@ -385,7 +537,10 @@ class Replay:
     def _class_for(self, each: Consumer, place: Statement) -> str:
         assert each.folded
         patch, program, table = self.patch, self.program, each.folded.use.table
-        how = indexing(program, table, each.data)
+        # A helper's other callers may pass another type of table.
+        whole = [table, *(each.handing.loads if each.handing else ())]
+        ways = {indexing(program, node, each.data) for node in whole}
+        how = ways.pop() if len(ways) == 1 else None
         picked = f"getattr(self.features_, {patch.quoted('iloc')}, self.features_)"
         picked = {"iloc": "self.features_.iloc", "brackets": "self.features_"}.get(
             how or "", picked
@@ -416,6 +571,12 @@ class Replay:
             )
         if use.target is None:
             raise Declined("the folds are given no labels")
+        if each.handing:
+            if len(each.handing.given) > 1:
+                raise Declined("the helper that evaluates is handed learned values in several ways")
+            built = f"{function}(rows)"
+            text = each.handing.spell(patch, use.table, dict.fromkeys(each.handing.given, built))
+            function = function if text == built else f"lambda rows: {text}"
         step = f"{self._class_for(each, at)}({function})"
         enclose(patch, folded, [("features", step)], "sklearn", patch.local("pipeline", at))
         numbers = f"{patch.imported('numpy', at)}.arange(len({patch.code(use.target)}))"
@@ -469,7 +630,16 @@ class _Views:
 
 
 def _shares_call(a: Sequence[Consumer], b: Sequence[Consumer]) -> bool:
-    return a is not b and bool({each.site.node for each in a} & {each.site.node for each in b})
+    return a is not b and bool({each.call for each in a} & {each.call for each in b})
+
+
+def _loads_of(each: Consumer) -> Sequence[ast.Name]:
+    return each.handing.loads if each.handing else each.roots
+
+
+def _shaping(learns: Sequence[Learn]) -> list[Learn]:
+    """A column that is filled or encoded a little differently still means the same."""
+    return [x for x in learns if x.step or x.statistic in (Statistic.CORRELATION, None)]
 
 
 def _length(unit: Statement) -> int:

@@ -58,6 +58,11 @@ class View:
             raise Declined(ROWS_CHANGE)
         return self._within(node)
 
+    def beside(self, node: ast.expr, data: Data, table: Data) -> str:
+        """The same for labels that line up with `table`, wherever they were loaded from."""
+        alike = data.rows.sides == table.rows.sides and self.covers(table)
+        return self.picked(node, data) if alike else self.of(node, data)
+
     def picked(self, node: ast.expr, data: Data) -> str:
         patch = self.patch
         how = indexing(patch.program, node, data)
