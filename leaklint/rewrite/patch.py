@@ -39,7 +39,7 @@ def build_fix(trace: Trace, title: str, recipe: Recipe) -> Fix:
 
 
 def attempt(trace: Trace, *recipes: tuple[str, Recipe], usual: int = -1) -> Fix:
-    """The first fix that is applicable; failing that, a suggestion, or the `usual` way's refusal."""
+    """The first fix that is applicable; or else a suggestion, or the `usual` way's refusal."""
     fixes = []
     for title, recipe in recipes:
         fixes.append(build_fix(trace, title, recipe))

@@ -186,6 +186,11 @@ def _same_rows(run: Context, result: Data | None, given: Data) -> Data:
     """A transformer gives a row for each row, even where its code could not be followed."""
     if result and result.rows == given.rows:
         return result
+    if result and given.positions and given.rows.sides:
+        # Row numbers that were counted on the labels pick the same rows from the features.
+        drawn = {side for side in given.rows.sides if side.cut.drawn}
+        if drawn and drawn <= result.rows.sides:
+            return result
     return given.doubtful(Guess(GuessKind.SAME_ROWS, run.site, "the transformer"))
 
 

@@ -29,7 +29,9 @@ class Handing:
         for name in filter(self.is_learned, patch.program.free_names(node)):
             made = _made_by(patch.program, name)
             text = self.spell(patch, made, tables) if made else tables[name.id]
-            changes[name] = f"({text})" if isinstance(made, ast.BinOp) and name is not node else text
+            changes[name] = (
+                f"({text})" if isinstance(made, ast.BinOp) and name is not node else text
+            )
         return patch.code(node, changes)
 
     def has_other_callers(self, program: Program, calls: Collection[ast.Call]) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import islice
 
-from leaklint.api import Data, Fact, Learn, Resample, Trace, source_columns
+from leaklint.api import Data, Fact, Learn, Resample, Trace, ValueKind, source_columns
 from leaklint.rewrite import (
     Declined,
     Mention,
@@ -17,6 +17,7 @@ from leaklint.rewrite import (
     keyword,
     last_name,
     method_call,
+    parts,
     root_name,
 )
 from leaklint_rules.queries.evaluations import Evaluation
@@ -311,8 +312,18 @@ def check_labels(chain: Chain, use: Use) -> None:
             if read and not _same_column(read, use.labels):
                 raise Declined("the step is fitted on other labels than the model")
         if stage.kind == "sampler":
+            for fact in stage.facts:
+                require_shares(fact)
             name = use.target.id if isinstance(use.target, ast.Name) else ""
             binding = program.binding(name, use.at)
             resampled = binding is not None and binding in chain.outputs
             if not (binding and resampled) or program.changes(name, binding.statement, use.at):
                 raise Declined("the resampled labels are changed before the rows are split")
+
+
+def require_shares(resample: Learn | Resample) -> None:
+    """A number of rows for each class was typed in for the whole table."""
+    for step in parts(resample.step):
+        strategy = step.params.get("sampling_strategy") or step.params.get("ratio")
+        if strategy and strategy.category == ValueKind.DICT and "Under" in step.kind:
+            raise Declined("the training part may have fewer rows than the number that is drawn")

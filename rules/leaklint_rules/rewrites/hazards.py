@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from itertools import takewhile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
 
 from leaklint.api import Description, Learn, Origin, Prediction, Score, Statistic, Trace, list_marks
 from leaklint.rewrite import (
@@ -16,12 +16,12 @@ from leaklint.rewrite import (
     argument,
     column_names,
     constant,
-    strings,
     keyword,
     last_name,
     literal,
     parts,
     spreads,
+    strings,
     walk,
 )
 from leaklint_rules.queries.evaluations import Evaluation
@@ -118,7 +118,9 @@ def _scored(trace: Trace) -> set[ast.AST]:
 
 def _range(patch: Patch, uses: Sequence[ast.expr], steps: list[Description]) -> None:
     program, scored = patch.program, patch.trace.remember(_scored)
-    outer = (n for use in uses for n in takewhile(lambda n: n not in scored, program.ancestors(use)))
+    outer = (
+        n for use in uses for n in takewhile(lambda n: n not in scored, program.ancestors(use))
+    )
     if not any(map(_needs_a_range, outer)) and not any(map(program.mentions, _NEED_POSITIVES)):
         return
     made = steps[0].site.node if len(steps) == 1 and steps[0].site else None
@@ -165,7 +167,9 @@ def _look_ups(program: Program, learn: Learn, affected: Callable[[Statement], bo
         read = program.parent(name)
         if learn.step in values and last_name(read) in _LOOKED_UP:
             for node in _through_names(program, read):
-                outer = [a for a in program.ancestors(node) if _is_look_up(a, node, last_name(read))]
+                outer = [
+                    a for a in program.ancestors(node) if _is_look_up(a, node, last_name(read))
+                ]
                 if outer and affected(program.statement(node)):
                     raise Declined(
                         f"line {name.lineno} looks up what a fit on fewer rows may not have"
@@ -174,12 +178,12 @@ def _look_ups(program: Program, learn: Learn, affected: Callable[[Statement], bo
 
 def _width(patch: Patch, learn: Learn, uses: Sequence[ast.expr]) -> None:
     program, step = patch.program, learn.step
-    counting = [node for use in uses if (node := _counts_on_width(program, use, learn))]
+    counting = list(filter(None, (_counts_on_width(program, use, learn) for use in uses)))
     # A list with a name for each component tells how many there were.
     widths = set(filter(None, (_named_width(program, node) for node in counting)))
     if step and step.site and step.kind.endswith("PCA") and len(widths) == 1:
-        if step.param("svd_solver") is None:
-            return _set(patch, step.site.node, "n_components", str(*widths), first=True)
+        _set(patch, step.site.node, "n_components", str(*widths), first=True)
+        return
     if counting:
         line = counting[0].lineno
         raise Declined(f"line {line} counts on columns that a fit on fewer rows may not give")

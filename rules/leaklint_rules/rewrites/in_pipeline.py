@@ -150,10 +150,14 @@ def _share_long_steps(
     return names
 
 
-def _check(patch: Patch, chain: Chain, folded: Folded) -> None:
-    program, call = patch.program, folded.use.call
+def require_plain_call(call: ast.Call) -> None:
     if spreads(call) or keyword(call, "params", "fit_params", "return_estimator"):
         raise Declined("fit parameters or fitted models are passed, which a pipeline would rename")
+
+
+def _check(patch: Patch, chain: Chain, folded: Folded) -> None:
+    program = patch.program
+    require_plain_call(folded.use.call)
     home = program.statement(folded.model)
     for stage in chain.stages:
         if stage.step is None:

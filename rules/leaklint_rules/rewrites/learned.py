@@ -17,6 +17,7 @@ from leaklint.api import (
     LearnKind,
     Origin,
     Resample,
+    Score,
     ScoreKind,
     Site,
     Trace,
@@ -45,7 +46,9 @@ from leaklint_rules.rewrites import (
     in_pipeline,
     per_fold,
     resampling,
+    samplers,
     searches,
+    stacks,
     training_rows,
 )
 from leaklint_rules.rewrites.chain import Chain, Use, chain_to, check_labels
@@ -82,7 +85,13 @@ def rewrite(trace: Trace, finding: Finding) -> Fix:
         case Leak() as leak:
             return trace.remember(_Fixes).for_leak(leak)
         case (Resample() as resample, tuple(evaluations)):
-            return attempt(trace, *_moves(Cause((resample,), evaluations)))
+            cause = Cause((resample,), evaluations)
+            title = "Resample the rows that each model is fitted on"
+            ways = _moves(cause)
+            if resample.step:
+                first = cause.hold_outs and _searched(trace, resample)
+                ways.insert(0 if first else len(ways), (title, partial(_at_fits, cause=cause)))
+            return attempt(trace, *ways)
     raise TypeError(f"no rewrite for {finding.evidence!r}")
 
 
@@ -173,10 +182,11 @@ def _narrowing(cause: Cause) -> list[tuple[str, Recipe]]:
     """The ways that leave a step where it is. The first is the usual one."""
     if cause.folds:
         title = f"Learn {_name(cause)} anew in each fold"
-        ways = [partial(_per_fold, cause=cause)]
+        ways: list[Recipe] = [partial(_per_fold, cause=cause)]
     else:
         title = f"Learn {_name(cause)} from the training rows only"
-        ways = [partial(_restricted, cause=cause), partial(_per_fold, cause=cause, handed=True)]
+        ways = [partial(way, cause=cause) for way in (_restricted, _unstacked)]
+        ways.append(partial(_per_fold, cause=cause, handed=True))
     return [(title, way) for way in (*ways, partial(_per_split, cause=cause))]
 
 
@@ -258,6 +268,30 @@ def _restricted(patch: Patch, cause: Cause, *, array: bool = False) -> training_
     _require_no_entity(cause)
     hazards.check(patch, reached, cause.evaluations)
     return training_rows.restrict(patch, reached, cause.hold_outs, array=array)
+
+
+def _unstacked(patch: Patch, cause: Cause) -> None:
+    hazards.check(patch, cause.learns, cause.evaluations)
+    stacks.unstack(patch, cause.learns, cause.evaluations)
+
+
+def _at_fits(patch: Patch, cause: Cause) -> None:
+    def folded(evaluation: Evaluation) -> Folded | None:
+        validated = _is_validated(evaluation)
+        return _folded(patch.program, evaluation, from_caller=False)[1] if validated else None
+
+    assert isinstance(resample := cause.facts[0], Resample)
+    searched = _searched(patch.trace, resample)
+    samplers.resample_at_fits(patch, resample, [*cause.evaluations, *searched], folded)
+
+
+def _searched(trace: Trace, resample: Resample) -> list[Evaluation]:
+    """A search must not be given resampled rows, whether or not its own score is shown."""
+    return [
+        Evaluation(s.train.features, s.features, s.train.target, s.split, s)
+        for s in trace.all(Score)
+        if s.kind in (ScoreKind.FOLDS, ScoreKind.SEARCH) and resample in s.features.history
+    ]
 
 
 def _in_folds(patch: Patch, cause: Cause, whole: bool) -> None:

@@ -40,7 +40,7 @@ from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.rewrites import hazards, searches, seeds, slices, training_rows
 from leaklint_rules.rewrites.alignment import ROWS_CHANGE, Alignment
 from leaklint_rules.rewrites.builders import Handing, handing
-from leaklint_rules.rewrites.in_pipeline import Folded, check_helpers, enclose
+from leaklint_rules.rewrites.in_pipeline import Folded, check_helpers, enclose, require_plain_call
 from leaklint_rules.rewrites.narrowing import narrow
 from leaklint_rules.rewrites.slices import Slice, effects
 from leaklint_rules.rewrites.training_rows import Named, outermost
@@ -221,7 +221,9 @@ class Replay:
         splits = {program.statement(other.site.node) for other in self.hold_outs}
         for statement in program.statements[at.last + 1 :] if shaping else ():
             for name in program.loads_in(statement) if statement not in splits else ():
-                earlier = any(b.statement.number < at.number for b in program.bindings(name.id, statement))
+                earlier = any(
+                    b.statement.number < at.number for b in program.bindings(name.id, statement)
+                )
                 step = any(learn.step in program.described(name) for learn in shaping)
                 made = any(
                     not table.marks.isdisjoint(shaping) and not list_marks(Prediction, table.marks)
@@ -274,11 +276,7 @@ class Replay:
     def _check(self, each: Consumer, learns: Sequence[Learn]) -> None:
         program = self.program
         if each.folded:
-            call = each.folded.use.call
-            if spreads(call) or keyword(call, "params", "fit_params", "return_estimator"):
-                raise Declined(
-                    "fit parameters or fitted models are passed, which a pipeline would rename"
-                )
+            require_plain_call(each.folded.use.call)
             if any(len({t.rows for t in program.tables(name)}) > 1 for name in each.roots):
                 raise Declined("one helper cross-validates several tables")
             if not (each.folded.helper and each.folded.helper.fits):

@@ -20,6 +20,7 @@ from leaklint.rewrite import (
     keyword,
     last_name,
     literal,
+    method_call,
     root_name,
     spreads,
 )
@@ -31,6 +32,7 @@ from leaklint_rules.rewrites.narrowing import narrow
 from leaklint_rules.rewrites.views import View, site_of
 
 _SPLIT = "sklearn.model_selection.train_test_split"
+_SAME_SEED = "# The split below has the same seed, so these are its training rows."
 _MANY_WAYS = "its result is split in more than one way"
 # How many statements before the first step are searched for a table with the rows to be split.
 _REACH = 300
@@ -271,7 +273,7 @@ class _Draw:
             patch.fresh(start.text)
         elif self.array:
             numbers = f"{patch.imported('numpy', anchor)}.arange({start.count})"
-        comment = "# The split below has the same seed, so these are its training rows."
+        comment = _SAME_SEED
         if picked:
             comment = "# Split first, so that what follows learns from the training rows only."
             patch.replace_statement(patch.program.statement(self.splits[0].site.node), *picked)
@@ -378,6 +380,8 @@ class _Draw:
         """The training rows are those before a bound, or those for which a condition holds."""
         start, patch, node = self.start, self.start.patch, split.site.node
         program = patch.program
+        if (sample := method_call(node, "sample")) and start.data.frame:
+            return self._sampled(split, sample[1])
         rows = node.slice if isinstance(node, ast.Subscript) else None
         rows = rows.elts[0] if isinstance(rows, ast.Tuple) else rows
         if isinstance(rows, ast.Slice) and isinstance(node, ast.Subscript):
@@ -396,6 +400,18 @@ class _Draw:
             "# These are the training rows of the split below.",
             f"{name} = {patch.imported('numpy', start.anchor)}.flatnonzero({mask})",
         )
+        return name
+
+    def _sampled(self, split: Split, call: ast.Call) -> str:
+        """One seed draws the same positions from any table of one length."""
+        start, patch = self.start, self.start.patch
+        if not seeds.is_repeatable(patch.program, call) or keyword(call, "weights", "replace"):
+            raise Declined("the split has no seed, so its rows cannot be told in advance")
+        given = [start.spell(value, split.site) for value in call.args]
+        given += [f"{k.arg}={start.spell(k.value, split.site)}" for k in call.keywords]
+        name = patch.fresh("train_rows")
+        drawn = f"{start.text}.reset_index(drop=True).sample({', '.join(given)}).index"
+        patch.insert_before(start.anchor, _SAME_SEED, f"{name} = {drawn}")
         return name
 
     def _bound(self, bound: ast.expr, site: Site) -> str:

@@ -140,11 +140,32 @@ class View:
             way = [site.node for site in program.path(site_of(visit))[:-1]]
             same_way = way[depth:] == calls[depth:]
             if same_way and not self._is_like(visit.data, learn.data):
-                raise Declined("the same code also runs on other rows")
+                return self._in_turn(learn, path[depth:])
         view = self
         for call, inner in zip(path[depth:-1], path[depth + 1 :], strict=True):
             view = replace(view, rows=view._hand_down(call, program.statement(inner.node)))
         return view
+
+    def _in_turn(self, learn: Learn, path: Sequence[Site]) -> View:
+        """In `for part in [train, test]`, each table is paired with the rows that it learns from."""
+        patch, program = self.patch, self.patch.program
+        at = program.statement(path[0].node)
+        for loop in (loop.node for loop in at.loops if not path[1:]):
+            listed = program.resolve(loop.iter) if isinstance(loop, ast.For) else None
+            if not (isinstance(loop, ast.For) and isinstance(listed, ast.List | ast.Tuple)):
+                continue
+            tables = [program.table(item) for item in listed.elts]
+            ours = [t is not None and bool(t.rows.sources & self.base.rows.sources) for t in tables]
+            named = isinstance(loop.target, ast.Name) and not isinstance(loop.iter, ast.Tuple)
+            visits = {frozenset(visit.data.rows.sources) for visit in facts_at(program, learn.site.node)}
+            if all(tables) and sum(ours) == 1 and len(visits) == len(tables) and named:
+                rows = f"slice({self.rows[1:]})" if self.rows.startswith(":") else self.rows
+                each = ", ".join(rows if own else "slice(None)" for own in ours)
+                name = patch.unused("learn_rows")
+                patch.replace(loop.target, f"{patch.code(loop.target)}, {name}")
+                patch.replace(loop.iter, f"zip({patch.code(loop.iter)}, [{each}])")
+                return replace(self, rows=name)
+        raise Declined("the same code also runs on other rows")
 
     def _is_like(self, visit: Data, data: Data) -> bool:
         # A loop over values takes other rows of one table in each turn.

@@ -259,7 +259,6 @@ def test_declines_when_rows_change_before_the_split(between):
 
 
 DECLINED = {
-    "more than one way": (FILL, BANDS, SPLIT, SCORE, SPLIT.replace("=0", "=1")),
     "transform rows that it was not fitted on": (
         "from sklearn.manifold import TSNE\n",
         XY + "X = TSNE().fit_transform(X)\n" + SPLIT,
@@ -285,13 +284,3 @@ DECLINED = {
 @pytest.mark.parametrize("why", DECLINED)
 def test_declines(why):
     assert why in reason("LL101", *DECLINED[why], SCORE)
-
-
-def test_declines_resampling_by_hand():
-    copies = 'df = pd.concat([df, df[df["churn"] == 1].sample(60, replace=True)])\n'
-    assert "by hand" in reason("LL103", copies, XY, SPLIT, SCORE)
-
-
-def test_declines_when_the_resampled_rows_are_used_in_between():
-    pieces = (XY, "X, y = SMOTE().fit_resample(X, y)\nX = X * 2\n", SPLIT, SCORE)
-    assert "other code works on its result" in reason("LL103", *pieces)

@@ -44,7 +44,8 @@ def test_sorted_tables_under_each_other_are_sorted_again():
     ],
 )
 def test_a_split_that_shares_a_seeded_generator_is_not_moved(split):
-    assert "seeded generator" in reason("LL101", FILL, split, SCORE)
+    done = fixed("LL101", FILL, split, SCORE)
+    assert done.after["y_test"].equals(done.before["y_test"])
 
 
 def test_a_seed_right_before_the_split_becomes_its_own():
