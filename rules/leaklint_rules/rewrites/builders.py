@@ -46,7 +46,8 @@ class Handing:
         patch.add_parameter(self.function, f"{name}=None" if needs_default else name)
         if optional:
             tables = f"({', '.join(self.given)})" if len(self.given) > 1 else next(iter(self.given))
-            patch.insert_before(self.at, f"{name} = {name} or (lambda rows: {tables})")
+            unchanged = f"{patch.program.indent}{name} = lambda rows: {tables}"
+            patch.insert_before(self.at, f"if {name} is None:", unchanged)
 
 
 def handing(

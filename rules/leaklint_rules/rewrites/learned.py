@@ -187,7 +187,8 @@ def _narrowing(cause: Cause) -> list[tuple[str, Recipe]]:
         title = f"Learn {_name(cause)} from the training rows only"
         ways = [partial(way, cause=cause) for way in (_restricted, _unstacked)]
         ways.append(partial(_per_fold, cause=cause, handed=True))
-    return [(title, way) for way in (*ways, partial(_per_split, cause=cause))]
+    ways.append(partial(_per_split, cause=cause))
+    return [(title, way) for way in ways]
 
 
 def _require_no_entity(cause: Cause) -> None:
@@ -280,7 +281,8 @@ def _at_fits(patch: Patch, cause: Cause) -> None:
         validated = _is_validated(evaluation)
         return _folded(patch.program, evaluation, from_caller=False)[1] if validated else None
 
-    assert isinstance(resample := cause.facts[0], Resample)
+    resample = cause.facts[0]
+    assert isinstance(resample, Resample)
     searched = _searched(patch.trace, resample)
     samplers.resample_at_fits(patch, resample, [*cause.evaluations, *searched], folded)
 

@@ -30,10 +30,8 @@ from leaklint.rewrite import (
     Statement,
     column_names,
     indexing,
-    keyword,
     last_name,
     literal,
-    spreads,
     trailing_comment,
 )
 from leaklint_rules.queries.evaluations import Evaluation

@@ -9,7 +9,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from leaklint.api import Data, Resample, Train, ValueKind, source_columns
+from leaklint.api import Data, Resample, Train, source_columns
 from leaklint.rewrite import (
     Declined,
     Patch,
@@ -215,7 +215,9 @@ class _Fits:
             moved = {n: v for n, v in known.items() if not program.means_the_same(n, at)}
             if None not in moved.values():
                 changes: dict[ast.expr, str] = {n: repr(v) for n, v in moved.items()}
-                return self.patch.code(made, {made.func: self.patch.imported(dotted, at), **changes})
+                return self.patch.code(
+                    made, {made.func: self.patch.imported(dotted, at), **changes}
+                )
         raise Declined(f"`{self.patch.code(self.step)}` is out of reach where the model is fitted")
 
     def _handed(self, trains: Sequence[Train], at: Statement) -> str:

@@ -44,9 +44,9 @@ class _Unstacked(View):
 
     def _parts(self, node: ast.expr) -> list[ast.expr]:
         program, made = self.patch.program, self.patch.program.resolve(node)
-        if isinstance(node, ast.Name) and made is not node:
-            if program.changes(node.id, program.statement(made), program.statement(node)):
-                raise Declined(ROWS_CHANGE)
+        since, at = program.statement(made), program.statement(node)
+        if isinstance(node, ast.Name) and program.changes(node.id, since, at):
+            raise Declined(ROWS_CHANGE)
         match made:
             case ast.BinOp(first, ast.Add(), second):
                 return [*(self._parts(first) or [first]), second]

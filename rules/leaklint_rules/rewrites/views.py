@@ -147,7 +147,7 @@ class View:
         return view
 
     def _in_turn(self, learn: Learn, path: Sequence[Site]) -> View:
-        """In `for part in [train, test]`, each table is paired with the rows that it learns from."""
+        """In `for part in [train, test]`, each table is paired with the rows to learn from."""
         patch, program = self.patch, self.patch.program
         at = program.statement(path[0].node)
         for loop in (loop.node for loop in at.loops if not path[1:]):
@@ -157,7 +157,9 @@ class View:
             tables = [program.table(item) for item in listed.elts]
             ours = [t is not None and bool(t.rows.sources & self.base.rows.sources) for t in tables]
             named = isinstance(loop.target, ast.Name) and not isinstance(loop.iter, ast.Tuple)
-            visits = {frozenset(visit.data.rows.sources) for visit in facts_at(program, learn.site.node)}
+            visits = {
+                frozenset(visit.data.rows.sources) for visit in facts_at(program, learn.site.node)
+            }
             if all(tables) and sum(ours) == 1 and len(visits) == len(tables) and named:
                 rows = f"slice({self.rows[1:]})" if self.rows.startswith(":") else self.rows
                 each = ", ".join(rows if own else "slice(None)" for own in ours)

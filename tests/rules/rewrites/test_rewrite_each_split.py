@@ -4,13 +4,12 @@ import pickle
 
 import numpy as np
 import pytest
-
 from rewriting import SCORE, SPLIT, XY, fixed, reason
 
 FILL = 'df["age"] = df["age"].fillna(df["age"].median())\ndf["old"] = df["age"] > 50\n'
 AGES = 'X, y = df[["age", "old"]], df["churn"]\n'
 TEXTS = """
-texts = pd.Series([f"common word{n} word{n + 1000}" for n in range(len(df))])
+texts = "common word" + df["income"].round().astype(int).astype(str) + " again"
 y = df["churn"]
 words = TfidfVectorizer()
 X = words.fit_transform(texts)
@@ -35,7 +34,7 @@ def test_a_word_that_is_looked_up_keeps_the_vocabulary_of_all_rows():
 
 
 def test_a_word_that_is_looked_up_after_the_split_is_declined():
-    look_up = 'print(words.vocabulary_["word7"])\n'
+    look_up = 'print(words.vocabulary_["again"])\n'
     assert "fewer rows" in reason("LL101", TEXTS, look_up, SPLIT, SCORE, look_up)
 
 
@@ -71,12 +70,12 @@ def test_a_dense_step_can_be_pickled():
 
 def test_each_table_of_a_loop_is_paired_with_its_rows():
     loop = """
-    new = pd.read_csv("visits.csv", nrows=50)
+    new = pd.DataFrame({"age": [20, 40, np.nan]})
     for part in [df, new]:
         part["age"] = part["age"].fillna(part["age"].mean())
     X, y = df[["age"]], df["churn"]
     """
-    done = fixed("LL101", loop.replace('"visits.csv"', '"./" "visits" + ".csv"'), SPLIT, SCORE)
+    done = fixed("LL101", loop, SPLIT, SCORE)
     assert done.after["new"].equals(done.before["new"])
 
 
@@ -102,7 +101,7 @@ def test_a_target_that_is_scaled_is_not_clipped():
     series = """
     scaler = MinMaxScaler()
     values = scaler.fit_transform(df[["income", "spend"]].values)
-    train, test = values[:200], values[200:]
+    train, test = values[:150], values[150:]
     guess = Ridge().fit(train[:, :1], train[:, 1]).predict(test[:, :1])
     print(np.sqrt(((guess - test[:, 1]) ** 2).mean()))
     """
@@ -125,7 +124,9 @@ def test_a_sampler_joins_the_model_of_a_search_on_the_training_part():
 
 
 def test_a_helper_resamples_only_for_the_callers_that_did():
-    helper = "def evaluate(X, y):\n" + "".join(f"    {line}\n" for line in (SPLIT + SCORE).splitlines())
+    helper = "def evaluate(X, y):\n" + "".join(
+        f"    {line}\n" for line in (SPLIT + SCORE).splitlines()
+    )
     calls = "    return result\n", XY, "plain = evaluate(X, y)\n", SMOTE, "evaluate(X, y)\n"
     done = fixed("LL103", helper + "".join(calls))
     assert done.after["plain"] == done.before["plain"]
