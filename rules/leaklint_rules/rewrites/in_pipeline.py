@@ -227,7 +227,10 @@ def _steps(patch: Patch, chain: Chain, folded: Folded, raw: unwinding.Raw) -> li
         if stage.kind == "dense":
             function = patch.imported("sklearn.preprocessing.FunctionTransformer", at)
             # A lambda could not be pickled.
-            dense = f"{patch.imported('operator.methodcaller', at)}({patch.quoted('toarray')})"
+            dense, top = patch.unused("to_dense"), patch.program.statement(chain.stages[0].node)
+            while top.outer:
+                top = top.outer
+            patch.define(top, f"def {dense}(X):", "return X.toarray()")
             steps.append(("dense", f"{function}({dense}, accept_sparse=True)"))
         elif stage.kind not in ("frame", "array"):
             word = stage.step.id if isinstance(stage.step, ast.Name) else ""

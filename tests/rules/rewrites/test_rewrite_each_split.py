@@ -9,7 +9,8 @@ from rewriting import SCORE, SPLIT, XY, fixed, reason
 FILL = 'df["age"] = df["age"].fillna(df["age"].median())\ndf["old"] = df["age"] > 50\n'
 AGES = 'X, y = df[["age", "old"]], df["churn"]\n'
 TEXTS = """
-texts = "common word" + df["income"].round().astype(int).astype(str) + " again"
+df["text"] = "common word" + df["income"].round().astype(int).astype(str) + " again"
+texts = df["text"]
 y = df["churn"]
 words = TfidfVectorizer()
 X = words.fit_transform(texts)
