@@ -149,6 +149,11 @@ class Run(ABC):
             self.cell, self.node, self.statement, self.caller = here
 
     @property
+    def is_guessing(self) -> bool:
+        """Whether the running function is one that nothing calls."""
+        return self.budget.is_guessing
+
+    @property
     def follows_links(self) -> bool:
         return self.setup.links
 

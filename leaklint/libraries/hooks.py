@@ -27,7 +27,7 @@ from leaklint.libraries.roles import (
     weights,
 )
 from leaklint.libraries.storage import links
-from leaklint.libraries.tables import arithmetic, comparisons, row_sets, statistics
+from leaklint.libraries.tables import arithmetic, comparisons, seeds, row_sets, statistics
 from leaklint.libraries.tables.column_selectors import PickedColumns
 from leaklint.libraries.tables.labels import ColumnLabels, ColumnMask
 from leaklint.libraries.tables.positions import Range

@@ -182,7 +182,7 @@ def _clone_model(call: Call) -> Value:
 
 def _dataset(call: Call) -> Value:
     name = call.receiver_words
-    parts = (call.run.source(f"`{name}`", False) for _ in range(2))
+    parts = (call.run.source(f"the {part} part of `{name}`", False) for part in ("train", "test"))
     return pair(
         *(pair(Table(p.drop(["target"]).blurred()), Table(p.column("target"))) for p in parts)
     )

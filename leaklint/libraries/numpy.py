@@ -97,15 +97,15 @@ def empty(call: Call) -> Value:
 
 
 def permutation(call: Call) -> Value:
-    return Table(shapes.shuffled(call.run, row_numbers(call.run, call.get("x"))))
+    return Table(shapes.shuffled(call.run, row_numbers(call.run, call.get("x")), unseeded=not call.kwargs))
 
 
 def shuffle_in_place(call: Call) -> Value:
     value = call.get("x")
     if isinstance(value, Table):
-        value.data = shapes.shuffled(call.run, value.data)
+        value.data = shapes.shuffled(call.run, value.data, unseeded=len(call.values) == 1)
     elif isinstance(value, Range):
-        value.shuffled = shapes.shuffled(call.run, value.as_data())
+        value.shuffled = shapes.shuffled(call.run, value.as_data(), unseeded=len(call.values) == 1)
     return NONE
 
 

@@ -31,16 +31,19 @@ from leaklint.libraries.learning import batches, networks, splitting
 from leaklint.libraries.learning.kept_weights import weights_set_back
 from leaklint.libraries.learning.models import fits_in
 from leaklint.libraries.learning.networks import Network, train_on
-from leaklint.libraries.learning.samples import Samples, features_and_target, samples
+from leaklint.libraries.learning.samples import Samples, as_samples, samples
 from leaklint.libraries.roles import meters, scoring
 from leaklint.libraries.tables import cells, files, joining, methods, seeds, selecting, statistics
 from leaklint.libraries.tables.positions import Range
 from leaklint.libraries.tables.types import TENSOR, giving
+from leaklint.trace.combining import stacked
 from leaklint.trace.data import Varies
 from leaklint.trace.facts import Choose, Prediction
 from leaklint.trace.marks import ANY, NO_MARKS, has_mark, select_marks
 
 _MOVES = ("to", "cuda", "cpu", "float", "double", "half", "type")
+_SAME_ROWS = ("root", "download", "transform", "target_transform", "transforms")
+"""The arguments of a public data set that have no say in which rows it has."""
 
 
 class TorchNetwork(Network):
@@ -184,7 +187,7 @@ class Criterion(Value):
 
 def _dataset(call: Call) -> Samples:
     run, given = call.run, call.get("dataset") or NONE
-    found = Samples(*features_and_target(run, given, None))
+    found = as_samples(run, given)
     return _by_arguments(run, given, found) if isinstance(given, Instance) else found
 
 
@@ -226,14 +229,27 @@ def _identity(value: Value) -> Hashable:
 
 def _loader(call: Call) -> Value:
     dataset, sampler = _dataset(call), call.get("sampler")
+    if call.get("collate_fn"):
+        # It may give a batch other fields than a sample has.
+        dataset.layout = None
+    given = call.get("dataset")
+    dataset.whole = given if isinstance(given, Samples) else None
     if sampler and (index := sampler.as_data()) and index.positions:
-        return dataset.changed(lambda data: selecting.at_positions(call.run, data, index))
+        return dataset.subset(lambda data: selecting.at_positions(call.run, data, index))
     return dataset
+
+
+def _joined(call: Call) -> Value:
+    listed = (call.get("datasets") or NONE).children()
+    parts = [_dataset(call.with_args(dataset=part)) for part in listed]
+    if not parts:
+        return call.run.unknown_call(call)
+    return parts[0].changed(lambda _: stacked([part.features for part in parts]))
 
 
 def _subset(call: Call) -> Value:
     index = call.get("indices") or NONE
-    return _dataset(call).changed(lambda data: selecting.pick_rows(call.run, data, index))
+    return _dataset(call).subset(lambda data: selecting.pick_rows(call.run, data, index))
 
 
 def _random_split(call: Call) -> Value:
@@ -266,7 +282,8 @@ def _two_statistics(call: Call) -> Value:
 
 
 def _downloaded(call: Call) -> Value:
-    key = (call.name, call.key)
+    options = {name: key_of(v) for name, v in call.kwargs.items() if name not in _SAME_ROWS}
+    key = (call.name, *map(key_of, call.args[1:]), *sorted(options.items()))
     train = call.const("train")
     part = ("train" if train else "test") if isinstance(train, bool) else call.const("split")
     described = f"the {part} part of `{call.name}`" if isinstance(part, str) else f"`{call.name}`"
@@ -357,6 +374,7 @@ LIBRARY = Library(
         "randperm": takes("n as x", giving(TENSOR, numpy.permutation)),
         "TensorDataset": lambda call: samples(call.using(Signature("X, y"))),
         "DataLoader": takes("dataset, batch_size, shuffle, sampler", _loader),
+        "ConcatDataset": takes("datasets", _joined),
         "Subset": takes("dataset, indices", _subset),
         **each("SubsetRandomSampler DataParallel DistributedDataParallel compile", first_argument),
         "random_split": takes("dataset, lengths as sizes, generator as seed", _random_split),

@@ -85,7 +85,7 @@ class Cut(Node):
     in_turn: bool = False
     """Whether a loop makes this cut for one value of a column after another."""
     share: float | None = None
-    """For a slice at a share of the length, that share."""
+    """For a cut at a share of the rows, the share on side 0."""
     plotted: bool = False
     """Whether one of its sides is drawn."""
 
@@ -261,7 +261,8 @@ def _cross(a: Side, b: Side) -> bool:
     """Two ranges with known ends overlap, given that they do not exclude each other."""
     numbered = all(isinstance(side.cut.bound, int) and side.cut.bound > 0 for side in (a, b))
     numbered = numbered or None not in (a.cut.share, b.cut.share)
-    return numbered and a.cut.kind == b.cut.kind == "position" and a.cut.axis == b.cut.axis
+    ordered = a.cut.kind == b.cut.kind and a.cut.kind in (CutKind.POSITION, CutKind.RANDOM)
+    return numbered and ordered and a.cut.axis == b.cut.axis
 
 
 def excludes(a: Side, b: Side) -> bool:

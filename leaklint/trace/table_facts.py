@@ -71,6 +71,8 @@ class Reorder(Fact):
 
     how: Order
     column: str | None = None
+    seedings: int | None = None
+    """For a shuffle without a seed of its own, how often the program had set any seed before."""
 
 
 @dataclass(eq=False, repr=False)

@@ -6,6 +6,9 @@ that part: a fit on the whole table, or on an independent draw from it.
 Training adds up in a network, and with `partial_fit`, `warm_start` or `init_model`. So the rows of
 an earlier fit count too, and so do the other folds of a network that is built before the fold loop.
 
+Parts also overlap if the rows are shuffled anew for each, as `tf.data` does after `shuffle`. And a
+program may hold nothing out by mistake: its test loader is built from the training rows.
+
 ## Why it matters
 
 The figure is a training score under a test score's name. A model that memorises looks perfect.
@@ -40,7 +43,8 @@ print(model.score(X_test, y_test))
 
 ## Limits
 
-A score on the training part itself, or on all rows, is a plain training score and is left alone.
+A score on the training part itself, or on all rows, is a plain training score and is left alone,
+unless it is printed as a test or validation score and no model meets any other rows.
 A network that the loop may set back, as by `set_weights` or an unknown call, is left alone.
 Two hand-made ranges whose bounds are not known are not taken to overlap.
 """
@@ -72,7 +76,7 @@ from leaklint.api import (
     overlap,
     shares,
 )
-from leaklint_rules.queries import wording
+from leaklint_rules.queries import overlaps, wording
 from leaklint_rules.queries.evaluations import first_of_each, is_sizeable
 
 
@@ -81,7 +85,9 @@ def check(trace: Trace) -> Iterator[Finding]:
     found = [
         (score, split)
         for score in trace.all(Score)
-        if score.kind != ScoreKind.MONITORED and not score.held_out and _is_followed(score)
+        # A last fit on all rows may still watch the validation part of an earlier one.
+        if score.kind != ScoreKind.MONITORED or not (tested or _is_tested(score, trace))
+        if not score.held_out and _is_followed(score)
         if ONE_OF_SEVERAL not in score.features.history | score.train.features.history
         if _seams(score.features) == _seams(score.train.features)
         if (split := _set_aside_by(trace, score) or _refitted_on(score, tested))
@@ -103,9 +109,56 @@ def check(trace: Trace) -> Iterator[Finding]:
             ),
             confidence="high" if score.certain else "medium",
         )
-    yield from _added_up(trace)
+    added_up = list(_added_up(trace))
+    yield from added_up
+    yield from _shuffled_twice(trace)
     if not found:
         yield from _misplaced(trace)
+    if not (found or added_up):
+        yield from _called_tests(trace)
+
+
+def _called_tests(trace: Trace) -> Iterator[Finding]:
+    found = overlaps.called_tests(trace)
+    for score, named_at in first_of_each(found, lambda pair: pair[0].train.site.node):
+        model = wording.quoted(score.train.title, "the model")
+        read_at = (source.site for source in score.rows.sources if source.site)
+        places = {
+            **dict.fromkeys(sorted(read_at, key=lambda site: site.code), "the rows come from here"),
+            score.train.site: "the model is fitted on them here",
+            named_at: "they are called held out here",
+        }
+        yield Finding(
+            score.site,
+            f"this is put forward as a held-out score, but {model} was fitted on the same rows",
+            f"Score {model} on rows that it was not fitted on, or call this a training score",
+            "these rows were trained on",
+            tuple(place for place in places.items() if place[0].node is not score.site.node),
+            confidence="medium",
+        )
+
+
+def _shuffled_twice(trace: Trace) -> Iterator[Finding]:
+    found = ((s, both) for s in trace.all(Score) if (both := overlaps.shuffled_twice(s)))
+    for score, (first, second) in first_of_each(found, lambda pair: pair[1][1].site.node):
+        assert score.split is not None
+        yield Finding(
+            second.site,
+            "the rows are shuffled anew for each part, so the parts overlap",
+            "Shuffle once, and take all parts from that order",
+            "this gives another order each time",
+            (
+                *([(first.site, "the training rows are shuffled here")] if first.site.node is not second.site.node else []),
+                (score.split.site, "the held-out part is taken here"),
+                (score.site, "it is scored here"),
+            ),
+            confidence="medium",
+        )
+
+
+def _is_tested(watched: Score, trace: Trace) -> bool:
+    """Whether the model also has a score that was asked for, which then makes the finding."""
+    return any(s.train is watched.train and s.kind != watched.kind for s in trace.all(Score))
 
 
 def _is_followed(score: Score) -> bool:

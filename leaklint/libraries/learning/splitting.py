@@ -161,6 +161,10 @@ def hold_out(
         cut = run.cut(CutKind.POSITION, (data.rows, sizes), ("position", data.rows.sides))
     else:
         cut = seeds.random_cut(run, data.rows, seed, (sizes, stratify is None))
+        share = call.const("test_size") if call.name == "train_test_split" else None
+        if isinstance(seed, Const) and isinstance(share, float) and stratify is None:
+            # One seed gives one order, so a smaller test part is the end of a larger one.
+            cut.share = 1 - share
     split = Split(
         run.site,
         cut,
@@ -179,7 +183,7 @@ def hold_out(
 
 def parts_of(run: Context, split: Split, value: Value) -> list[Value]:
     if isinstance(value, Samples):
-        return [value.changed(partial(side_of, split, number=number)) for number in (0, 1)]
+        return [value.subset(partial(side_of, split, number=number)) for number in (0, 1)]
     data = run.rows_in(value)
     same_rows(split.data.rows, data.rows)
     return [Table(side_of(split, data._replace(single=False), number)) for number in (0, 1)]

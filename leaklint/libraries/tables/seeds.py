@@ -10,6 +10,8 @@ from leaklint.trace.kinds import CutKind
 from leaklint.trace.rows import UNKNOWN_SEED, Cut, Rows
 
 _GLOBAL_SEED = "the global seed"
+_SEEDINGS = "how often a seed was set"
+_RESTARTS = ("set_state", "setstate", "set_rng_state")
 
 
 class Generator(Value):
@@ -32,6 +34,19 @@ class Generator(Value):
 def set_global(call: Call) -> Value:
     call.run.settings[_GLOBAL_SEED] = call.get(0, "seed") or Scalar()
     return NONE
+
+
+def note_seeding(call: Call) -> None:
+    """Any library's call that sets a seed, or makes a generator, may repeat an earlier shuffle."""
+    if "seed" in call.name or call.name in _RESTARTS or isinstance(call.receiver, Generator):
+        call.run.settings[_SEEDINGS] = Const((seedings(call.run) or 0) + 1)
+
+
+def seedings(run: Context) -> int | None:
+    """How often a seed has been set. In code that nothing calls, that is not known."""
+    count = run.settings.get(_SEEDINGS, Const(0))
+    known = count.value if isinstance(count, Const) and not run.is_guessing else None
+    return known if isinstance(known, int) else None
 
 
 def just_set(run: Context) -> Value | None:

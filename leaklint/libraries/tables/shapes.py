@@ -151,8 +151,9 @@ def head(call: Call) -> Value:
     return Table(selecting.pick_rows(call.run, call.table.data, key))
 
 
-def shuffled(run: Context, data: Data) -> Data:
-    return data.reordered(Reorder(run.site, Order.SHUFFLED))
+def shuffled(run: Context, data: Data, *, unseeded: bool = False) -> Data:
+    seedings = seeds.seedings(run) if unseeded else None
+    return data.reordered(Reorder(run.site, Order.SHUFFLED, seedings=seedings))
 
 
 def draw(call: Call, data: Data, *, replace: bool, subject: str) -> Data:
@@ -174,7 +175,7 @@ def sample(call: Call) -> Value:
     data = call.table.data
     replace = call.const("replace") is True
     if call.const("fraction") == 1 and not replace:
-        return Table(shuffled(call.run, data))
+        return Table(shuffled(call.run, data, unseeded=not (call.get("seed") or call.spread)))
     drawn = draw(call, data, replace=replace, subject=call.receiver_words)
     return Table(drawn.renumbered() if call.const("ignore_index") is True else drawn)
 

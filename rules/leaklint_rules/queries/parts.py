@@ -18,6 +18,22 @@ class Purpose(Enum):
     TEST = re.compile(r"(?<![a-z])test|(?-i:Test)", re.I)
 
 
+_TRAINING = re.compile(r"train|in.sample|sanity|overfit|\bfit", re.I)
+_HELD_OUT = re.compile(
+    r"(?<![a-z])(?<!cross.)(test(ing|set)?|val|valid|validation|hold.?out)(?![a-z])", re.I
+)
+
+
+def names_held_out(text: str) -> bool:
+    return bool(_HELD_OUT.search(text)) and not _TRAINING.search(text)
+
+
+def calls_it_held_out(show: Show, *, beside_training: bool) -> bool:
+    """Whether a figure is printed as that of a test or validation part."""
+    text = " ".join(_printed_with(show))
+    return bool(_HELD_OUT.search(text)) if beside_training else names_held_out(text)
+
+
 def purpose_of(trace: Trace, score: Score, show: Show | None = None) -> Purpose | None:
     first_shown = _printed_with(trace.shown(score), score)
     for texts in (_printed_with(show), _named_by(score), score.words, first_shown):

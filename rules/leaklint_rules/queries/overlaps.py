@@ -1,0 +1,100 @@
+"""Scores that are put forward as tests, though their rows were trained on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leaklint.api import (
+    ONE_OF_SEVERAL,
+    CutKind,
+    Data,
+    Order,
+    Prediction,
+    Reorder,
+    Score,
+    ScoreKind,
+    Show,
+    Site,
+    Split,
+    Trace,
+    list_marks,
+    shares,
+    source_columns,
+)
+from leaklint_rules.queries import parts
+
+
+def called_tests(trace: Trace) -> Iterator[tuple[Score, Site]]:
+    """Training scores that the code calls test or validation scores, and where it does so.
+
+    A program that applies a model to any other rows has a test of its own, and is left alone.
+    """
+    scores = [score for score in trace.all(Score) if trace.is_own(score.site)]
+    if not scores or any(score.held_out for score in scores) or _predicts_other_rows(trace):
+        return
+    for show in trace.all(Show):
+        shown = [s for s in list_marks(Score, show.marks) if _is_evaluation(s) and _is_sure(s)]
+        # In "train 0.9, test 0.9" the second figure may be one that was not followed.
+        several = len({s.site for s in shown if s.beside is None}) > 1
+        if shown and parts.calls_it_held_out(show, beside_training=several):
+            yield shown[-1], parts.shown_at(show)
+    for score in scores:
+        if _is_evaluation(score) and _is_sure(score) and (site := _joined_test_file(score)):
+            yield score, site
+
+
+def _predicts_other_rows(trace: Trace) -> bool:
+    return any(
+        not (prediction.train and shares(prediction.train.rows, prediction.features.rows))
+        for prediction in trace.all(Prediction)
+    )
+
+
+def _is_evaluation(score: Score) -> bool:
+    """Whether it is more than the running loss or accuracy of the batches that are trained on."""
+    train = score.train
+    in_step = train.stepwise and score.loops and score.loops[-1].over and score.loops[-1] in train.rounds
+    return score.kind == ScoreKind.PLAIN and not in_step and score.site != train.site
+
+
+def _is_sure(score: Score) -> bool:
+    """Two entries of one unknown object, or two branches, only look like the same rows."""
+    scored, trained = score.features, score.train.features
+    if not score.certain or score.guesses or ONE_OF_SEVERAL in scored.history | trained.history:
+        return False
+    if any(source.assumed or source.site is None for source in scored.rows.sources):
+        return False
+    return not scored.single and source_columns(scored.marks) == source_columns(trained.marks)
+
+
+def _joined_test_file(score: Score) -> Site | None:
+    """Where rows with a test's name are read, if the model learned their labels beside others."""
+    train, own = score.train, score.rows.sources
+    others = {source for fit in (train, *train.earlier) for source in fit.rows.sources} - own
+    if len(own) > 1 or not others or train.target is None:
+        return None
+    (source,) = own
+    named = parts.names_held_out(source.description)
+    return source.site if named and not any(parts.names_held_out(s.description) for s in others) else None
+
+
+def shuffled_twice(score: Score) -> tuple[Reorder, Reorder] | None:
+    """The two shuffles, where each part was sliced from another order of the same rows."""
+    split = score.split
+    if split is None or split.splitter or not score.certain:
+        return None
+    if split.cut.kind != CutKind.POSITION or ONE_OF_SEVERAL in score.features.history:
+        return None
+    earlier = list_marks(Split, score.train.features.history)
+    other = next((s for s in earlier if s.cut is split.cut), None)
+    if other is None or other.data.rows != split.data.rows:
+        return None
+    first, second = _free_shuffle(other.data), _free_shuffle(split.data)
+    if not (first and second) or first is second or first.seedings != second.seedings:
+        return None
+    return first, second
+
+
+def _free_shuffle(data: Data) -> Reorder | None:
+    orders = (order for order in list_marks(Reorder, data.history) if order.how == Order.SHUFFLED)
+    return next((order for order in orders if order.seedings is not None), None)
