@@ -26,6 +26,7 @@ from leaklint.interpreter.values import (
     join_members,
     join_values,
 )
+from leaklint.trace.data import Varies
 from leaklint.trace.marks import Marks
 from leaklint.trace.node import EMPTY
 
@@ -77,7 +78,7 @@ class Class(Stateful, Value):
 
     def call(self, call: Call) -> Value:
         instance = Instance(self)
-        instance.arguments = call.values
+        instance.arguments, instance.made_in = call.values, tuple(call.run.loops)
         for base in self.foreign_bases:
             if handler := call.run.catalogue.handler(base.dotted):
                 instance.base = instance.base or handler(call.to(instance, self.name))
@@ -113,6 +114,7 @@ class Instance(Stateful, Value):
         self.cls = cls
         self.base: Value | None = None
         self.arguments: Sequence[Value] = ()
+        self.made_in: tuple[Varies, ...] = ()
         self._unset: dict[str, Value] = {}
 
     def __copy__(self) -> Instance:

@@ -153,6 +153,8 @@ class Scalar(Value):
     size: Rows | None = None
     numbers: Rows | None = None
     """The rows that it is the number of, one after another, as in `range(len(x))`."""
+    span: tuple[Value | None, Value | None] | None = None
+    """For the counter of a `range`, where that starts and stops."""
     slides = False
     offset: int | None = None
     negative = False

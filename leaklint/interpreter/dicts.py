@@ -23,8 +23,9 @@ from leaklint.interpreter.lists import MAX_ITEMS, PythonContainer, Seq
 from leaklint.interpreter.lookahead import adds_to_entry
 from leaklint.interpreter.values import Either, join, join_members, join_values
 from leaklint.trace.data import UNKNOWN_TYPE, Data
+from leaklint.trace.facts import Choose
 from leaklint.trace.kinds import ValueKind
-from leaklint.trace.marks import outside_row
+from leaklint.trace.marks import outside_row, select_marks
 from leaklint.trace.node import EMPTY
 
 Entries = dict[Hashable, tuple[Value, Value]]
@@ -124,6 +125,9 @@ class Dict(PythonContainer):
             # In `counts[label][word] += 1`, any of the inner dicts may be the one that counts.
             return Either(options)
         value = self._take(run, join(options), key)
+        if isinstance(value, Dict) and is_table(key) and key.data.rows.source.opaque:
+            # In `results[k]["recall"] = ...`, a key of which nothing is known is no column.
+            return value
         # Looking up each row's value in a dict gives a column.
         if is_table(key) and (isinstance(value, Scalar) or self.more):
             column = key.data.plus(run.applied(outside_row(value.marks)))
@@ -182,6 +186,7 @@ class Dict(PythonContainer):
                 for other in call.args:
                     self.update(other)
                 self.update(Dict((Const(k), v) for k, v in call.kwargs.items()))
+                self.own |= select_marks(Choose, run.condition)
                 return NONE
             case "copy":
                 return self.__copy__()

@@ -35,7 +35,7 @@ from leaklint.trace.marks import (
     remove_marks,
     select_marks,
 )
-from leaklint.trace.rows import Cut, Rows, Side, Source
+from leaklint.trace.rows import Cut, Overlap, Rows, Side, Source, overlap
 from leaklint.trace.table_facts import Pieces, Timing
 
 MAX_ITEMS = 400
@@ -334,7 +334,10 @@ class Seq(PythonContainer):
         if more and self.sides:
             self.sides = frozenset()
         self.sure = self.sure and getattr(other, "sure", True)
-        if more:
+        if is_table(more) and is_table(self.more) and not run.loops and _apart(self.more, more):
+            # `train_texts + test_texts` has the rows of both.
+            self.more, self.each_of = Table(stacked([self.more.data, more.data])), None
+        elif more:
             self._absorb(more)
 
     def remove(self, run: Context, value: Value) -> None:
@@ -401,6 +404,10 @@ class Seq(PythonContainer):
         self._busy = False
         both.history |= other.history
         return both.marked(other.own)
+
+
+def _apart(first: Table, second: Table) -> bool:
+    return overlap(first.data.rows, second.data.rows) is Overlap.NO
 
 
 def _windowed(data: Data) -> bool:

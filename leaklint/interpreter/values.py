@@ -23,7 +23,7 @@ from leaklint.interpreter.core import (
 )
 from leaklint.interpreter.journal import State
 from leaklint.trace.combining import either
-from leaklint.trace.data import Data
+from leaklint.trace.data import Data, Varies
 from leaklint.trace.kinds import ValueKind
 from leaklint.trace.marks import ANY, NO_MARKS, Marks
 from leaklint.trace.node import EMPTY, Fact
@@ -132,6 +132,8 @@ class Unknown(Table):
         self.role: Value | None = None
         self.arguments: Call | None = None
         self.was_read = False
+        self.made_in: tuple[Varies, ...] = ()
+        """The loops around the call that gave it."""
         self._parent: Unknown | None = None
         self._column: str | None = None
         self._attributes: dict[str, Value] = {}

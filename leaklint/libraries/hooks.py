@@ -27,7 +27,7 @@ from leaklint.libraries.roles import (
     weights,
 )
 from leaklint.libraries.storage import links
-from leaklint.libraries.tables import arithmetic, comparisons, seeds, row_sets, statistics
+from leaklint.libraries.tables import arithmetic, comparisons, row_sets, seeds, statistics
 from leaklint.libraries.tables.column_selectors import PickedColumns
 from leaklint.libraries.tables.labels import ColumnLabels, ColumnMask
 from leaklint.libraries.tables.positions import Range
@@ -165,6 +165,7 @@ class LibraryHooks:
     def called_library(self, call: Call, result: Value) -> None:
         signs.note(call, result)
         figures.note_simulation(call)
+        seeds.note_seeding(call)
         receiver, kind = call.receiver, signs.kind_of(call.name)
         is_foreign = isinstance(receiver, Unknown) and receiver.role is not None
         if is_foreign or (kind and not isinstance(receiver, Estimator)):
@@ -205,7 +206,7 @@ class LibraryHooks:
             ]
             told = f"{reason} (given {', '.join(words)[:80]})" if words else reason
             result = Unknown(told, run.site, marks | call.marks, name or call.name)
-            result.arguments = call
+            result.arguments, result.made_in = call, tuple(run.loops)
             return result
         run.lose(reason)
         data = tables[0].data

@@ -13,7 +13,7 @@ from leaklint.interpreter.lists import pair
 from leaklint.interpreter.signature import Signature
 from leaklint.libraries import numpy, sklearn
 from leaklint.libraries.common import each, first_argument, metric
-from leaklint.libraries.learning import batches, splitting
+from leaklint.libraries.learning import batches, callbacks, splitting
 from leaklint.libraries.learning.boosted import Booster, History, Stopper
 from leaklint.libraries.learning.estimator import Fit
 from leaklint.libraries.learning.kept_weights import weights_set_back
@@ -71,7 +71,10 @@ class KerasNetwork(Booster, Network):
         if call.name == "test_on_batch":
             call = call.to(self, "evaluate")
         result = super().method(call)
-        return History(self) if call.name in ("fit", "fit_generator") else result
+        if call.name not in ("fit", "fit_generator"):
+            return result
+        callbacks.call_back(call, self)
+        return History(self)
 
     def attribute(self, run: Context, name: str) -> Value:
         if name in ("layers", "weights", "variables", "trainable_weights", "trainable_variables"):
@@ -201,6 +204,8 @@ class ImageFlow(Value):
         self.share = call.get("validation_split")
 
     def method(self, call: Call) -> Value:
+        if call.name in ("random_transform", "apply_transform"):
+            return cells.function(call)
         if call.name not in _FLOWS:
             return Scalar()
         call = call.using(_FLOWS[call.name])

@@ -22,7 +22,7 @@ from leaklint.interpreter.lists import LIST, Seq, pair
 from leaklint.interpreter.signature import Signature
 from leaklint.interpreter.values import Slice
 from leaklint.libraries.common import each, nothing, summary
-from leaklint.libraries.roles import choices, spreads, weights
+from leaklint.libraries.roles import choices, contests, spreads, weights
 from leaklint.libraries.tables import (
     cells,
     files,
@@ -97,7 +97,9 @@ def empty(call: Call) -> Value:
 
 
 def permutation(call: Call) -> Value:
-    return Table(shapes.shuffled(call.run, row_numbers(call.run, call.get("x")), unseeded=not call.kwargs))
+    return Table(
+        shapes.shuffled(call.run, row_numbers(call.run, call.get("x")), unseeded=not call.kwargs)
+    )
 
 
 def shuffle_in_place(call: Call) -> Value:
@@ -106,7 +108,16 @@ def shuffle_in_place(call: Call) -> Value:
         value.data = shapes.shuffled(call.run, value.data, unseeded=len(call.values) == 1)
     elif isinstance(value, Range):
         value.shuffled = shapes.shuffled(call.run, value.as_data(), unseeded=len(call.values) == 1)
+    elif isinstance(value, Seq) and value.more and value.holds_rows and not value.items:
+        value.more = _in_new_order(call.run, value.more)
     return NONE
+
+
+def _in_new_order(run: Context, row: Value) -> Value:
+    """A list's element takes its order along when it is unpacked, as by `zip(*pairs)`."""
+    if isinstance(row, Seq) and not row.more:
+        return row.like(_in_new_order(run, cell) for cell in row.items)
+    return Table(shapes.shuffled(run, row.data)) if is_table(row) else row
 
 
 def choice(call: Call) -> Value:
@@ -149,6 +160,10 @@ def _split(call: Call) -> Value:
         for side in (0, 1):
             run.trace.add(Part(run.site, split, side))
     return Seq(map(Table, parts))
+
+
+def _sort(call: Call) -> Value:
+    return _MOVED(call).marked(choices.rank(call, call.marks))
 
 
 def _where(call: Call) -> Value:
@@ -343,6 +358,7 @@ _REDUCTIONS = (
 _QUANTILES = "quantile percentile nanpercentile nanquantile"
 _on_first = methods.on_first_argument
 _OTHER = deferring(_other_function)
+_MOVED = changing_rows(RowEffect.REORDERED, giving(ARRAY, cells.function))
 _ARRAY_OF = _arrays("object|a|data as data", array)
 
 CALLS: dict[str, Handler] = {
@@ -391,10 +407,12 @@ CALLS: dict[str, Handler] = {
     **each("where nonzero", deferring(giving(ARRAY, _where))),
     "delete": _arrays("arr, obj, axis", _delete),
     "setdiff1d": _arrays("ar1 as arr, ar2 as obj", _set_difference),
-    **each("sort flip flipud", changing_rows(RowEffect.REORDERED, giving(ARRAY, cells.function))),
+    "sort": _sort,
+    **each("flip flipud", _MOVED),
     **each("repeat tile", changing_rows(RowEffect.UNKNOWN, _other_function)),
     **each(f"{UFUNCS} clip round", deferring(cells.function)),
     **each("maximum minimum", choices.of_two(cells.function)),
+    **contests.as_functions("greater greater_equal less less_equal", _OTHER),
     **each("dot matmul", weights.or_else(giving(ARRAY, cells.function))),
     **each("nan_to_num expand_dims ravel float32 float64", giving(ARRAY, cells.function)),
     "sqrt": deferring(_square_root),

@@ -26,11 +26,11 @@ from leaklint.interpreter.lists import LIST, Seq, pair
 from leaklint.interpreter.values import Slice, copied, join, made_from, text_of
 from leaklint.libraries import numpy, strings
 from leaklint.libraries.common import each, first_argument, nothing, shows, summary
-from leaklint.libraries.roles import choices, figures, spreads
+from leaklint.libraries.roles import choices, contests, figures, spreads
 from leaklint.libraries.settings import by_name, records
 from leaklint.libraries.storage import streams
 from leaklint.libraries.tables import cells, files, labels, methods, row_sets, statistics, time
-from leaklint.libraries.tables.positions import Range, listed_row_numbers
+from leaklint.libraries.tables.positions import Range, Recent, listed_row_numbers
 from leaklint.libraries.tables.types import changing_rows
 from leaklint.trace.data import Varies
 from leaklint.trace.facts import Choose, Learn, Score
@@ -107,6 +107,11 @@ def _default_dict(call: Call) -> Value:
     result.loops = len(call.run.loops)
     result.more = call.run.call(call.args[0]) if call.args else None
     return result
+
+
+def _deque(call: Call) -> Value:
+    bounded = call.get(1, "maxlen") and not (call.get(0) or NONE).children()
+    return Recent().made_in(call.run) if bounded else _listed(call)
 
 
 def _zip(call: Call) -> Value:
@@ -197,7 +202,9 @@ def _extreme(call: Call) -> Value:
 
 def _sorted(call: Call) -> Value:
     result = _listed(call)
+    rivals = figures.collected_over_rounds(first_argument(call))
     marks = _key_marks(call, first_argument(call))
+    marks = marks.union(*(figures.compete(call.run, each) for each in rivals))
     if isinstance(result, Seq) and has_mark((Score, Learn), marks):
         result, marks = Seq((), join(result.children())), statistics.ranking(call, marks)
         return result.marked(
@@ -307,6 +314,7 @@ _STANDARD: dict[str, Handler] = {
     **each("copy.copy deepcopy", _deep_copy),
     "partial": lambda call: Partial(first_argument(call), call.args[1:], call.kwargs),
     **each("OrderedDict SimpleNamespace", _dict),
+    "deque": _deque,
     "defaultdict": _default_dict,
     "namedtuple": _named_tuple,
     **each("Counter FreqDist", _counter),
@@ -323,6 +331,7 @@ _STANDARD: dict[str, Handler] = {
     **each("pickle.loads dill.loads", takes("data|str as path", files.from_bytes)),
     **each("pickle.dumps dill.dumps", lambda call: files.Pickled(first_argument(call))),
     **each("statistics.mean fmean statistics.median statistics.mode stdev variance", _STATISTIC),
+    **contests.as_functions("operator.gt operator.ge operator.lt operator.le", summary),
     "math.sqrt": lambda call: spreads.square_root(call.marks),
     "random.shuffle": takes("x", numpy.shuffle_in_place),
     **each("random.random random.uniform", lambda call: RandomNumber()),
@@ -346,6 +355,7 @@ STANDARD = Library(
             "pprint",
             "types",
             "typing",
+            "operator",
             "re",
             "time",
         ),

@@ -23,23 +23,22 @@ from leaklint.interpreter.functions import Function
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import Seq, pair
 from leaklint.interpreter.signature import Signature
-from leaklint.interpreter.values import Either, Unknown, text_of
+from leaklint.interpreter.values import Unknown, text_of
 from leaklint.libraries import numpy
 from leaklint.libraries.common import each, first_argument, metric
 from leaklint.libraries.keras import Layer, from_folder
 from leaklint.libraries.learning import batches, networks, splitting
 from leaklint.libraries.learning.kept_weights import weights_set_back
-from leaklint.libraries.learning.models import fits_in
 from leaklint.libraries.learning.networks import Network, train_on
 from leaklint.libraries.learning.samples import Samples, as_samples, samples
-from leaklint.libraries.roles import meters, scoring
+from leaklint.libraries.roles import contests, meters, scoring
 from leaklint.libraries.tables import cells, files, joining, methods, seeds, selecting, statistics
 from leaklint.libraries.tables.positions import Range
 from leaklint.libraries.tables.types import TENSOR, giving
 from leaklint.trace.combining import stacked
 from leaklint.trace.data import Varies
-from leaklint.trace.facts import Choose, Prediction
-from leaklint.trace.marks import ANY, NO_MARKS, has_mark, select_marks
+from leaklint.trace.facts import Choose, Learn, Prediction, Resample
+from leaklint.trace.marks import ANY, NO_MARKS, has_mark, list_marks, select_marks
 
 _MOVES = ("to", "cuda", "cpu", "float", "double", "half", "type")
 _SAME_ROWS = ("root", "download", "transform", "target_transform", "transforms")
@@ -76,10 +75,7 @@ class TorchNetwork(Network):
         if call.name in ("forward", "__call__"):
             return self.call(call)
         if call.name == "load_state_dict":
-            saved = first_argument(call)
-            # Of the checkpoints that several rounds wrote, any one knows how it was trained.
-            options = saved.options if isinstance(saved, Either) else [saved]
-            self.restore(next(filter(fits_in, reversed(options)), options[-1]))
+            self.restore(first_argument(call))
             return self
         if call.name in ("apply", "reset_parameters", "modules", "named_modules", "children"):
             self.start_afresh()
@@ -132,8 +128,8 @@ def _call_module(call: Call, instance: Value) -> Value:
 
 def _adopted(call: Call, kind: str) -> TorchNetwork:
     network = TorchNetwork(Call(call.run, kind, receiver=call.receiver))
-    # It is only recognised here. Where it was made is not known.
-    network.made_in = ()
+    # It is only recognised here, and may have been made long before.
+    network.made_in = call.receiver.made_in if isinstance(call.receiver, Unknown | Instance) else ()
     network.label = call.receiver.label if call.receiver else ""
     return network
 
@@ -210,7 +206,9 @@ def _by_arguments(run: Context, dataset: Instance, found: Samples) -> Samples:
         lost = False
     rows = found.features.rows
     first = run.files.setdefault(("made as", rows), Scalar(key=key))
-    if first.key == key and not lost:
+    # What the class has learned from its rows must go on to be about the same rows.
+    learned = (learn.rows for learn in list_marks(Learn, found.features.marks))
+    if first.key == key and (not lost or rows in learned):
         return found
     words = ", ".join(repr(text_of(v)) for v in given if isinstance(v, Scalar) and v.text)
     described = f"`{dataset.cls.name}({words.replace(ANY, '...')})`"
@@ -244,7 +242,13 @@ def _joined(call: Call) -> Value:
     parts = [_dataset(call.with_args(dataset=part)) for part in listed]
     if not parts:
         return call.run.unknown_call(call)
-    return parts[0].changed(lambda _: stacked([part.features for part in parts]))
+    run, tables = call.run, [part.features for part in parts]
+    whole = stacked(tables)
+    if len(tables) > 1 and all(t.certain and t.rows == tables[0].rows for t in tables):
+        # One set of images under several transforms.
+        copies = Resample(run.site, tables[0], run.words(call.node) if call.node else "", "", True)
+        whole = whole.on(whole.rows, [run.trace.add(copies)])
+    return parts[0].changed(lambda _: whole)
 
 
 def _subset(call: Call) -> Value:
@@ -371,6 +375,7 @@ LIBRARY = Library(
         **each("zeros ones", takes("size as shape", giving(TENSOR, numpy.empty))),
         **each("autograd.backward autograd.grad", backward),
         "arange": Range,
+        **contests.as_functions("gt ge lt le", cells.function),
         "randperm": takes("n as x", giving(TENSOR, numpy.permutation)),
         "TensorDataset": lambda call: samples(call.using(Signature("X, y"))),
         "DataLoader": takes("dataset, batch_size, shuffle, sampler", _loader),

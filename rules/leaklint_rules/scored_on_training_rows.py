@@ -148,7 +148,11 @@ def _shuffled_twice(trace: Trace) -> Iterator[Finding]:
             "Shuffle once, and take all parts from that order",
             "this gives another order each time",
             (
-                *([(first.site, "the training rows are shuffled here")] if first.site.node is not second.site.node else []),
+                *(
+                    [(first.site, "the training rows are shuffled here")]
+                    if first.site.node is not second.site.node
+                    else []
+                ),
                 (score.split.site, "the held-out part is taken here"),
                 (score.site, "it is scored here"),
             ),

@@ -111,6 +111,7 @@ LIBRARIES = (
     _framework("prophet", "prophet fbprophet neuralprophet"),
     _framework("sktime", "sktime aeon"),
     _framework("nixtla", "mlforecast statsforecast neuralforecast utilsforecast"),
+    _framework("accelerate", "accelerate apex"),
     _framework("geometric", "torch_geometric"),
     _framework("mne", "mne pyriemann"),
     Library(

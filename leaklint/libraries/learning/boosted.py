@@ -61,6 +61,13 @@ class History(Value):
         of_training = isinstance(key, Const) and not str(key.value).startswith("val")
         return Scalar(NO_MARKS if of_training else self.scores)
 
+    def method(self, call: Call) -> Value:
+        key = call.get(0)
+        return self.item(call.run, key) if call.name == "get" and key else Scalar()
+
+    def truth(self) -> bool:
+        return True
+
 
 class Booster(Model):
     """It stops on the last of the sets that it watches, or on any of them if `stops_on_any`."""

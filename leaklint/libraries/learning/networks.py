@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from leaklint.interpreter.core import Call, Context, Value
+from leaklint.interpreter.values import Either
 from leaklint.libraries.learning import batches
 from leaklint.libraries.learning.estimator import Estimator, Fit, Fitted, SomeFit
-from leaklint.libraries.learning.models import Model
+from leaklint.libraries.learning.models import Model, fits_in
 from leaklint.libraries.roles import scoring
 from leaklint.libraries.storage.links import CHECKPOINT
 from leaklint.trace.data import Data
@@ -21,6 +22,9 @@ class Network(Model):
 
     def restore(self, saved: Value | None) -> None:
         """Weights of unknown origin are the last checkpoint, or come from rows of their own."""
+        if isinstance(saved, Either):
+            # Of the checkpoints that several rounds wrote, any one knows how it was trained.
+            saved = next(filter(fits_in, reversed(saved.options)), saved.options[-1])
         super().restore(saved)
         if isinstance(saved, Estimator):
             self.fits = saved.fits

@@ -33,6 +33,9 @@ def pick(call: Call, marks: Marks) -> Marks:
         # `min(1, score)` caps a number.
         return NO_MARKS
     scores = list_marks(Score, marks)
+    if call.name.startswith(("arg", "idx")) and _of_several_parts(scores):
+        # In `log[:, 0].argmax()`, which part's column it is has been lost.
+        return NO_MARKS
     extreme = _EXTREMES.get(call.name.removeprefix("arg").removesuffix("imum"))
     if extreme and scores and all(score.best not in (None, extreme) for score in scores):
         return NO_MARKS
@@ -46,6 +49,12 @@ def pick(call: Call, marks: Marks) -> Marks:
         # Only what has been collected over the rounds has a best round.
         return NO_MARKS
     return among(call.run, marks, f"`{call.name}`", _EXTREMES.get(call.name))
+
+
+def _of_several_parts(scores: Sequence[Score]) -> bool:
+    """Whether one model's scores in each round are on more than one held-out part."""
+    parts = {(s.train, s.rows) for s in scores if s.rounds and s.held_out}
+    return len(parts) > len({train for train, _ in parts})
 
 
 def of_two(handler: Handler) -> Handler:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
+import re
 
-from leaklint.interpreter.core import Context, Scalar, Value, is_table
+from leaklint.interpreter.core import Call, Context, Handler, Scalar, Value, is_table
 from leaklint.interpreter.lookahead import statements_in
 from leaklint.interpreter.values import FromSettings, is_fixed
 from leaklint.libraries.roles import choices, figures
@@ -16,6 +17,7 @@ CONTEST = "contest"
 """On the result of comparing a score with another."""
 
 _KEEPS = (ast.Assign, ast.AugAssign, ast.Return, ast.Break, ast.Continue)
+_KEEPING_CALL = re.compile(r"_?(update|set|save|dump)")
 
 
 def compared(run: Context, left: Value, right: Value) -> Value | None:
@@ -24,15 +26,40 @@ def compared(run: Context, left: Value, right: Value) -> Value | None:
         return None
     _, node, statement, _ = run.site
     is_mask = (is_table(left) or is_table(right)) and not isinstance(statement, ast.If)
-    if is_mask or not isinstance(node, ast.Compare):
+    operands = _operands(node)
+    if is_mask or len(operands) != 2:
         return None
-    sides = list(zip((left, right), (node.left, node.comparators[-1]), strict=True))
+    sides = list(zip((left, right), operands, strict=True))
     if any(_is_bar(*side, statement) for side in sides) and not any(
         _is_gain(*side) for side in sides
     ):
         return None
     marks = figures.compete(run, left) | figures.compete(run, right)
     return Scalar(marks | {CONTEST}) if has_mark(Score, marks) else None
+
+
+def _operands(node: ast.AST) -> list[ast.expr]:
+    if isinstance(node, ast.Compare):
+        return [node.left, node.comparators[-1]]
+    return node.args if isinstance(node, ast.Call) else []
+
+
+def as_functions(names: str, otherwise: Handler) -> dict[str, Handler]:
+    """Comparisons that are called, as in `is_better = np.greater`."""
+
+    def handle(call: Call) -> Value:
+        contest = compared(call.run, *call.args) if len(call.args) == 2 else None
+        return contest or otherwise(call)
+
+    return dict.fromkeys(names.split(), handle)
+
+
+def _keeps(statement: ast.AST) -> bool:
+    """Whether a statement keeps the outcome of a comparison, and does not just tell of it."""
+    match statement:
+        case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(attr=name))):
+            return _KEEPING_CALL.match(name) is not None
+    return isinstance(statement, _KEEPS)
 
 
 def _is_bar(value: Value, node: ast.expr, statement: ast.stmt) -> bool:
@@ -61,7 +88,7 @@ def swept_threshold(left: Value, right: Value) -> Marks:
         return NO_MARKS
     outputs, cutoff = (right, left) if left.data.single else (left, right)
     turn = cutoff.data.turn
-    swept = turn and turn.running and has_mark(Prediction, outputs.marks)
+    swept = turn and turn.running and has_mark((Prediction, Score), outputs.marks)
     return frozenset([turn]) if swept else NO_MARKS
 
 
@@ -72,7 +99,7 @@ def _keeps_weights(body: list[ast.stmt]) -> bool:
 
 def under_condition(run: Context, marks: Marks, test: ast.expr, body: list[ast.stmt]) -> Marks:
     """What the code under a test with these marks depends on."""
-    if CONTEST in marks and (not body or any(isinstance(n, _KEEPS) for n in statements_in(body))):
+    if CONTEST in marks and (not body or any(map(_keeps, statements_in(body)))):
         marks |= choices.among(run, marks, "the comparison", keeps=_keeps_weights(body))
     if has_mark(Choose, marks) and any(isinstance(n, ast.Break) for n in statements_in(body)):
         for choose in list_marks(Choose, marks):

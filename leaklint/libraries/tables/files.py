@@ -111,7 +111,13 @@ def list_files(call: Call) -> Value:
     paths = text_value(re.sub(r"\*+", ANY, text_of(given)), NO_MARKS, None)
     if stored(run, paths):
         return folders.Listing(paths, run.unknown("the files in a folder"))
-    return Scalar(folder.marks) if folder else run.unknown_call(call, name="glob.glob")
+    if folder:
+        return Scalar(folder.marks)
+    found = run.unknown_call(call, name="glob.glob")
+    # One pattern lists the same files each time.
+    first = run.files.setdefault(("listing", key_of(given)), found)
+    same = isinstance(given, Const) and not run.trace.count(Write)
+    return first.derived(NO_MARKS) if same and isinstance(first, Unknown) else found
 
 
 def note_written(run: Context, path: Value | None, value: Value) -> None:

@@ -13,9 +13,10 @@ from leaklint.interpreter.values import Slice
 from leaklint.libraries.tables.types import ARRAY
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Split
-from leaklint.trace.kinds import CutKind
+from leaklint.trace.kinds import CutKind, TimeKind
+from leaklint.trace.marks import shift_origins
 from leaklint.trace.rows import Rows, Side
-from leaklint.trace.table_facts import Guess
+from leaklint.trace.table_facts import Guess, Timing
 
 
 def counted_rows(value: Value | None) -> Rows | None:
@@ -55,6 +56,7 @@ class Range(Seq):
         super().__init__((), count)
         self.run = call.run
         self.span = Slice(start, call.get(1, "stop") or call.get(0), call.get(2, "step"))
+        count.span = self.span.start, self.span.stop
         from_zero = call.get(1) if call.const(0) == 0 else None
         self.stop = call.get(0) if len(call.args) == 1 else from_zero
         count.numbers = counted_rows(self.stop) if len(call.args) < 3 else None
@@ -75,6 +77,17 @@ class Range(Seq):
 
     def as_data(self) -> Data:
         return self.shuffled or row_numbers(self.run, self.stop)
+
+
+class Recent(Seq):
+    """`deque(maxlen=n)`. While a loop adds one row after another, it is a window of them."""
+
+    def as_data(self) -> Data | None:
+        row = self.more.data if is_table(self.more) else None
+        if not (row and row.single and row.turn and row.turn.running):
+            return super().as_data()
+        timing = frozenset([Timing(row.turn.site, TimeKind.WINDOW)])
+        return row.each(lambda marks: shift_origins(marks, -2, -1) | timing)
 
 
 class Sections(Seq):

@@ -53,9 +53,22 @@ def take(run: Context, data: Data, *sides: Side, settings: Marks = NO_MARKS) -> 
     return data.on(data.rows.on(*sides), splits)
 
 
+def _counted_through(run: Context, data: Data, key: Value) -> Data:
+    """`for i in range(int(0.8 * len(x)))` takes `x[i]` from the first part of the rows."""
+    bounds = [key.start, key.stop] if isinstance(key, Slice) else [key]
+    bounds += [bound.formula.left for bound in bounds if bound and bound.formula]
+    span = next((b.span for b in bounds if isinstance(b, Scalar) and b.span), None)
+    if span is None or data.single:
+        return data
+    ends = [(end, side) for end, side in zip(span, (1, 0), strict=True) if end]
+    cuts = [(end, side) for end, side in ends if share_of(end, data.rows)]
+    return take(run, data, *(Side(_position(run, data, e), n) for e, n in cuts)) if cuts else data
+
+
 def pick_rows(run: Context, data: Data, key: Value) -> Data:
     if isinstance(key, Range) and not key.shuffled:
         key = key.within(data.rows)
+    data = _counted_through(run, data, key) if run.loops else data
     if isinstance(key, Slice):
         return _slice_rows(run, data, key)
     if isinstance(key, Scalar) and not has_mark(Learn, key.marks):

@@ -9,6 +9,7 @@ from leaklint.api import (
     CutKind,
     Data,
     Order,
+    Origin,
     Prediction,
     Reorder,
     Score,
@@ -53,7 +54,9 @@ def _predicts_other_rows(trace: Trace) -> bool:
 def _is_evaluation(score: Score) -> bool:
     """Whether it is more than the running loss or accuracy of the batches that are trained on."""
     train = score.train
-    in_step = train.stepwise and score.loops and score.loops[-1].over and score.loops[-1] in train.rounds
+    in_step = (
+        train.stepwise and score.loops and score.loops[-1].over and score.loops[-1] in train.rounds
+    )
     return score.kind == ScoreKind.PLAIN and not in_step and score.site != train.site
 
 
@@ -64,7 +67,11 @@ def _is_sure(score: Score) -> bool:
         return False
     if any(source.assumed or source.site is None for source in scored.rows.sources):
         return False
-    return not scored.single and source_columns(scored.marks) == source_columns(trained.marks)
+    # Rows that were gathered one by one may have been only some, as with `range(cut, len(x))`.
+    moved = any(o.first or o.last for o in list_marks(Origin, scored.marks | trained.marks))
+    if moved or scored.turn or trained.turn:
+        return False
+    return source_columns(scored.marks) == source_columns(trained.marks)
 
 
 def _joined_test_file(score: Score) -> Site | None:
@@ -75,7 +82,11 @@ def _joined_test_file(score: Score) -> Site | None:
         return None
     (source,) = own
     named = parts.names_held_out(source.description)
-    return source.site if named and not any(parts.names_held_out(s.description) for s in others) else None
+    return (
+        source.site
+        if named and not any(parts.names_held_out(s.description) for s in others)
+        else None
+    )
 
 
 def shuffled_twice(score: Score) -> tuple[Reorder, Reorder] | None:
