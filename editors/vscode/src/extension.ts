@@ -9,6 +9,8 @@ import { Server } from "./server";
 import { statusItem } from "./status";
 
 const TOLD = "toldProblem";
+const RETRY = "Try Again";
+const SETTING = "Open Setting";
 
 let running: Server | undefined;
 
@@ -17,7 +19,6 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("leaklint", { log: true });
   const server = new Server(log);
   const picture = new PicturePanel(server);
-  let watchesPython = false;
 
   /** Once for each workspace. After that, the status item is the reminder. */
   async function tellProblem(): Promise<void> {
@@ -25,20 +26,18 @@ export function activate(context: vscode.ExtensionContext): void {
     if (problem === workspaceState.get(TOLD)) return;
     if (problem && !vscode.workspace.textDocuments.some(isCode)) return;
     void workspaceState.update(TOLD, problem);
-    if (problem && (await vscode.window.showErrorMessage(problem, "Open Setting"))) {
+    const choice = problem && (await vscode.window.showErrorMessage(problem, RETRY, SETTING));
+    if (choice === RETRY) await vscode.commands.executeCommand("leaklint.restart");
+    if (choice === SETTING) {
       await vscode.commands.executeCommand("workbench.action.openSettings", "leaklint.path");
     }
   }
 
   async function restart(): Promise<void> {
+    if (!running) subscriptions.push(onPythonChange(restart));
     running = server;
     await server.restart();
     void tellProblem();
-    if (!watchesPython && vscode.workspace.isTrusted) {
-      watchesPython = true;
-      const watch = await onPythonChange(restart);
-      if (watch) subscriptions.push(watch);
-    }
   }
 
   function opened(document: vscode.TextDocument): void {

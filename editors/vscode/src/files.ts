@@ -11,6 +11,7 @@ const CODE = [
   { scheme: "vscode-notebook-cell", language: "python" },
 ];
 const MARKDOWN = { scheme: "file", language: "markdown" };
+const FRONT_MATTER = /^\s*(<!--\s*)?---/;
 
 /** The server tells a notebook in Markdown from plain Markdown, and leaves that alone. */
 export const SELECTOR = [...CODE, MARKDOWN];
@@ -22,7 +23,7 @@ export function isCode(document: vscode.TextDocument): boolean {
 /** A notebook declares itself in its front matter, so a README alone starts no server. */
 export function needsServer(document: vscode.TextDocument): boolean {
   const markdown = vscode.languages.match(MARKDOWN, document) > 0;
-  return isCode(document) || (markdown && document.lineAt(0).text.startsWith("---"));
+  return isCode(document) || (markdown && FRONT_MATTER.test(document.getText()));
 }
 
 /** The script or notebook in front of the user. */

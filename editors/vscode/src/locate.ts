@@ -17,7 +17,7 @@ const HOW_TO_INSTALL =
 export interface Program {
   command: string;
   args: string[];
-  cwd: string;
+  options: { cwd: string; env: NodeJS.ProcessEnv };
 }
 
 /** Its message tells the user what to do. */
@@ -41,7 +41,7 @@ export async function locate(log: vscode.LogOutputChannel): Promise<Program> {
   if (onPath) return onPath;
   const where = vscode.workspace.isTrusted
     ? "in the selected Python environment or on PATH."
-    : "on PATH. Python environments are not searched until you trust this workspace.";
+    : "on PATH. Until you trust this workspace, its folders and Python environments do not count.";
   throw new NotFound(`leaklint was not found ${where} ${HOW_TO_INSTALL}`);
 }
 
@@ -69,13 +69,13 @@ async function serverAt(name: string, log: vscode.LogOutputChannel): Promise<Pro
 }
 
 /** A relative entry of PATH depends on the working folder, which may be the workspace. */
-async function belongsToWorkspace(command: string): Promise<boolean> {
-  if (!path.isAbsolute(command)) return true;
+async function belongsToWorkspace(file: string): Promise<boolean> {
+  if (!path.isAbsolute(file)) return true;
   const withTargets = async (names: string[]) => [
     ...names,
     ...(await Promise.all(names.map((name) => realpath(name).catch(() => name)))),
   ];
-  const places = await withTargets([command, path.dirname(command)]);
+  const places = await withTargets([file, path.dirname(file)]);
   return (await withTargets(folders())).some((folder) =>
     places.some((place) => {
       const way = path.relative(folder, place);
@@ -84,19 +84,27 @@ async function belongsToWorkspace(command: string): Promise<boolean> {
   );
 }
 
+/** A version manager's shim runs what the working folder names, and a script what PATH holds. */
+async function surroundings(): Promise<Program["options"]> {
+  if (vscode.workspace.isTrusted) return { cwd: folders()[0] ?? homedir(), env: process.env };
+  const entries = (process.env.PATH ?? "").split(path.delimiter);
+  const inside = await Promise.all(entries.map(belongsToWorkspace));
+  const PATH = entries.filter((_, index) => !inside[index]).join(path.delimiter);
+  return { cwd: __dirname, env: { ...process.env, PATH } };
+}
+
 /** Asks for the server's help, which an environment without leaklint or its namesake lacks. */
 async function probed(
   command: string,
   before: string[],
   log: vscode.LogOutputChannel,
 ): Promise<Program | undefined> {
-  // A version manager's shim runs the Python that a file in the working folder names.
-  const cwd = (vscode.workspace.isTrusted && folders()[0]) || __dirname;
+  const options = await surroundings();
   const args = [...before, "server"];
   try {
-    const options = { cwd, timeout: PROBE_MILLISECONDS };
-    const { stdout } = await promisify(execFile)(command, [...args, "--help"], options);
-    if (stdout.includes("language server")) return { command, args, cwd };
+    const limited = { ...options, timeout: PROBE_MILLISECONDS };
+    const { stdout } = await promisify(execFile)(command, [...args, "--help"], limited);
+    if (stdout.includes("language server")) return { command, args, options };
     log.info(`${command} is another program.`);
   } catch (error) {
     log.info(String(error));

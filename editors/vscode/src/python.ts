@@ -6,9 +6,12 @@ import * as vscode from "vscode";
 type Environments = PythonExtension["environments"];
 
 /** An untrusted workspace could select a program of its own as the interpreter. */
+function usable(): boolean {
+  return vscode.workspace.isTrusted && !!vscode.extensions.getExtension(PVSC_EXTENSION_ID);
+}
+
 async function environments(): Promise<Environments | undefined> {
-  const usable = vscode.workspace.isTrusted && vscode.extensions.getExtension(PVSC_EXTENSION_ID);
-  return usable ? (await PythonExtension.api()).environments : undefined;
+  return usable() ? (await PythonExtension.api()).environments : undefined;
 }
 
 export async function selectedPython(log: vscode.LogOutputChannel): Promise<string | undefined> {
@@ -22,7 +25,23 @@ export async function selectedPython(log: vscode.LogOutputChannel): Promise<stri
   }
 }
 
-export async function onPythonChange(listener: () => void): Promise<vscode.Disposable | undefined> {
-  const api = await environments().catch(() => undefined);
-  return api?.onDidChangeActiveEnvironmentPath(listener);
+/** Also calls `listener` when the extension becomes usable: once it is installed or enabled. */
+export function onPythonChange(listener: () => void): vscode.Disposable {
+  let watch: Promise<vscode.Disposable | undefined> | undefined;
+
+  function subscribe(): boolean {
+    if (watch || !usable()) return false;
+    watch = environments().then(
+      (api) => api?.onDidChangeActiveEnvironmentPath(listener),
+      () => undefined,
+    );
+    return true;
+  }
+
+  subscribe();
+  return vscode.Disposable.from(
+    vscode.extensions.onDidChange(() => subscribe() && listener()),
+    vscode.workspace.onDidGrantWorkspaceTrust(subscribe),
+    { dispose: async () => (await watch)?.dispose() },
+  );
 }

@@ -61,17 +61,13 @@ export class Server {
   }
 
   private async start(): Promise<void> {
-    const { command, args, cwd } = await locate(this.log);
-    this.log.info(`Starting ${[command, ...args].join(" ")}`);
-    const client = new LanguageClient(
-      "leaklint",
-      { command, args, options: { cwd } },
-      {
-        documentSelector: SELECTOR,
-        outputChannel: this.log,
-        initializationOptions: { status: true, previewCommand: PREVIEW_COMMAND },
-      },
-    );
+    const program = await locate(this.log);
+    this.log.info(`Starting ${[program.command, ...program.args].join(" ")}`);
+    const client = new LanguageClient("leaklint", program, {
+      documentSelector: SELECTOR,
+      outputChannel: this.log,
+      initializationOptions: { status: true, previewCommand: PREVIEW_COMMAND },
+    });
     client.onNotification("leaklint/status", (status: FileStatus) => {
       this.statuses.set(status.uri, status);
       this.changes.fire(status);

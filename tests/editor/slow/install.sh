@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs Neovim, code-server and Chromium unless they are there: into the folder $1 where it can.
+# Installs the editors and Chromium unless they are there: into the folder $1 where it can.
 set -euo pipefail
 folder=$(cd "$1" && pwd)
 tools="$folder/tools"
@@ -25,6 +25,11 @@ if ! have code-server; then
     else
         "$system_install" code-server code-server
     fi
+fi
+
+# Microsoft's Python extension. What it depends on there is a whole editor, and Jupyter's extension.
+if have micromamba && [ ! -d "$folder/python-extension" ]; then
+    micromamba create --yes --quiet --no-deps --prefix "$folder/python-extension" -c conda-forge vscode-python
 fi
 
 "$system_install" chromium chromium chromium-browser google-chrome

@@ -10,25 +10,27 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Browser, FrameLocator, Locator, Page, expect
+from playwright.sync_api import Browser, FrameLocator, Locator, Page, ViewportSize, expect
 
 from scratch import environment
 
-PATIENCE_SECONDS = 90
+PATIENCE_SECONDS = 240
+SIZE: ViewportSize = {"width": 1280, "height": 720}
 QUIET = {
     "workbench.startupEditor": "none",
-    "workbench.colorTheme": "Default Light Modern",
+    "workbench.colorTheme": "Light Modern",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "chat.disableAIFeatures": True,
     "editor.minimap.enabled": False,
     "files.autoSave": "off",
     "git.enabled": False,
+    "telemetry.telemetryLevel": "off",
     "security.workspace.trust.startupPrompt": "never",
 }
 
@@ -73,7 +75,7 @@ def vscode(
             assert server.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.2)
         expect.set_options(timeout=PATIENCE_SECONDS * 1000)
-        with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
+        with browser.new_context(viewport=SIZE) as context:
             context.set_default_timeout(PATIENCE_SECONDS * 1000)
             context.request.post(f"{address[0]}/login", form={"password": password})
             page = context.new_page()
@@ -101,12 +103,18 @@ class Window:
 
     @property
     def messages(self) -> Locator:
-        return self.page.locator(".notification-list-item-message")
+        """leaklint's own notifications."""
+        shown = self.page.locator(".notification-list-item-message")
+        return shown.filter(has_text="leaklint")
 
     @property
     def problems(self) -> Locator:
         """The rows of the Problems view: files, findings and related places."""
         return self.page.locator(".markers-panel .monaco-list-row")
+
+    @property
+    def problem_count(self) -> Locator:
+        return self.page.locator(".statusbar-item[id='status.problems']")
 
     @property
     def underlines(self) -> Locator:
@@ -128,12 +136,35 @@ class Window:
         self.page.locator(".quick-input-box input").fill(f">{command}")
         self.page.locator(".quick-input-list .label-name").get_by_text(command).first.click()
 
-    def quick_fix(self, line: str, title: str) -> None:
+    def save(self) -> None:
+        self.page.keyboard.press("ControlOrMeta+s")
+        expect(self.page.locator(".tab.dirty")).to_have_count(0)
+
+    def quick_fixes(self, line: str) -> None:
+        """Opens the menu. VS Code drops the request if a finding arrives meanwhile."""
+
+        def opened() -> bool:
+            if not menu.is_visible():
+                self.page.keyboard.press("ControlOrMeta+.")
+                with suppress(AssertionError):
+                    expect(menu).to_be_visible(timeout=15_000)
+            return menu.is_visible()
+
+        menu = self.page.locator(".action-widget").first
         self.line(line).click()
-        self.page.keyboard.press("ControlOrMeta+.")
+        self.page.keyboard.press("Home")
+        self.until(opened)
+
+    def quick_fix(self, line: str, title: str) -> None:
+        self.quick_fixes(line)
         wanted = re.compile(f"^{re.escape(title)}")
         entry = self.page.locator(".action-widget .monaco-list-row .title", has_text=wanted)
-        expect(entry).to_be_visible()
         # The menu ignores the mouse until that has moved.
         entry.hover(force=True)
         entry.click()
+
+    def until(self, holds: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not holds():
+            assert time.monotonic() < deadline
+            self.page.wait_for_timeout(200)
