@@ -52,7 +52,7 @@ The finding has medium confidence where no score is traced: the values reach a s
 follows, or both parts go on to unknown code, a file or a caller. A function that nothing calls is
 tried with each of its options on and off.
 
-So is a part that an estimator holds out inside its own `fit`, unless its caller shows that score.
+A part that an estimator holds out inside its own `fit` counts only if the caller shows its score.
 A step that ran outside the project, whose output this file reads, cannot be seen.
 """
 
