@@ -293,11 +293,12 @@ LIBRARY = Library(
         **stubs.classes("sklearn", "BaseEstimator TransformerMixin ClassifierMixin RegressorMixin"),
         "train_test_split": splitting.train_test_split,
         **each(
-            "cross_val_score learning_curve permutation_test_score",
+            "cross_val_score permutation_test_score",
             takes(_ON_FOLDS, validation.cross_val_score),
         ),
         "cross_validate": takes(_ON_FOLDS, validation.cross_validate),
         "validation_curve": takes(_ON_FOLDS, _validation_curve),
+        "learning_curve": takes(_ON_FOLDS, partial(validation.cross_val_score, curve=Curve.SIZES)),
         "check_cv": takes("cv=5", lambda call: call.get("cv") or NONE),
         "cross_val_predict": takes(_ON_FOLDS, validation.cross_val_predict),
         **each(

@@ -46,6 +46,9 @@ class _Suggestions(Scalar):
         self.notes = notes
 
     def method(self, call: Call) -> Value:
+        if call.name == "report":
+            # The figure goes to the pruner, and not to a reader.
+            return NONE
         if call.name != "set_user_attr":
             return super().method(call)
         self.notes.put(call.get(0, "key") or NONE, call.get(1, "value") or NONE)

@@ -59,6 +59,7 @@ class Curve(StrEnum):
     THRESHOLDS = "thresholds"
     ROUNDS = "rounds"
     SETTINGS = "settings"
+    SIZES = "sizes"
 
 
 class ChoiceKind(StrEnum):

@@ -92,13 +92,16 @@ def check(trace: Trace) -> Iterator[Finding]:
         if _seams(score.features) == _seams(score.train.features)
         if (split := _set_aside_by(trace, score) or _refitted_on(score, tested))
         if not (_split_again(split, score.train) or _feeds_an_update(trace, score))
-        if not split.inside
+        if not (split.inside or _only_weighs(score))
     ]
     for score, split in first_of_each(found, lambda pair: pair[0].train.site.node):
         model = wording.quoted(score.train.title, "the model")
         part = wording.quoted(score.subject, "the held-out part")
+        # Where a helper in another file scores, the mistake lies with whoever hands it the rows.
+        given = (site for site in score.site.callers if site.cell.path == split.site.cell.path)
+        at = score.site if score.site.cell.path == split.site.cell.path else next(given, score.site)
         yield Finding(
-            score.site,
+            at,
             f"{model} is scored on {part}, but was fitted on rows that include it",
             f"Fit {model} on the training part of the split that gives {part}",
             "these rows were trained on",
@@ -106,6 +109,7 @@ def check(trace: Trace) -> Iterator[Finding]:
                 (split.site, "the rows are set aside here"),
                 *((site, "tables are stacked here") for site in _stacked_at(score)),
                 (score.train.site, "the model is fitted here"),
+                *([] if at is score.site else [(score.site, "it is scored here")]),
             ),
             confidence="high" if score.certain else "medium",
         )
@@ -163,6 +167,14 @@ def _shuffled_twice(trace: Trace) -> Iterator[Finding]:
 def _is_tested(watched: Score, trace: Trace) -> bool:
     """Whether the model also has a score that was asked for, which then makes the finding."""
     return any(s.train is watched.train and s.kind != watched.kind for s in trace.all(Score))
+
+
+def _only_weighs(score: Score) -> bool:
+    """Predictions that are multiplied by other numbers may well be no score at all."""
+    node = score.site.node
+    return (isinstance(node, ast.BinOp | ast.AugAssign) and isinstance(node.op, ast.Mult)) or (
+        isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Sub)
+    )
 
 
 def _is_followed(score: Score) -> bool:

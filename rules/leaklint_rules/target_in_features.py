@@ -71,7 +71,7 @@ def check(trace: Trace) -> Iterator[Finding]:
     found = [
         (site, column, origin, evaluation)
         for evaluation in evaluations(trace)
-        if (origin := _target_origin(evaluation))
+        if (origin := _target_origin(evaluation)) and not _is_baseline(evaluation)
         for site, column in _entries(evaluation, origin)
     ]
     for site, column, origin, evaluation in first_of_each(found, lambda f: (f[1], f[2].name)):
@@ -97,6 +97,11 @@ def check(trace: Trace) -> Iterator[Finding]:
             confidence=evaluation.confidence,
             guesses=score.train.guesses if score else frozenset(),
         )
+
+
+def _is_baseline(evaluation: Evaluation) -> bool:
+    """A dummy model reads no feature, so it is often given the whole table."""
+    return evaluation.score is not None and evaluation.score.train.estimator.startswith("Dummy")
 
 
 def _target_origin(evaluation: Evaluation) -> Origin | None:

@@ -38,8 +38,10 @@ print(cross_val_score(search, X, y).mean())
 
 ## Limits
 
-A search with one candidate is left alone, and so are a few models that are compared without code
-picking one. Tuning that was done by editing and running the file again cannot be seen.
+A list of every candidate's score, such as `cv_results_`, counts only once code sorts it or takes
+its best. A search with one candidate is left alone, and so are a few models that are compared
+without code picking one. Tuning that was done by editing and running the file again cannot be
+seen.
 """
 
 from collections.abc import Iterator

@@ -250,6 +250,9 @@ class Composite(Estimator):
     def attribute(self, run: Context, name: str) -> Value:
         if name in ("named_steps", "named_transformers_"):
             return self
+        if name in ("transformers", "transformer_list"):
+            # These are the steps as they were given. Their fitted clones have another name.
+            return Seq(self.entries)
         return self.item(run, Const(name)) if name in self.names else super().attribute(run, name)
 
 

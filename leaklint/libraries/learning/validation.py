@@ -159,6 +159,8 @@ class Search(Estimator):
     def attribute(self, run: Context, name: str) -> Value:
         if name in ("best_estimator_", "best_pipeline", "fitted_pipeline_", "model", "leader"):
             return self.best
+        if name in _LISTINGS:
+            return Scalar(self.scores)
         if name in SEARCH_SCORES:
             return Scalar(self.scores | self.choice)
         if name == "scorer_":
@@ -166,9 +168,9 @@ class Search(Estimator):
         return self.params.get(name) or Scalar(self.choice)
 
 
-SEARCH_SCORES = frozenset(
-    ["best_score_", "cv_results_", "grid_scores_", "best_loss", "rankings", "leaderboard"]
-)
+# These hold every candidate's score, and name no winner until the code sorts them or takes one.
+_LISTINGS = ("cv_results_", "grid_scores_")
+SEARCH_SCORES = frozenset(["best_score_", "best_loss", "rankings", "leaderboard", *_LISTINGS])
 
 
 def _candidates(grid: Value | None) -> dict[str, tuple[object, ...] | None]:

@@ -32,6 +32,8 @@ def pick(call: Call, marks: Marks) -> Marks:
     if any(map(is_literal, given)):
         # `min(1, score)` caps a number.
         return NO_MARKS
+    if searched := _made_by_search(call.run, marks):
+        return searched
     scores = list_marks(Score, marks)
     if call.name.startswith(("arg", "idx")) and _of_several_parts(scores):
         # In `log[:, 0].argmax()`, which part's column it is has been lost.
@@ -83,9 +85,17 @@ def rank(call: Call, marks: Marks) -> Marks:
     """The mark of a sort of values with these marks."""
     if not has_mark(Score, marks):
         return NO_MARKS
-    return frozenset(
-        [call.run.trace.add(Ranking(call.run.site, f"`{call.name}`", select_marks(Score, marks)))]
-    )
+    ranking = Ranking(call.run.site, f"`{call.name}`", select_marks(Score, marks))
+    return _made_by_search(call.run, marks) | {call.run.trace.add(ranking)}
+
+
+def _made_by_search(run: Context, marks: Marks) -> Marks:
+    """The best of a search's listed scores is the one that the search has already chosen."""
+    scores = select_marks(Score, marks)
+    if has_mark(Choose, marks) or any(s.kind != ScoreKind.SEARCH for s in list_marks(Score, marks)):
+        return NO_MARKS
+    searches = (choose for choose in run.trace.all(Choose) if choose.search)
+    return frozenset(choose for choose in searches if not scores.isdisjoint(choose.scores))
 
 
 def winner(run: Context, marks: Marks) -> Marks:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from leaklint.interpreter.classes import Instance
 from leaklint.interpreter.core import Call, Value
-from leaklint.trace.facts import Split
+from leaklint.trace.facts import Handover, Part, Prediction, Score, Split, Train
+from leaklint.trace.marks import list_marks
+from leaklint.trace.node import Fact
 
 
 def note(call: Call, result: Value, since: int) -> None:
@@ -14,6 +16,21 @@ def note(call: Call, result: Value, since: int) -> None:
         return
     bases = (base.dotted for cls in owner.cls.lineage for base in cls.foreign)
     if result is owner or any(base.startswith("sklearn.") for base in bases):
-        for fact in call.run.trace.facts[since:]:
-            if type(fact) is Split:
-                fact.inside = call.run.site
+        site = call.run.site
+        for split in {s for fact in call.run.trace.facts[since:] for s in _splits_behind(fact)}:
+            if site in split.site.callers:
+                split.inside = site
+
+
+def _splits_behind(fact: Fact) -> list[Split]:
+    """A slice by hand is no fact of its own, and shows only in what is done with its parts."""
+    match fact:
+        case Split():
+            return [fact]
+        case Part():
+            return [fact.split]
+        case Handover():
+            return list_marks(Split, fact.data.history)
+        case Train() | Prediction() | Score():
+            return list_marks(Split, fact.features.history)
+    return []

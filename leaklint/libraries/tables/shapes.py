@@ -137,8 +137,12 @@ def reset_index(call: Call) -> Data:
 
 
 def drop_duplicates(call: Call) -> Data:
-    keys = frozenset(strings(call.get("subset"))[0])
-    return groups.one_row_each(call.run, call.table.data, keys)
+    data, subset = call.table.data, call.get("subset")
+    if subset is None and data.rest is None and len(data.columns) == 1:
+        # Only the distinct values are left, and nothing of when each row was observed.
+        data = data._replace(history=remove_marks(Timing, data.history))
+        return groups.one_row_each(call.run, data, frozenset(data.columns))
+    return groups.one_row_each(call.run, data, frozenset(strings(subset)[0]))
 
 
 def head(call: Call) -> Value:

@@ -51,6 +51,13 @@ WHICH_IS_BEST = frozenset(
 )
 
 
+class Described(Scalar):
+    """What `describe` gives. Which columns it covers depends only on their types."""
+
+    def attribute(self, run: Context, name: str) -> Value:
+        return Scalar() if name == "columns" else super().attribute(run, name)
+
+
 def _where_present(data: Data) -> Data:
     """A statistic of one column learns nothing from rows on which it was blanked out."""
     for flag in list_marks(Flag, data.marks) if data.series else ():
@@ -180,7 +187,8 @@ def statistic(call: Call) -> Value:
     of_one = data.series or (data.rest is None and len(data.columns) == 1)
     found = pooled_by(marks, fact) if of_one and not fact.target else frozenset([fact])
     found = remove_marks((Stored, Timing, Lead), found)
-    return Scalar(found | outside_row(call.marks), hash((call.name, data.rows, marks, call.key)))
+    kind = Described if what == Statistic.SUMMARY else Scalar
+    return kind(found | outside_row(call.marks), hash((call.name, data.rows, marks, call.key)))
 
 
 def aggregate(call: Call, data: Data, keys: Data | None, fact: Learn) -> Data:

@@ -218,7 +218,7 @@ def _unscored(trace: Trace, scores: Iterable[Score]) -> Iterator[Evaluation]:
             ):
                 yield Evaluation(train.features, features, train.target, split, None)
     for split in _sliced_apart(trace):
-        if split.cut not in scored and split.cut not in trained:
+        if split.cut not in scored and split.cut not in trained and not split.inside:
             yield from _before_any_model(trace, split)
 
 

@@ -70,7 +70,9 @@ class Leak:
         }
         places = [(other.site, f"learns {other.what}") for other in others.values()]
         applied = self.learn.applied
-        if applied and applied.statement not in {learn.site.statement for learn in self.learns}:
+        apart = applied and applied.statement not in {each.site.statement for each in self.learns}
+        # A step is applied by its own `transform`, whatever else reads its attributes.
+        if applied and apart and not self.learn.step:
             places.append((applied, "it is applied here"))
         return (*places, *self.evaluation.related)
 
@@ -217,13 +219,23 @@ def _describes_group(learn: Learn, evaluation: Evaluation) -> bool:
     return all(origin.via or origin.name in learn.by for each in features for origin in each)
 
 
+def _has_counterpart(learn: Learn, evaluation: Evaluation) -> bool:
+    """Whether the same thing was learned for the training features, so that this is a refit."""
+    return any(other.what == learn.what for other in list_marks(Learn, evaluation.training.marks))
+
+
 def _saw_only_held_out(learn: Learn, evaluation: Evaluation) -> bool:
     """The unscored rows of another source might be the training rows, by a path that was lost."""
+    sure = learn.certain and evaluation.confidence == "high" and not evaluation.guesses
+    if not (sure or _has_counterpart(learn, evaluation)):
+        return False
     related = learn.rows.sources & evaluation.training.rows.sources
     unscored = evaluation.held_out.rows.sides - learn.rows.sides
     if related:
         return True
-    lost = learn in evaluation.training.marks
+    # A list of numbers that the code works out, such as weights, holds no rows of a test file.
+    made_up = not (sure or learn.step or learn.rows.source.site)
+    lost = made_up or learn in evaluation.training.marks
     return not lost and all(side.cut.bound in (1, -1) for side in unscored)
 
 

@@ -342,7 +342,7 @@ def _retyped_winners(trace: Trace, already: set[Score]) -> Iterator[Reported]:
     ]
     unswept: defaultdict[str, list[Score]] = defaultdict(list)
     for score in scores:
-        if not score.varies:
+        if not (score.varies or score.curve in (Curve.SETTINGS, Curve.SIZES)):
             unswept[score.train.estimator].append(score)
     for sweep in scores:
         if sweep in already or not sweep.varies or not trace.shown(sweep):
@@ -373,6 +373,8 @@ def _retyped(score: Score, sweep: Score, swept: dict[str, Varies]) -> str | None
             value = next(iter(params.values()))
         if not (value and value.is_constant) or list_marks(Varies, value.marks):
             continue
-        if name != "random_state" or value.value in (loop.options or (value.value,)):
+        # A number may lie between those that were tried, which a seed or a word cannot.
+        exact = name == "random_state" or not isinstance(value.value, int | float)
+        if not exact or value.value in (loop.options or (value.value,)):
             return name
     return None
