@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from leaklint.api import Data, Learn, is_named
 from leaklint.rewrite import (
@@ -43,6 +43,7 @@ class _Groups:
     training: str
     selection: str
     filtered: bool
+    named_keys: str = ""
 
     @property
     def keys(self) -> ast.expr:
@@ -71,7 +72,9 @@ class _Groups:
     def _arguments(self, changes: dict[ast.expr, str]) -> str:
         patch = self.view.patch
         settings = [k for k in self.call.keywords if k.arg not in ("by", "as_index")]
-        return ", ".join([patch.code(self.keys, changes), *map(patch.code, settings)])
+        return ", ".join(
+            [self.named_keys or patch.code(self.keys, changes), *map(patch.code, settings)]
+        )
 
     @property
     def every_key(self) -> str | None:
@@ -256,7 +259,7 @@ def _word(learn: Learn, function: str) -> str:
     name = "_".join([function, "by", *keys])
     # In a loop over columns, the keys are others in each turn.
     spelled = all(key in learn.site.code for key in learn.by or ())
-    fits = keys and spelled and len(name) < 32 and name.isidentifier()
+    fits = keys and spelled and len(name) < 26 and name.isidentifier()
     return name if fits else f"group_{function}"
 
 
@@ -278,27 +281,41 @@ def _spread_back(learn: Learn, groups: _Groups, call: ast.Call) -> None:
     column, table = groups.selection, patch.operand(groups.table)
     one_column = learn.data.series and not column.startswith("[[")
     plain = one_column and function in _NUMBERS | {_USERS_OWN} and not groups.filtered
-    if not (plain and given) or call.args[1:] or program.is_deferred(call):
-        raise Declined(UNSEEN)
+    if not (plain and given) or call.args[1:]:
+        raise Declined("this `transform` does more than give one column its group's statistic")
     method = f"{'size' if function == 'len' else function}()"
     if function in (_USERS_OWN, "average"):
         method = f"agg({patch.code(given)})"
+    deferred, lines = program.is_deferred(call), []
+    name = "seen" if deferred else patch.local(_word(learn, function), at)
+    keys = groups.keys
+    if (
+        isinstance(keys, ast.List)
+        and keys.elts[1:]
+        and column_names(program, keys)
+        and not deferred
+    ):
+        # They are needed three times.
+        lines.append(f"{(listed := patch.local('keys', at))} = {patch.code(keys)}")
+        groups = replace(groups, named_keys=listed)
     unseen = groups.count_of_unseen(function)
     statistic = ByGroup(call, function, f"{groups.learned}.{method}", None, unseen)
-    name = patch.local(_word(learn, function), at)
-    lines = [f"{name} = {statistic.learned}"]
-    text = f"{_look_up(groups, name, function)}.fillna({statistic.fallback(name)})"
-    if not (fills or _only_gives_values(program, call)):
-        text += f".rename({table}{column}.name)"
-    if fills or program.parent(call) is not at.node:
+    lines.append(f"{name} = {statistic.learned}")
+    text, is_named_so = _look_up(groups, name, function)
+    text += f".fillna({statistic.fallback(name)})"
+    if not (fills or is_named_so or _only_gives_values(program, call)):
+        text += f".rename({column[1:-1] or f'{table}.name'})"
+    if deferred:
+        lines, text = [], f"{statistic.learned}.pipe(lambda {name}: {text})"
+    elif fills or program.parent(call) is not at.node:
         spread = patch.local(f"own_group_{function}", at)
         lines, text = [*lines, f"{spread} = {text}"], spread
     patch.insert_before(at, *lines, above_comments=False)
     patch.replace(call, f"{table}{column}.fillna({text})" if fills else text)
 
 
-def _look_up(groups: _Groups, name: str, function: str) -> str:
-    """Each row's entry in the statistic that is called `name`."""
+def _look_up(groups: _Groups, name: str, function: str) -> tuple[str, bool]:
+    """Each row's entry in the statistic called `name`, and whether it has its column's name."""
     patch, program, keys = groups.view.patch, groups.view.patch.program, groups.keys
     keys = keys.elts[0] if isinstance(keys, ast.List) and len(keys.elts) == 1 else keys
     table, held = patch.operand(groups.table), program.described(keys)
@@ -309,12 +326,14 @@ def _look_up(groups: _Groups, name: str, function: str) -> str:
     if (by_series or one_key) and function not in ("min", "max") and not isinstance(keys, ast.List):
         # Mapping a categorical column would give categories, which cannot be filled.
         key = patch.operand(keys) if by_series else f"{table}[{patch.code(keys)}]"
-        return f"{key}.map({name}).astype(float)"
+        return f"{key}.map({name}).astype(float)", False
     listed = column_names(program, keys) or isinstance(keys, ast.List | ast.Name)
     if by_series or not (groups.selection and listed):
         raise Declined(UNSEEN)
-    label = patch.quoted(name)
-    return f"{table}.join({name}.rename({label}), on={patch.code(keys)})[{label}]"
+    on, label = groups.named_keys or patch.code(keys), patch.quoted(name)
+    if groups.named_keys and function not in _COUNTS:
+        return f"{table}[{on}].join({name}, on={on}){groups.selection}", True
+    return f"{table}.join({name}.rename({label}), on={on})[{label}]", False
 
 
 def _only_gives_values(program: Program, node: ast.expr) -> bool:
@@ -322,4 +341,5 @@ def _only_gives_values(program: Program, node: ast.expr) -> bool:
     match program.statement(node).node:
         case ast.Assign(targets=[ast.Subscript() | ast.Attribute()]) | ast.Expr():
             return True
-    return False
+    outer = [*program.ancestors(node)][:3]
+    return any(isinstance(n, ast.Call) and last_name(n) == "assign" for n in outer)

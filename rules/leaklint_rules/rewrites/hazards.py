@@ -70,6 +70,8 @@ def check(
             _width(patch, learn, found)
         if picks or sized:
             _selection(program, found, labels)
+        for step in steps:
+            allow_new_categories(patch, step)
         if learn.by is not None:
             _own_label(learn, evaluations)
 
@@ -130,6 +132,23 @@ def _range(patch: Patch, uses: Sequence[ast.expr], steps: list[Description]) -> 
     if last_name(made) != "MinMaxScaler" or program.mentions("inverse_transform"):
         raise Declined("a held-out value may lie beyond the training rows' range")
     _set(patch, made, "clip", "True")
+
+
+def allow_new_categories(patch: Patch, step: Description) -> None:
+    """Feature-engine's encoders leave a gap for a category that they have not seen, unless told."""
+    made = step.site.node if step.site else None
+    if step.param("handle_unknown") in ("error", "return_nan") and "Encoder" in step.kind:
+        raise Declined("the encoder is set to refuse a category that it has not seen")
+    if (
+        not (isinstance(made, ast.Call) and patch.program.has(made))
+        or step.param("unseen") == "encode"
+    ):
+        return
+    if patch.origin(made.func).startswith("feature_engine.encod"):
+        if step.kind in ("MeanEncoder", "OrdinalEncoder", "CountFrequencyEncoder"):
+            _set(patch, made, "unseen", patch.quoted("encode"))
+        elif step.kind in ("WoEEncoder", "DecisionTreeEncoder", "PRatioEncoder"):
+            raise Declined("the encoder has no value for a category that it has not seen")
 
 
 def _set(patch: Patch, made: ast.AST | None, name: str, text: str, *, first: bool = False) -> None:

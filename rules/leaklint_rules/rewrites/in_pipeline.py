@@ -20,7 +20,7 @@ from leaklint.rewrite import (
     spreads,
     walk,
 )
-from leaklint_rules.rewrites import searches, unwinding
+from leaklint_rules.rewrites import hazards, searches, unwinding
 from leaklint_rules.rewrites.chain import Chain, Use, check_labels
 from leaklint_rules.rewrites.in_helper import VALIDATORS, Helper
 from leaklint_rules.rewrites.naming import step_word
@@ -94,6 +94,9 @@ def _hands_back_rows(patch: Patch, folded: Folded) -> bool:
 
 def prepare(patch: Patch, chain: Chain, folded: Sequence[Folded]) -> dict[ast.expr, Mended]:
     """Check that each model can take the stages, and mend the code that reads each search."""
+    for fact in (fact for stage in chain.stages for fact in stage.facts):
+        for step in parts(fact.step):
+            hazards.allow_new_categories(patch, step)
     check_helpers(patch, folded)
     for each in folded:
         _check(patch, chain, each)

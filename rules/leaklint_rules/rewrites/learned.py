@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
+from itertools import takewhile
 
 from leaklint.api import (
     CutKind,
@@ -20,6 +21,7 @@ from leaklint.api import (
     Score,
     ScoreKind,
     Site,
+    Split,
     Trace,
     column_names,
     list_marks,
@@ -45,15 +47,18 @@ from leaklint_rules.rewrites import (
     in_helper,
     in_pipeline,
     per_fold,
+    picked_rows,
     resampling,
     samplers,
     searches,
     stacks,
     training_rows,
 )
+from leaklint_rules.rewrites.alignment import Alignment
 from leaklint_rules.rewrites.chain import Chain, Use, chain_to, check_labels
 from leaklint_rules.rewrites.in_helper import VALIDATORS
 from leaklint_rules.rewrites.in_pipeline import Folded
+from leaklint_rules.rewrites.views import View
 
 
 @dataclass(frozen=True)
@@ -129,10 +134,12 @@ class _Fixes:
         for way in (self.moved, self.narrowed):
             if way(everything).applicable:
                 return everything.facts, way(everything)
-        able = [leak for leak in peers if self.narrowed(_cause_of([leak])).applicable]
+        able = [leak for leak in peers if self.narrowed(_cause_of([leak])).edits]
         # Steps on tables with other rows need other row numbers, and get them in the next round.
         alike = [x for x in able if x.learn.data.row_order == able[0].learn.data.row_order]
-        for some in (able, alike):
+        # Lines that run again for each fold must hold no leak that is left as it is.
+        last = list(takewhile(able.__contains__, reversed(peers)))[::-1]
+        for some in (able, alike, last):
             if len(some) > 1 and self.narrowed(cause := _cause_of(some)).applicable:
                 return cause.facts, self.narrowed(cause)
         return (), None
@@ -219,21 +226,40 @@ def _per_fold(patch: Patch, cause: Cause, *, handed: bool = False) -> None:
                 if _is_validated(evaluation) or handed:
                     raise
         consumers.append(per_fold.of_loop(program, evaluation))
+    if (
+        (loop := consumers[0].loop)
+        and all(c.loop is loop for c in consumers)
+        and not cause.hold_outs
+    ):
+        depth = len(program.path(consumers[0].site)) - 1
+        paths = [program.path(learn.site)[depth:] for learn in cause.learns]
+        if all(path and loop.holds(program.statement(path[0].node)) for path in paths):
+            return _inside_loop(patch, cause, consumers[0], depth)
     outer = None
     if cause.hold_outs and not handed:
         inner = any(each.data.rows.sides - cause.learns[0].rows.sides for each in consumers)
         outer = _restricted(patch, cause, array=inner)
     per_fold.Replay(patch, cause.learns, outer).write(consumers, cause.evaluations)
+    return None
+
+
+def _inside_loop(patch: Patch, cause: Cause, loop: per_fold.Consumer, depth: int) -> None:
+    """The step runs in each fold already, but reads all the rows."""
+    hazards.check(patch, cause.learns, cause.evaluations)
+    view = View(patch, Alignment(patch.program), loop.data, loop.rows)
+    training_rows.narrow_all(cause.learns, training_rows.Named(view, depth))
+    view.alignment.finish(patch)
 
 
 def _per_split(patch: Patch, cause: Cause) -> None:
     """Each split calls for its own features, be it a hold-out, and be it inside a helper."""
     program, consumers = patch.program, []
     _require_no_entity(cause)
+    by_hand = []
     for evaluation in cause.evaluations:
-        if (split := evaluation.split) is None:
-            raise Declined("it is not known where the training rows are parted from the others")
-        if _is_validated(evaluation):
+        if (split := evaluation.split) is None or _is_by_hand(split):
+            by_hand.append(evaluation)
+        elif _is_validated(evaluation):
             site, folded = _folded(program, evaluation, from_caller=False)
             consumers.append(per_fold.Consumer(site, split, folded.use.features, folded))
         elif _is_folded(evaluation):
@@ -242,10 +268,17 @@ def _per_split(patch: Patch, cause: Cause) -> None:
             consumers.append(per_fold.Consumer(split.site, split, split.data))
         else:
             raise Declined("its result is split in more than one way")
+    for picked in picked_rows.find(program, cause.learns, by_hand):
+        consumers.append(per_fold.Consumer(picked.site, None, picked.data, picked=picked))
     inner = {side.cut for each in consumers for side in each.data.rows.sides}
-    if any(each.is_hold_out and each.split.cut in inner for each in consumers):
+    if any(each.is_hold_out and each.split and each.split.cut in inner for each in consumers):
         raise Declined("its result is split in more than one way")
     per_fold.Replay(patch, cause.learns, None).write(consumers, cause.evaluations)
+
+
+def _is_by_hand(split: Split) -> bool:
+    """Whether the parts are picked in brackets, be it with the numbers that a splitter drew."""
+    return split.cut.kind != CutKind.FOLDS and (not split.splitter or bool(split.data.positions))
 
 
 def _cuts(cause: Cause) -> set[object]:

@@ -35,11 +35,13 @@ from leaklint.rewrite import (
     trailing_comment,
 )
 from leaklint_rules.queries.evaluations import Evaluation
+from leaklint_rules.queries.learning import LeakKind, leaks
 from leaklint_rules.rewrites import hazards, searches, seeds, slices, training_rows
 from leaklint_rules.rewrites.alignment import ROWS_CHANGE, Alignment
 from leaklint_rules.rewrites.builders import Handing, handing
 from leaklint_rules.rewrites.in_pipeline import Folded, check_helpers, enclose, require_plain_call
 from leaklint_rules.rewrites.narrowing import narrow
+from leaklint_rules.rewrites.picked_rows import Picked
 from leaklint_rules.rewrites.slices import Slice, effects
 from leaklint_rules.rewrites.training_rows import Named, outermost
 from leaklint_rules.rewrites.views import View, site_of
@@ -62,10 +64,10 @@ def transform(self, rows):
 
 @dataclass
 class Consumer:
-    """A call or a loop that makes folds, or else a call of `train_test_split`."""
+    """A call or a loop that makes folds, a call of `train_test_split`, or a hold-out by hand."""
 
     site: Site
-    split: Split
+    split: Split | None
     data: Data
     folded: Folded | None = None
     loop: Statement | None = None
@@ -74,10 +76,11 @@ class Consumer:
     roots: list[ast.Name] = field(default_factory=list)
     """The names that bring learned values to it, in the scope of the steps."""
     handing: Handing | None = None
+    picked: Picked | None = None
 
     @property
     def is_hold_out(self) -> bool:
-        return not (self.folded or self.loop)
+        return not (self.folded or self.loop or self.picked)
 
     @property
     def call(self) -> ast.AST:
@@ -160,6 +163,7 @@ class Replay:
                 self.replaced.update(self._replaced_by(each))
                 self._check(each, learns)
         dead = set() if self.keeps_lines else self._dead([found for found, _, _ in groups.values()])
+        self._doubt_repeats({u for found, _, _ in groups.values() for u in found.statements} - dead)
         written: set[ast.AST] = set()
         for found, learns, own in groups.values():
             name = self._function(found, learns, own, dead, evaluations)
@@ -172,11 +176,23 @@ class Replay:
                     self._call_in_loop(each, builder)
                 elif each.folded:
                     self._wrap(each, builder, learns)
+                elif each.picked:
+                    self._call_at_parts(each.picked, builder)
                 else:
                     self._call_at_split(each, builder, learns)
         for unit in dead:
             self._remove(unit, [found for found, _, _ in groups.values()])
         self.alignment.finish(patch, dead)
+
+    def _doubt_repeats(self, copied: set[Statement]) -> None:
+        """A line that leaks and is not mended here would stand in the file twice."""
+        program = self.program
+        found = (*leaks(program.trace, LeakKind.LEARNED), *leaks(program.trace, LeakKind.TARGET))
+        for leak in found:
+            node = leak.learn.site.node
+            left = leak.learn not in self.learns and program.has(node)
+            if left and any(unit.holds(program.statement(node)) for unit in copied):
+                self.patch.doubt(f"it would repeat the leak on line {node.lineno}")
 
     def _at(self, site: Site) -> Statement:
         return self.program.statement(self.program.path(site)[self.depth].node)
@@ -197,6 +213,10 @@ class Replay:
             ]
         elif each.folded:
             each.roots = list(program.free_names(each.folded.use.table))
+        elif each.picked:
+            each.roots = list(each.picked.loads)
+            if _shaping(self.learns) or each.picked.at is not self._at(each.site):
+                raise Declined("the rows are split by code that cannot be run earlier")
         else:
             assert isinstance(each.site.node, ast.Call)
             split = (name for given in each.site.node.args for name in program.free_names(given))
@@ -241,6 +261,8 @@ class Replay:
 
     def _replaced_by(self, each: Consumer) -> list[ast.AST]:
         """The loads that will get their table from the new function."""
+        if each.picked:
+            return []  # The table still tells which rows are picked.
         if each.handing or not each.is_hold_out:
             return [] if each.handing else list(each.roots)
         program, at = self.program, self._at(each.site)
@@ -496,6 +518,7 @@ class Replay:
             for root in each.roots if not same else ():
                 patch.amend(root, names[root.id])
             lines = [f"{', '.join(names.values())} = {function}({train})"]
+        assert each.split
         picked = training_rows.picks(patch, each.split, train, test)
         if program.is_deferred(call) or not (picked or seeds.is_repeatable(program, call)):
             raise Declined("the split has no seed, so its rows cannot be told in advance")
@@ -503,6 +526,14 @@ class Replay:
         patch.insert_before(at, patch.call(start, given, at), *lines, above_comments=False)
         if picked:
             patch.replace_statement(at, *picked)
+
+    def _call_at_parts(self, picked: Picked, function: str) -> None:
+        patch = self.patch
+        name = patch.local(f"{picked.loads[0].id}_fold", picked.at)
+        line = patch.call(f"{name} = {function}", [picked.numbers(patch)], picked.at)
+        patch.insert_before(picked.at, line, above_comments=False)
+        for load in picked.loads:
+            patch.replace(load, name)
 
     def _call_in_loop(self, each: Consumer, function: str) -> None:
         """Code after the loop, or its next run, must not see a fold's table."""
@@ -523,7 +554,7 @@ class Replay:
                 or any(others)
                 or program.statement(each.roots[0]).scope is not self._at(each.site).scope
             ):
-                names[name] = patch.fresh(f"{name}_fold")
+                names[name] = patch.local(f"{name}_fold", loop)
         for root in each.roots:
             if names[root.id] != root.id:
                 patch.replace(root, names[root.id])
@@ -586,6 +617,7 @@ class _Views:
 
     def __init__(self, replay: Replay, fork: Patch, consumers: Sequence[Consumer], rows: str):
         self.replay, self.fork, self.rows = replay, fork, rows
+        self.sites = [each.site for each in consumers]
         self.data, self.wider = consumers[0].data, list[View]()
         if not all(replay.alignment.same_rows(each.data, self.data) for each in consumers):
             raise Declined(ROWS_CHANGE)
@@ -615,7 +647,9 @@ class _Views:
         named = replay.outer if splits else None
         if named is None:
             table = None if splits else data
-            named = training_rows.name_rows(replay.patch, [learn], splits, table=table, array=True)
+            named = training_rows.name_rows(
+                replay.patch, [learn], splits, table=table, array=True, readers=self.sites
+            )
             named.view.alignment.finish(replay.patch)
         named.view.alignment.finish(self.fork)
         if named.depth != replay.depth:

@@ -105,10 +105,11 @@ def name_rows(
     *,
     table: Data | None = None,
     array: bool = False,
+    readers: Sequence[Site] = (),
 ) -> Named:
     """Number the rows of `table`, or those left on the training side of each split in turn.
 
-    `twins` are all the places that make the same cuts.
+    `twins` are all the places that make the same cuts. `readers` must see the name too.
     """
     program, first = patch.program, min(learns, key=lambda learn: learn.order)
     splits = [split for split in splits if not any(s.cut is split.cut for s in first.rows.sides)]
@@ -124,7 +125,7 @@ def name_rows(
         if not alignment.same_rows(_table_of(program, twin), _table_of(program, same)):
             raise Declined(ROWS_CHANGE)
     reasons = []
-    for start, depth, sites in _starts(patch, alignment, learns, splits, wanted):
+    for start, depth, sites in _starts(patch, alignment, learns, splits, wanted, readers):
         try:
             rows = _Draw(start, alignment, sites, splits, twins, array).write()
         except Declined as reason:
@@ -166,10 +167,11 @@ def _starts(
     learns: Sequence[Learn],
     splits: Sequence[Split],
     wanted: Data,
+    readers: Sequence[Site],
 ) -> Iterator[tuple[Earlier, int, list[Site]]]:
     """Places before the steps where a table has the rows to be split, and the filters to come."""
     program, sites = patch.program, [learn.site for learn in learns]
-    common = shared_depth(program, [*sites, *(split.site for split in splits)])
+    common = shared_depth(program, [*sites, *readers, *(split.site for split in splits)])
     for depth in range(common, shared_depth(program, sites) + 1):
         steps = [program.statement(program.path(site)[depth].node) for site in sites]
         ends = [program.path(split.site)[depth].node for split in splits if depth == common]

@@ -48,7 +48,7 @@ class Program:
         inside = textwrap.indent(code, "    ")
         if self.chance(0.7):
             self.add(code)
-        elif re.search(r"^df = ", code, re.MULTILINE) or self.chance(0.5):
+        elif re.search(r"^ *df = ", code, re.MULTILINE) or self.chance(0.5):
             helper = f"def prepare(df):\n    df = df.copy()\n{inside}\n    return df\n"
             self.add(f"{helper}\ndf = prepare(df)")
         else:

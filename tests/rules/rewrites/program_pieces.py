@@ -459,6 +459,18 @@ EVALUATIONS = [
     print(np.mean(scores))
     """,
     """
+    mask = np.random.rand(len(X)) < 0.7
+    X_train, X_test, y_train, y_test = X[mask], X[~mask], y[mask], y[~mask]
+    model = MODEL().fit(X_train, y_train)
+    print(METRIC(y_test, model.predict(X_test)))
+    """,
+    """
+    order = np.random.default_rng(0).permutation(len(X))
+    train, test = order[:40], order[40:]
+    model = MODEL().fit(ROWS(X, train), ROWS(y, train))
+    print(model.score(ROWS(X, test), ROWS(y, test)))
+    """,
+    """
     def report(model, X, y):
         print(cross_val_score(model, X, y, cv=KFold(2)).mean())
 
