@@ -79,7 +79,9 @@ class _GapSearch:
             texts = (n.value for n in nodes if isinstance(n, ast.Constant) and type(n.value) is str)
             scores = list_marks(Score, show.marks)
             lost = any(not s.certain or s.rows.source.opaque for s in scores)
-            if lost and any(map(_HELD_OUT.search, texts)):
+            # A function that nothing calls is given rows of which nothing can be known.
+            called = not isinstance((show.site, *show.site.callers)[-1].node, ast.FunctionDef)
+            if lost and called and any(map(_HELD_OUT.search, texts)):
                 yield _Gap(
                     show.site,
                     f"these scored rows were not told apart from the training rows; {_PLUGIN}",

@@ -195,7 +195,11 @@ class Instance(Stateful, Value):
             return fields.elements(run)
         if self.cls.find("__iter__"):
             found = run.send(self, "__iter__")
-            return Elements((), Scalar()) if isinstance(found, Instance) else found.elements(run)
+            if not isinstance(found, Instance):
+                return found.elements(run)
+            return Elements(
+                (), run.send(found, "__next__") if found.cls.find("__next__") else Scalar()
+            )
         return Elements((), self.item(run, Scalar()))
 
 

@@ -22,9 +22,9 @@ from leaklint.interpreter.core import (
     key_of,
 )
 from leaklint.interpreter.formulas import MAX_DEPTH, Sliding, moves, remainder_of, sliding
-from leaklint.interpreter.lookahead import is_same_in_each_pass
+from leaklint.interpreter.lookahead import is_same_in_each_pass, leaves_one_out
 from leaklint.interpreter.values import Slice, Unknown
-from leaklint.trace.data import Data, Opened, Varies
+from leaklint.trace.data import Data, Opened, Varies, moves_with
 from leaklint.trace.facts import Resample, Split
 from leaklint.trace.kinds import CutKind, PieceKind
 from leaklint.trace.marks import (
@@ -194,6 +194,34 @@ def dealt_side(run: Context, op: Operator, left: Value, right: Value) -> Side | 
     return dealt and Side(dealing(run, _plain(dealt.right), _plain(right)), int(op is ast.Eq))
 
 
+def left_out(run: Context, number: Value) -> Side | None:
+    """The side of the element that a running loop's variable numbers, as opposed to the others."""
+    counts = isinstance(number, Scalar) and number.slides and number.offset == 0
+    loops = [loop for loop in run.loops if loop in number.marks] if counts else []
+    if len(loops) != 1:
+        return None
+    loop = loops[0]
+    loop.leaves_out = loop.leaves_out or run.cut(CutKind.EQUALITY)
+    moves_with(number.marks, loop.leaves_out)
+    return Side(loop.leaves_out, 1)
+
+
+def numbered(element: Value, key: Value) -> Value:
+    """Note in `tables[subject]` which loop picks it, since that may leave it out of the others."""
+    counts = isinstance(key, Scalar) and key.slides and key.offset == 0
+    loops = [loop for loop in list_marks(Varies, key.marks) if loop.running] if counts else []
+    if len(loops) != 1 or not is_table(element) or not leaves_one_out(loops[0].site.statement):
+        return element
+    return Table(element.data._replace(turn=loops[0]))
+
+
+def _one_against_others(run: Context, left: Value, right: Value) -> Side | None:
+    """`other == subject`, where the innermost loop counts `other` and an outer one `subject`."""
+    inner, outer = (left, right) if run.loops[-1] in left.marks else (right, left)
+    counted = isinstance(inner, Scalar) and inner.slides and run.loops[-1] in inner.marks
+    return left_out(run, outer) if counted and run.loops[-1] not in outer.marks else None
+
+
 def side_where(run: Context, test: Value) -> Side | None:
     """The rows of a loop for which a test holds, if it is one that parts rows."""
     if is_table(test):
@@ -206,6 +234,8 @@ def side_where(run: Context, test: Value) -> Side | None:
     op, left, right = test.formula
     if op is ast.Not:
         return (side := side_where(run, left)) and side.other
+    if op in (ast.Eq, ast.NotEq) and (side := _one_against_others(run, left, right)):
+        return side if op is ast.Eq else side.other
     if op not in (ast.Lt, ast.LtE, ast.Gt, ast.GtE):
         return dealt_side(run, op, left, right)
     above = int(op in (ast.Gt, ast.GtE))

@@ -155,6 +155,8 @@ class Scalar(Value):
     """The rows that it is the number of, one after another, as in `range(len(x))`."""
     span: tuple[Value | None, Value | None] | None = None
     """For the counter of a `range`, where that starts and stops."""
+    seams: tuple[Value, ...] = ()
+    """The ends of its `span` at which another range goes on."""
     slides = False
     offset: int | None = None
     negative = False

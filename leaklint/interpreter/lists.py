@@ -203,7 +203,7 @@ class Seq(PythonContainer):
         if self.more and parts and self._sums_up(parts[-1]):
             loose = loose.union(*(remove_marks(Timing, outside_row(part.marks)) for part in parts))
         elif parts:
-            aligned = all(part.rows == parts[0].rows for part in parts)
+            aligned = all(_line_up(part, parts[0]) for part in parts)
             whole = side_by_side(parts) if aligned and len(parts) > 1 else stacked(parts)
             if self.more and _windowed(whole):
                 whole = whole.on(whole.rows.over_all_turns())
@@ -248,7 +248,7 @@ class Seq(PythonContainer):
                 run.records[loop].append(self.more)
         if isinstance(self.more, Seq) and key.marks:
             moves_with(key.marks, *cuts_between(self.more))
-        return self._take(run, join(self.children()), key)
+        return self._take(run, collecting.numbered(join(self.children()), key), key)
 
     def _filter(self, run: Context, key: Table) -> Value:
         data = self.as_data()
@@ -408,6 +408,12 @@ class Seq(PythonContainer):
 
 def _apart(first: Table, second: Table) -> bool:
     return overlap(first.data.rows, second.data.rows) is Overlap.NO
+
+
+def _line_up(a: Data, b: Data) -> bool:
+    """`(x[i], y[i])` is one sample, even if the two come from different files."""
+    one_sample = a.single and b.single and a.turn is not None and a.turn is b.turn
+    return a.rows == b.rows or (one_sample and a.rows.sides == b.rows.sides)
 
 
 def _windowed(data: Data) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from leaklint.source.document import Cell
 from leaklint.source.syntax.walking import walk
 
 
@@ -46,6 +47,26 @@ def _bound_in(statement: ast.stmt) -> frozenset[str]:
 def is_same_in_each_pass(expressions: Sequence[ast.expr], loop: ast.stmt) -> bool:
     """Whether the expressions use no name that the loop binds."""
     return not any(names_in(expression) & _bound_in(loop) for expression in expressions)
+
+
+@lru_cache(maxsize=256)
+def bounds_between_ranges(cell: Cell) -> frozenset[str]:
+    """The code of each number at which one `range` stops and another starts."""
+    calls = (node for statement in cell.body for node in walk(statement) if type(node) is ast.Call)
+    ranges = [call.args for call in calls if getattr(call.func, "id", "") == "range" and call.args]
+    starts = {ast.dump(args[0]) for args in ranges if len(args) > 1}
+    return frozenset(starts.intersection(ast.dump(args[len(args) > 1]) for args in ranges))
+
+
+@lru_cache(maxsize=1024)
+def leaves_one_out(loop: ast.stmt) -> bool:
+    """Whether a loop's body asks if another number equals the loop's variable."""
+    if not (isinstance(loop, ast.For) and isinstance(loop.target, ast.Name)):
+        return False
+    tests = (node for node in walk(loop) if type(node) is ast.Compare)
+    pairs = ((t.left, t.comparators[0]) for t in tests if isinstance(t.ops[0], ast.Eq | ast.NotEq))
+    names = ({a.id, b.id} for a, b in pairs if type(a) is ast.Name and type(b) is ast.Name)
+    return any(loop.target.id in pair for pair in names)
 
 
 def is_plain_number(expression: ast.expr) -> bool:

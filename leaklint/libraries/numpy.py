@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 
-from leaklint.interpreter.collecting import RandomNumber
+from leaklint.interpreter.collecting import RandomNumber, left_out
 from leaklint.interpreter.core import (
     NONE,
     Call,
@@ -20,7 +20,7 @@ from leaklint.interpreter.core import (
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import LIST, Seq, pair
 from leaklint.interpreter.signature import Signature
-from leaklint.interpreter.values import Slice
+from leaklint.interpreter.values import Slice, Unknown, text_of
 from leaklint.libraries.common import each, nothing, summary
 from leaklint.libraries.roles import choices, contests, spreads, weights
 from leaklint.libraries.tables import (
@@ -182,6 +182,8 @@ def _delete(call: Call) -> Value:
         return Scalar(call.marks)
     if call.const("axis") == 1:
         return Table(shapes.without_columns(call.run, data, call.get("obj") or NONE))
+    if side := left_out(call.run, call.get("obj") or NONE):
+        return Table(selecting.take(call.run, data, side.other))
     index = call.data("obj")
     if index and index.positions:
         return Table(selecting.at_positions(call.run, data, index._replace(inverse=True)))
@@ -334,6 +336,17 @@ class Stacker(Value):
         )
 
 
+def _load(call: Call) -> Value:
+    """An archive, or a pickled object, may hold anything."""
+    path = call.get("path")
+    if not (path and text_of(path).endswith(".npy")) or call.get("allow_pickle"):
+        return files.recall(call, path, frame=None)
+    contents = files.recall(call, path, frame=None)
+    if isinstance(contents, Unknown) and not contents.known:
+        contents.data = contents.data._replace(frame=False)
+    return contents
+
+
 def seed(call: Call) -> Value:
     call.run.trace.add(Seed(call.run.site))
     return seeds.set_global(call)
@@ -422,7 +435,7 @@ CALLS: dict[str, Handler] = {
     **each("corrcoef cov", takes("x|m as table, y as other", statistics.as_function(_covariance))),
     **each("bincount svd svdvals", takes("x|a as table", statistics.of_argument)),
     **each("size shape ndim iinfo finfo dtype issubdtype set_printoptions eye", nothing),
-    "load": takes("file as path", files.reader(frame=None)),
+    "load": takes("file as path, mmap_mode, allow_pickle", _load),
     **each("loadtxt genfromtxt fromfile", _arrays("fname|file as path", files.reader(frame=False))),
     "savetxt": takes("fname as path, X as value", files.save),
     "save": takes("file as path, arr as value", files.save_arrays),

@@ -149,6 +149,8 @@ def _enumerate(call: Call) -> Value:
     )
     count = formulas.counter(Const(0), Const(1), formulas.Passes())
     count.slides = False
+    if is_table(more) and more.data.single and start == 0:
+        count.numbers = more.data.rows
     return Seq(numbered, more and pair(count, more)).in_step_with(call.args[:1])
 
 

@@ -200,6 +200,7 @@ def _by_arguments(run: Context, dataset: Instance, found: Samples) -> Samples:
     lost = (source.opaque or source.site is None) and all(
         source not in t.rows.sources for t in tables
     )
+    lost = lost and not found.features.rows.sides
     has_words = any(isinstance(value, Scalar) and value.text for value in given)
     if lost and len({table.rows for table in tables}) == 1 and not has_words:
         found = found.changed(lambda data: data.on(tables[0].rows, tables[0].history))

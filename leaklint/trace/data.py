@@ -68,6 +68,8 @@ class Varies(Node):
     """The table that the loop takes its elements from, in rows or in batches."""
     folds: frozenset[Cut] = frozenset()
     """The cuts that fall elsewhere in each pass, as a splitter's folds do."""
+    leaves_out: Cut | None = None
+    """Parts the element that its variable numbers, such as one subject, from all the others."""
     resets_weights: bool = False
     picks: bool = False
     """Whether its variable is used in brackets, to take something else in each pass."""

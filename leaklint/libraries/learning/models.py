@@ -16,10 +16,11 @@ from leaklint.libraries.learning.kept_weights import kept_across
 from leaklint.libraries.tables import files
 from leaklint.libraries.tables.types import ARRAY
 from leaklint.trace.data import UNKNOWN_TYPE, Data, Varies
-from leaklint.trace.facts import Choose, Learn, Prediction, Train
+from leaklint.trace.facts import Choose, Learn, Prediction, Split, Train
 from leaklint.trace.kinds import LearnKind, ValueKind
 from leaklint.trace.marks import NO_MARKS, Marks, list_marks, select_marks
 from leaklint.trace.node import FrozenDict
+from leaklint.trace.rows import Side
 
 _CLASSIFIER = re.compile(
     r"Classif|Logistic|Logit|logit|Discriminant|Perceptron|SVC|NB$|^Label|Centroid"
@@ -159,7 +160,7 @@ class Model(Estimator):
 
     def predict(self, run: Context, data: Data, subject: str) -> Data:
         trains: Sequence[Train | None] = self.possible_fits(Train) or [None]
-        model = run.describe(self)
+        model, data = run.describe(self), _if_left_out(data, self.train)
         chosen, loops = select_marks(Choose, self.own), tuple(run.loops)
         made = (
             Prediction(run.site, model, train, data, subject, loops=loops, settings=chosen)
@@ -172,6 +173,15 @@ class Model(Estimator):
         if name in ("classes_", "n_features_in_", "feature_names_in_"):
             return Scalar()
         return super().attribute(run, name)
+
+
+def _if_left_out(data: Data, train: Train | None) -> Data:
+    """`x[subject]` is any row in turn, until it meets a model that has seen all the others."""
+    cut = data.turn.leaves_out if data.turn else None
+    if cut is None or train is None or Side(cut, 0) not in train.rows.sides - data.rows.sides:
+        return data
+    splits = (split for split in list_marks(Split, train.features.history) if split.cut is cut)
+    return data.on(data.rows.on(Side(cut, 1)), splits)
 
 
 def may_reset(values: Iterable[Value]) -> None:

@@ -181,9 +181,9 @@ def features_and_target(
 
 def _as_pair(value: Value) -> tuple[Value, Value] | None:
     """`(X, y)`, or a generator of such batches."""
-    if isinstance(value, Seq) and not value.is_tuple and value.more:
-        value = value.more
-    if isinstance(value, Seq) and value.is_tuple and len(value.items) > 1:
+    listed = isinstance(value, Seq) and not value.is_tuple and value.more
+    value = listed or value
+    if isinstance(value, Seq) and (value.is_tuple or listed) and len(value.items) > 1:
         return value.items[0], value.items[1]
     return None
 

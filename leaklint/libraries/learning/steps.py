@@ -145,7 +145,7 @@ class Step(Estimator):
             return data
         keeps_frame = self.spec.kind == LearnKind.TARGET_ENCODER or "variables" in self.params
         result = (data.mixed() if self.spec.mixes else data).plus(marks)
-        frame = data.frame if keeps_frame else None
+        frame = data.frame if keeps_frame or data.frame is False else None
         return result._replace(frame=frame, type=self._type_for(data), test=None)
 
     def _type_for(self, data: Data) -> TableType:

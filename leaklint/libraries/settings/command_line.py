@@ -307,6 +307,11 @@ class FlagValues(Value):
         _flag_values(run).set_item(run, key, value)
 
 
+def _run_main(call: Call) -> Value:
+    main = call.get(0, "main") or call.run.variable("main")
+    return call.run.call(main, Seq((), Scalar())) if main else NONE
+
+
 _FLAG_MODULES = "absl.flags tensorflow.flags tensorflow.app.flags tensorflow.compat.v1.flags"
 _FLAG_KINDS = "string integer float bool boolean enum list multi_string"
 
@@ -331,7 +336,10 @@ LIBRARIES = (
     ),
     Library(
         ("absl", "tensorflow"),
-        {f"flags.DEFINE_{kind}": _define_flag for kind in _FLAG_KINDS.split()},
+        {
+            **{f"flags.DEFINE_{kind}": _define_flag for kind in _FLAG_KINDS.split()},
+            "app.run": _run_main,
+        },
         constants={f"{module}.FLAGS": FlagValues() for module in _FLAG_MODULES.split()},
     ),
     Library(("sys",), {"argv.__getitem__": _argument}),

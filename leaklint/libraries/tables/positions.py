@@ -5,16 +5,18 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
+from leaklint.interpreter.collecting import left_out
 from leaklint.interpreter.core import Call, Const, Context, Scalar, Table, Value, is_table, key_of
 from leaklint.interpreter.formulas import Passes, counter
 from leaklint.interpreter.journal import State, first_set
 from leaklint.interpreter.lists import Seq
+from leaklint.interpreter.lookahead import bounds_between_ranges
 from leaklint.interpreter.values import Slice
 from leaklint.libraries.tables.types import ARRAY
-from leaklint.trace.data import Data
+from leaklint.trace.data import Data, Varies
 from leaklint.trace.facts import Split
 from leaklint.trace.kinds import CutKind, TimeKind
-from leaklint.trace.marks import shift_origins
+from leaklint.trace.marks import has_mark, shift_origins
 from leaklint.trace.rows import Rows, Side
 from leaklint.trace.table_facts import Guess, Timing
 
@@ -44,6 +46,20 @@ def listed_row_numbers(value: Value) -> Data | None:
     return data if data and data.positions and not data.by else None
 
 
+def _seams(call: Call) -> tuple[Value, ...]:
+    """As in `range(n)` and `range(n, len(x))`. A loop's own variable, or 0 or 1, parts nothing."""
+    if call.node is None or call.in_stub or call.name != "range":
+        return ()
+    shared = bounds_between_ranges(call.run.site.cell)
+    given = zip(call.args[:2], call.node.args, strict=False) if shared else ()
+    return tuple(
+        bound
+        for bound, node in given
+        if ast.dump(node) in shared and not has_mark(Varies, bound.marks)
+        if not (isinstance(bound, Const) and bound.value in (0, 1))
+    )
+
+
 class Range(Seq):
     """`range` or `arange`: a counter when looped over, and row numbers when used as an array."""
 
@@ -57,12 +73,23 @@ class Range(Seq):
         self.run = call.run
         self.span = Slice(start, call.get(1, "stop") or call.get(0), call.get(2, "step"))
         count.span = self.span.start, self.span.stop
+        count.seams = _seams(call)
         from_zero = call.get(1) if call.const(0) == 0 else None
         self.stop = call.get(0) if len(call.args) == 1 else from_zero
         count.numbers = counted_rows(self.stop) if len(call.args) < 3 else None
 
     def like(self, items: object) -> Seq:
         return self
+
+    def method(self, call: Call) -> Value:
+        number = call.get(0)
+        side = left_out(call.run, number) if number and call.name in ("remove", "pop") else None
+        if number is None or side is None:
+            return super().method(call)
+        numbers = self.as_data()
+        split = Split(call.run.site, side.cut, numbers)
+        self.shuffled = numbers.on(numbers.rows.on(side.other), [split])
+        return number
 
     def within(self, rows: Rows) -> Slice:
         """The slice that picks the same of these rows."""

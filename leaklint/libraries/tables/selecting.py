@@ -57,11 +57,11 @@ def _counted_through(run: Context, data: Data, key: Value) -> Data:
     """`for i in range(int(0.8 * len(x)))` takes `x[i]` from the first part of the rows."""
     bounds = [key.start, key.stop] if isinstance(key, Slice) else [key]
     bounds += [bound.formula.left for bound in bounds if bound and bound.formula]
-    span = next((b.span for b in bounds if isinstance(b, Scalar) and b.span), None)
-    if span is None or data.single:
+    count = next((b for b in bounds if isinstance(b, Scalar) and b.span), None)
+    if count is None or count.span is None or data.single:
         return data
-    ends = [(end, side) for end, side in zip(span, (1, 0), strict=True) if end]
-    cuts = [(end, side) for end, side in ends if share_of(end, data.rows)]
+    ends = [(end, side) for end, side in zip(count.span, (1, 0), strict=True) if end]
+    cuts = [(end, side) for end, side in ends if share_of(end, data.rows) or end in count.seams]
     return take(run, data, *(Side(_position(run, data, e), n) for e, n in cuts)) if cuts else data
 
 
@@ -72,6 +72,9 @@ def pick_rows(run: Context, data: Data, key: Value) -> Data:
     if isinstance(key, Slice):
         return _slice_rows(run, data, key)
     if isinstance(key, Scalar) and not has_mark(Learn, key.marks):
+        for loop, side in run.sides_taken:
+            if loop in key.marks and any(side.cut is outer.leaves_out for outer in run.loops):
+                data = take(run, data, side)
         return one_row(data, key)
     index = key.data if is_table(key) else None
     if isinstance(key, Seq) and key.more:
@@ -474,10 +477,11 @@ def _picks_rows(data: Data, key: Value) -> bool:
         aligned = index.rows.sources & data.rows.sources
         has_only_rows = data.frame is False or (data.series and not data.rows.source.aggregate)
         return bool(index.test or index.positions or aligned or has_only_rows)
-    if isinstance(key, Range) and counted_rows(key.span.stop):
+    if isinstance(key, Range) and (not data.frame or counted_rows(key.span.stop)):
         return True
     if isinstance(key, Seq):
-        return data.frame is False or (key.more is not None and key.holds_rows)
+        numbers = is_table(key.more) and key.more.data.positions and not key.more.data.by
+        return data.frame is False or numbers or (key.more is not None and key.holds_rows)
     if isinstance(key, Scalar) and (key.text is not None or isinstance(key, OtherNames)):
         return False
     if data.series or data.frame is False:
