@@ -45,13 +45,25 @@ class Edit:
 
 
 @dataclass(frozen=True)
+class FileDiff:
+    """What a rewrite would change in one script or cell, as a unified diff."""
+
+    path: str
+    diff: str
+
+
+@dataclass(frozen=True)
 class Fix:
-    """A rewrite. One that is not `applicable` is only a suggestion, and `reason` says why."""
+    """A rewrite. One that is not `applicable` is only a suggestion, and `reason` says why.
+
+    One that has to change another file is never applicable, and has `diffs` in place of `edits`.
+    """
 
     title: str
     applicable: bool
     reason: str | None
     edits: tuple[Edit, ...]
+    diffs: tuple[FileDiff, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import hashlib
+from functools import partial
 from typing import TYPE_CHECKING
 
-from leaklint.diagnostic import Diagnostic, Fix
+from leaklint.check.places import one_for_each_place
+from leaklint.diagnostic import Diagnostic, Edit, Fix
 from leaklint.report.results import Plan
 from leaklint.source import SourceError, edit_document, read_source
 
@@ -28,40 +30,43 @@ def plan_fixes(
     accepted: frozenset[str],
     errors: list[str],
 ) -> Plan | None:
-    """One fix at a time, since each was tried alone and may change what the next should be."""
+    """In rounds, since a fix may change what those near it should be."""
+    from leaklint.check.fix_batches import joined
     from leaklint.check.fix_trials import MAX_TRIALS
     from leaklint.check.lint import lint_document
     from leaklint.report.diff import document_diff
 
+    lint = partial(
+        lint_document, settings=settings, project=project, accepted=accepted, one_fix=True
+    )
     document = original
-    fixes: list[Fix] = []
-    removed: list[tuple[Diagnostic, ...]] = []
+    rounds: list[tuple[Edit, ...]] = []
+    fixed: list[tuple[Fix, tuple[Diagnostic, ...]]] = []
     # A report gives up after some findings, and the first that can be fixed may come later.
-    offered = any(d.fix and d.fix.applicable for d in outcome.diagnostics)
-    if not offered and len(outcome.diagnostics) > MAX_TRIALS:
-        outcome = lint_document(
-            document, settings, project=project, accepted=accepted, one_fix=True
-        )
-    rounds = len(outcome.diagnostics) + _SPARE_ROUNDS
-    while ready := [(d, d.fix) for d in outcome.diagnostics if d.fix and d.fix.applicable]:
-        fix = ready[0][1]
-        if len(fixes) == rounds:
-            errors.append(f"was not fixed: the rewrites for {ready[0][0].code} never settle")
+    if not outcome.together and len(outcome.diagnostics) > MAX_TRIALS:
+        outcome = lint(document)
+    most = len(outcome.diagnostics) + _SPARE_ROUNDS
+    while outcome.together:
+        ready: dict[tuple[Edit, ...], list[tuple[Fix, Diagnostic]]] = {}
+        for d in (placed.diagnostic for placed in outcome.placed):
+            if d.fix and d.fix.applicable:
+                ready.setdefault(d.fix.edits, []).append((d.fix, d))
+        for own in map(ready.__getitem__, outcome.together):
+            fixed.append((own[0][0], tuple(one_for_each_place(d for _, d in own))))
+        if len(rounds) == most:
+            errors.append(f"was not fixed: the rewrites for {fixed[-1][1][0].code} never settle")
             return None
-        fixes.append(fix)
-        removed.append(tuple(d for d, own in ready if own.edits == fix.edits))
-        document = edit_document(document, fix.edits)
-        outcome = lint_document(
-            document, settings, project=project, accepted=accepted, one_fix=True
-        )
+        rounds.append(joined(outcome.together))
+        document = edit_document(document, rounds[-1])
+        outcome = lint(document)
         errors += outcome.errors
-    return Plan(tuple(fixes), tuple(removed), document_diff(original, document)) if fixes else None
+    return Plan(tuple(rounds), tuple(fixed), document_diff(original, document)) if rounds else None
 
 
 def carry_out(plan: Plan, path: str, data: bytes, digest: str | None) -> bytes:
     """`data` after the plan, which was made for the bytes that have `digest`."""
     if hashlib.sha256(data).hexdigest() != digest:
         raise SourceError("has changed since it was read, so it was not written")
-    for fix in plan.fixes:
-        data = read_source(path, data).edited(fix.edits)
+    for edits in plan.rounds:
+        data = read_source(path, data).edited(edits)
     return data

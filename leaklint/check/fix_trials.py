@@ -6,16 +6,17 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from leaklint.check.findings import Found, run_rules
+from leaklint.check.fix_batches import Edits, apart, joined
 from leaklint.check.tracing import trace_document
 from leaklint.diagnostic import Edit, Fix
 from leaklint.interpreter.recording import Extent
 from leaklint.ruleset import registry
 from leaklint.ruleset.registry import PLUGIN_FAILURES, explain
 from leaklint.ruleset.suppression import statement_lines
-from leaklint.source import apply_edits
+from leaklint.source.edits import edited_texts
 from leaklint.source.patchwork import patchwork
 
 if TYPE_CHECKING:
@@ -23,15 +24,18 @@ if TYPE_CHECKING:
     from leaklint.source.project import Project
     from leaklint.trace.trace import Trace
 
-# A report looks for the rewrites of a file's first findings only, since each reads all of the file.
-MAX_REWRITES = 100
 # Each trial analyses the whole file again, so without a limit a report's cost would grow with the
-# square of the file's length. `--fix` applies one fix at a time, and has no such limit.
+# square of the file's length. Fixes that lie apart share a trial, and `--fix` has no such limit.
 MAX_TRIALS = 8
-# The default report is waited for, so its trials after the first cover only so many lines in all.
-_PREVIEW_LINES = 12_000
 _UNPARSABLE = "the rewritten code would not parse"
 _UNTRIED = "this file has too many rewrites to try for a report; `--fix` will try it"
+
+
+class Offers(NamedTuple):
+    """The fix for each finding, or why there is none. Those `together` passed one trial."""
+
+    fixes: dict[Found, Fix | str]
+    together: list[Edits]
 
 
 def checked_fixes(
@@ -41,54 +45,47 @@ def checked_fixes(
     errors: list[str],
     *,
     one: bool = False,
-    preview: bool = False,
     known: Mapping[str, Sequence[Found]] | None = None,
-) -> dict[Found, Fix | str]:
-    """The fix for each of `wanted`, or why there is none. One that fails its trial is an idea.
+) -> Offers:
+    """A fix that fails its trial stays as an idea, with the reason.
 
-    With `one`, the fixes that come after the first to pass are not tried, and are left out. With
-    `preview`, a dependable one only has to parse. `known` holds the findings of the rules that
-    have run already.
+    With `one`, the fixes that come after the first to pass are not tried, and are left out.
+    `known` holds the findings of the rules that have run already.
     """
-    answers = {
-        found: _rewrite(trace, found, errors) if one or number < MAX_REWRITES else _UNTRIED
-        for number, found in enumerate(wanted)
-    }
-    offered = {found: fix for found, fix in answers.items() if isinstance(fix, Fix)}
-    fixes = {f: fix for f, fix in answers.items() if isinstance(fix, str) or not fix.applicable}
-    sharing: dict[tuple[Edit, ...], list[Found]] = {}
+    answers = {found: _rewrite(trace, found, errors) for found in wanted}
+    offered = {f: fix for f, fix in answers.items() if isinstance(fix, Fix) and fix.applicable}
+    offers = Offers({f: answer for f, answer in answers.items() if f not in offered}, [])
+    waiting: dict[Edits, list[Found]] = {}
     for found, fix in offered.items():
-        if fix.applicable:
-            sharing.setdefault(fix.edits, []).append(found)
-    if not sharing:
-        return fixes
+        waiting.setdefault(fix.edits, []).append(found)
+    if not waiting:
+        return offers
     codes = registry.rule_index().defaults | {found.rule.code for found in offered}
     known = known or {}
     # A rule that fails here has been reported already, or was not selected.
     before = run_rules(trace, codes.difference(known), [])
     before += [found for code in codes for found in known.get(code, ())]
-    lines = sum(len(cell.lines) for cell in trace.document.cells)
-    allowed = min(MAX_TRIALS, 1 + _PREVIEW_LINES // max(lines, 1)) if preview else MAX_TRIALS
-    trials = count(1)
-    for edits, targets in sharing.items():
+    trials, alone = count(1), False
+    while waiting and not (one and offers.together):
+        batch = [next(iter(waiting))] if alone else apart(trace.document, waiting)
+        targets = [found for edits in batch for found in waiting[edits]]
+        reasons = dict.fromkeys(targets, _UNTRIED)
         try:
-            if preview and all(found.rule.dependable_rewrite for found in targets):
-                parses = _edited(trace.document, edits)
-                reasons = {} if parses else dict.fromkeys(targets, _UNPARSABLE)
-            elif one or next(trials) <= allowed:
-                reasons = _try(trace, project, codes, before, edits, targets)
-            else:
-                reasons = dict.fromkeys(targets, _UNTRIED)
+            if one or next(trials) <= MAX_TRIALS:
+                reasons = _try(trace, project, codes, before, joined(batch), targets)
         except PLUGIN_FAILURES as error:
             blamed = registry.load().blame(targets[0].rule)
             errors.append(f"the rewrite for {blamed} failed its trial: {explain(error)}")
             reasons = dict.fromkeys(targets, "the rewritten code could not be checked")
-        for found in targets:
+        if reasons and batch[1:] and _UNTRIED not in reasons.values():
+            alone = True
+            continue
+        for found in (found for edits in batch for found in waiting.pop(edits)):
             fix, reason = offered[found], reasons.get(found)
-            fixes[found] = replace(fix, applicable=False, reason=reason) if reason else fix
-        if one and len(reasons) < len(targets):
-            break
-    return fixes
+            offers.fixes[found] = replace(fix, applicable=False, reason=reason) if reason else fix
+        if len(reasons) < len(targets) and not offers.together:
+            offers.together.extend(batch)
+    return offers
 
 
 def _rewrite(trace: Trace, found: Found, errors: list[str]) -> Fix | str:
@@ -99,9 +96,8 @@ def _rewrite(trace: Trace, found: Found, errors: list[str]) -> Fix | str:
         if fix is None:
             return f"the rewrite of {found.rule.code} does not cover this code"
         # Even a suggestion is shown as a diff, so its edits must fit the text.
-        texts = {cell.number: cell.text for cell in trace.document.cells}
-        for number in {edit.cell for edit in fix.edits}:
-            apply_edits(texts[number], [edit for edit in fix.edits if edit.cell == number])
+        if not (fix.applicable and found.rule.dependable_rewrite):
+            edited_texts(trace.document.cells, fix.edits)
         return replace(fix, edits=tuple(fix.edits))
     except PLUGIN_FAILURES as error:
         blamed = registry.load().blame(found.rule)
@@ -145,7 +141,8 @@ def _try(
             else f"it would bring in a new {min(extra)} finding"
             for found in targets
         }
-    return {found: remains for found in targets if found.identity not in gone}
+    left = Counter(found.identity for found in targets) - gone
+    return {found: remains for found in targets if found.identity in left}
 
 
 def _edited(document: Document, edits: Sequence[Edit]) -> Document | None:

@@ -16,7 +16,7 @@ from leaklint.check.places import one_for_each_place, position
 from leaklint.check.silencing import Silencer
 from leaklint.check.tracing import trace_document
 from leaklint.check.untraced import followed_scores, what_was_lost
-from leaklint.diagnostic import Diagnostic, Fix, Location
+from leaklint.diagnostic import Diagnostic, Edit, Fix, Location
 from leaklint.interpreter.recording import Extent
 from leaklint.report.results import Reach
 from leaklint.report.trace_listing import describe
@@ -74,6 +74,8 @@ class Outcome:
     searches: dict[WordSearch, tuple[str, ...]]
     excused: tuple[Diagnostic, ...]
     reach: Reach
+    together: tuple[tuple[Edit, ...], ...] = ()
+    """The edits of the first applicable fix, and of those that can be applied along with it."""
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
@@ -89,15 +91,13 @@ def lint_document(
     fixes: bool = True,
     accepted: frozenset[str] = frozenset(),
     one_fix: bool = False,
-    preview: bool = False,
     pictures: bool = False,
     facts: bool = False,
 ) -> Outcome:
     """The selected findings that nothing suppresses, in order. Call it inside `run_deep`.
 
     Findings that a baseline has `accepted` are still returned, but no rewrite is sought for them.
-    With `one_fix`, the search ends at the first rewrite that is applicable. With `preview`, the
-    rewrites are only to be read, so the dependable ones are not analysed again. `pictures` and
+    With `one_fix`, the search ends at the first rewrite that is applicable. `pictures` and
     `facts` ask for the trace to be drawn, or put in words.
     """
     if fixes and document.fenced:
@@ -105,7 +105,7 @@ def lint_document(
         outcome = lint(document, fixes=False, pictures=pictures, facts=facts)
         if not outcome.placed:
             return outcome
-        rewritten = lint(as_notebook(document), one_fix=one_fix, preview=preview)
+        rewritten = lint(as_notebook(document), one_fix=one_fix)
         return _with_fixes_of(rewritten, outcome, document)
     errors: list[str] = []
     codes = settings.codes_for(Path(document.path))
@@ -135,6 +135,7 @@ def lint_document(
 
     wanted = [f for d, f in marked if f and local_part(d.fingerprint) not in accepted]
     read: dict[str, str | None] = {}
+    together: list[tuple[Edit, ...]] = []
     if fixes and wanted:
         from leaklint.check.fix_trials import checked_fixes
         from leaklint.rewrite.request import Request
@@ -146,9 +147,7 @@ def lint_document(
         request.scikit_learn = pin.newest
         request.sites = frozenset(found.finding.site.node for found in wanted)
         known = {code: [f for f in everything if f.rule.code == code] for code in codes}
-        offered = checked_fixes(
-            trace, project, wanted, errors, one=one_fix, preview=preview, known=known
-        )
+        offered, together = checked_fixes(trace, project, wanted, errors, one=one_fix, known=known)
         marked = [(_with_fix(d, offered[f]) if f in offered else d, f) for d, f in marked]
     if fixes:
         marked = [(d if f else replace(d, no_fix=_BY_HAND), f) for d, f in marked]
@@ -159,6 +158,7 @@ def lint_document(
         placed=tuple(
             _placed(d, f, trace, settings, shown_in.get(f)) if f else Placed(d) for d, f in marked
         ),
+        together=tuple(together),
         pictures=tuple(drawn),
         facts=tuple(describe(trace)) if facts else (),
         untraced=what_was_lost(trace),
@@ -198,6 +198,7 @@ def _with_fixes_of(rewritten: Outcome, outcome: Outcome, document: Document) -> 
         placed=tuple(replace(p, diagnostic=with_fix(p.diagnostic)) for p in outcome.placed),
         errors=tuple(dict.fromkeys(outcome.errors + rewritten.errors)),
         imports=outcome.imports | rewritten.imports,
+        together=tuple(edits_in_file(document, edits) for edits in rewritten.together),
     )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from leaklint.project.task import Detail
 
 FORMATS = {
-    "full": Detail.PREVIEWS,
+    "full": Detail.FIXES,
     "concise": Detail.PLAIN,
     "json": Detail.FIXES,
     "html": Detail.PAGE,

@@ -50,7 +50,7 @@ def prepare(
     outcome = lint_document(document, settings, project=project)
     errors += outcome.errors
     plan = plan_fixes(document, outcome, settings, project, frozenset(), errors)
-    fixed = reduce(edit_document, (fix.edits for fix in (plan.fixes if plan else ())), document)
+    fixed = reduce(edit_document, plan.rounds if plan else (), document)
     before, after = (
         trace_document(d, settings.hints, [], Extent.FIGURES, project) for d in (document, fixed)
     )

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from leaklint import paths
-from leaklint.diagnostic import Diagnostic, Edit, Fix, Location, Severity
+from leaklint.diagnostic import Diagnostic, Edit, FileDiff, Fix, Location, Severity
 from leaklint.project.task import Detail, Task
 from leaklint.report.results import Entry, Excerpt, FileResult, Reach, Untraced
 from leaklint.ruleset import installed
@@ -169,7 +169,9 @@ def _diagnostic(fields: dict[str, Any]) -> Diagnostic:
     fields["severity"] = Severity(fields["severity"])
     fields["related"] = tuple(Location(**at) for at in fields["related"])
     if fix := fields["fix"]:
-        fields["fix"] = Fix(**{**fix, "edits": tuple(Edit(**edit) for edit in fix["edits"])})
+        fix["edits"] = tuple(Edit(**edit) for edit in fix["edits"])
+        fix["diffs"] = tuple(FileDiff(**other) for other in fix["diffs"])
+        fields["fix"] = Fix(**fix)
     return Diagnostic(**fields)
 
 

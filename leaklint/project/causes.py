@@ -89,7 +89,9 @@ def _at_cause(entries: list[Entry], path: str) -> Entry:
     excerpts = tuple(dict.fromkeys([*shown.excerpts, *reaches]))
     first = entries[0].cause or entries[0]
     fix, no_fix = entries[0].diagnostic.fix, entries[0].diagnostic.no_fix
-    if fix and entries[0].cause:
+    diff = entries[0].diff
+    if fix and fix.edits and entries[0].cause:
+        diff = f"+++ {entries[0].diagnostic.path}\n{diff}"
         elsewhere = f"it edits {entries[0].diagnostic.path}; `--fix` applies it there"
         no_fix = no_fix or elsewhere
         fix = replace(fix, applicable=False, reason=no_fix, edits=())
@@ -103,7 +105,7 @@ def _at_cause(entries: list[Entry], path: str) -> Entry:
     )
     # Callers may know it by another fingerprint, which a baseline has to hold too.
     cause = next((entry.cause for entry in entries if entry.cause), None)
-    return replace(first, diagnostic=diagnostic, excerpts=excerpts, cause=cause)
+    return replace(first, diagnostic=diagnostic, excerpts=excerpts, diff=diff, cause=cause)
 
 
 def _in_order(placed: Mapping[str, list[Entry]], path: str) -> tuple[Entry, ...]:

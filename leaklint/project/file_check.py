@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from leaklint import paths
-from leaklint.diagnostic import Diagnostic, Edit, Location
+from leaklint.diagnostic import Diagnostic, Fix, Location
 from leaklint.project.skipping import may_leak
 from leaklint.project.task import Detail, Task
 from leaklint.report.results import Entry, Excerpt, FileResult
@@ -91,12 +91,11 @@ def _analyse(task: Task, source: SourceFile) -> FileResult:
         project=task.project,
         fixes=task.detail.has_rewrites,
         accepted=task.accepted,
-        preview=task.detail in (Detail.PREVIEWS, Detail.PAGE),
         pictures=task.detail.has_pictures,
         facts=task.detail is Detail.FACTS,
     )
     sources = {source.path: source} if task.detail is Detail.FILE_LINES else None
-    diffs: dict[tuple[Edit, ...], str] = {(): ""}
+    diffs: dict[Fix, str] = {}
 
     def entry(placed: Placed) -> Entry:
         diagnostic = placed.diagnostic
@@ -104,11 +103,11 @@ def _analyse(task: Task, source: SourceFile) -> FileResult:
         excerpts = tuple(_excerpt(at, outcome, sources) for at in places)
         own, *related = (excerpt.location for excerpt in excerpts)
         fix = diagnostic.fix
-        if fix and fix.edits not in diffs:
+        if fix and fix not in diffs:
             from leaklint.report.diff import fix_diff
 
-            diffs[fix.edits] = fix_diff(document, fix)
-        diff = diffs[fix.edits] if fix else ""
+            diffs[fix] = fix_diff(document, fix)
+        diff = diffs[fix] if fix else ""
         cause = entry(placed.cause) if placed.cause else None
         diagnostic = replace(diagnostic, path=own.path, related=tuple(related))
         return Entry(

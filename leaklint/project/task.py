@@ -13,18 +13,17 @@ class Detail(StrEnum):
     """What is worked out beyond the findings. Each costs time, so a format asks for its own."""
 
     PLAIN = "plain"
-    PREVIEWS = "previews"
     FIXES = "fixes"
     FILE_LINES = "file-lines"
     PLAN = "plan"
     FACTS = "facts"
     PICTURES = "pictures"
     PAGE = "page"
-    """Previews and pictures."""
+    """Fixes and pictures."""
 
     @property
     def has_rewrites(self) -> bool:
-        return self in (Detail.PREVIEWS, Detail.FIXES, Detail.PLAN, Detail.PAGE)
+        return self in (Detail.FIXES, Detail.PLAN, Detail.PAGE)
 
     @property
     def has_pictures(self) -> bool:

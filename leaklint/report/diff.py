@@ -36,7 +36,7 @@ def fix_diff(document: Document, fix: Fix, context: int = 1) -> str:
                     lines += [(" " if tag == "equal" else "-") + line for line in old[start:end]]
                     if tag != "equal":
                         lines += ["+" + line for line in new[new_start:new_end]]
-    return "".join(line + "\n" for line in lines)
+    return "".join(line + "\n" for line in lines) + "".join(other.diff for other in fix.diffs)
 
 
 def _near_each_other(edits: list[Edit], distance: int) -> list[list[Edit]]:

@@ -26,4 +26,7 @@ def render(report: Report) -> str:
 
 def _diagnostic(d: Diagnostic) -> dict[str, object]:
     fields = {key: getattr(d, key) for key in _KEYS}
-    return fields if d.fix and d.fix.edits else {**fields, "fix": None}
+    fix = dict(vars(d.fix)) if d.fix and (d.fix.edits or d.fix.diffs) else None
+    if fix and not fix["diffs"]:
+        del fix["diffs"]
+    return {**fields, "fix": fix}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from leaklint.diagnostic import Diagnostic, Fix, Location
+from leaklint.diagnostic import Diagnostic, Edit, Fix, Location
 from leaklint.report.picture.model import Picture
 from leaklint.ruleset.selection import RuleInfo
 from leaklint.source.project import CODE, WordSearch
@@ -39,13 +39,13 @@ class Entry:
 
 @dataclass(frozen=True)
 class Plan:
-    """The fixes for a file, each for the text that the one before it left.
+    """The edits for a file, each round for the text that the one before it left.
 
-    `removed` holds, for each fix, the findings that it was made for.
+    `fixes` holds each fix in them, and the findings that it was made for.
     """
 
-    fixes: tuple[Fix, ...]
-    removed: tuple[tuple[Diagnostic, ...], ...]
+    rounds: tuple[tuple[Edit, ...], ...]
+    fixes: tuple[tuple[Fix, tuple[Diagnostic, ...]], ...]
     diff: str
 
 

@@ -85,7 +85,7 @@ def fixed(plans: Mapping[str, Plan], report: Report) -> str:
     lines = [f"Fixed {_extent(plans)}; {len(report.entries)} left."]
     notebooks = False
     for plan in plans.values():
-        for fix, (first, *_) in zip(plan.fixes, plan.removed, strict=True):
+        for fix, (first, *_) in plan.fixes:
             lines.append(f"  {place(first)}: {first.code} {inert(fix.title)}")
             notebooks |= first.cell is not None
     again = "run the edited notebooks' cells again from the top" if notebooks else "run it again"
@@ -98,5 +98,5 @@ def would_fix(plans: Mapping[str, Plan]) -> str:
 
 
 def _extent(plans: Mapping[str, Plan]) -> str:
-    findings = sum(len(removed) for plan in plans.values() for removed in plan.removed)
+    findings = sum(len(removed) for plan in plans.values() for _, removed in plan.fixes)
     return f"{count(findings, 'finding')} in {count(len(plans), 'file')}"

@@ -11,6 +11,7 @@ from typing import Protocol
 from leaklint.rewrite import layout
 from leaklint.rewrite.declined import Declined
 from leaklint.rewrite.program import Program, Statement
+from leaklint.rewrite.scopes import LexicalScope
 from leaklint.trace.trace import Trace
 
 _CUSTOMARY = {"numpy": "np", "pandas": "pd"}
@@ -27,7 +28,7 @@ def _imported_once(trace: Trace) -> list[tuple[str, Statement, ast.alias]]:
     found = [
         (name, statement, alias)
         for statement in trace.remember(_import_statements)
-        if _extends(statement, _module(statement))
+        if _extends(statement, _module(statement)) and trace.remember(Program).is_own(statement)
         for alias, name, _ in _aliases(statement)
     ]
     times = Counter(name for name, _, _ in found)
@@ -75,11 +76,13 @@ class StatementEdits(Protocol):
 
 
 class Imports:
-    """The imports that one patch needs. They become edits in `finish`."""
+    """The imports that one patch needs in the file of `top`. They become edits in `finish`."""
 
-    def __init__(self, program: Program, fresh: Callable[[str], str]) -> None:
-        self._program, self._fresh = program, fresh
+    def __init__(self, program: Program, fresh: Callable[[str], str], top: LexicalScope) -> None:
+        self._program, self._fresh, self._top = program, fresh, top
         self._existing = program.trace.remember(_import_statements)
+        if program.modules:
+            self._existing = [s for s in self._existing if s.scope.top is top]
         self._needed: dict[str, str] = {}
         self._first: Statement | None = None
 
@@ -128,7 +131,7 @@ class Imports:
 
     def finish(self, patch: StatementEdits) -> None:
         """Add the needed imports, and take out those that the patch has left unused."""
-        unused = self._unused(patch)
+        unused = {} if self._top in self._program.modules else self._unused(patch)
         for statement, alias in self._superseded():
             if alias not in unused.setdefault(statement, []):
                 unused[statement].append(alias)
@@ -157,7 +160,8 @@ class Imports:
         related = [s for s in earlier if _module(s).split(".")[0] == module.split(".")[0]]
         neighbours = _first_run(related or earlier)
         if not neighbours:
-            first = next(s for s in self._program.statements if not _is_docstring(s))
+            own = (s for s in self._program.statements if s.scope is self._top)
+            first = next(s for s in own if not _is_docstring(s))
             anchor = first if layout.has_own_lines(first) else top
             patch.insert_before(anchor, line)
             return

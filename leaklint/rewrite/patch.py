@@ -7,15 +7,19 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from difflib import unified_diff
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
-from leaklint.diagnostic import Edit, Fix
+from leaklint.diagnostic import Edit, FileDiff, Fix
 from leaklint.rewrite import definitions, imports, layout
 from leaklint.rewrite.calls import keyword
 from leaklint.rewrite.declined import Declined
 from leaklint.rewrite.program import Program, Statement
 from leaklint.rewrite.request import Request
+from leaklint.rewrite.scopes import LexicalScope
+from leaklint.source.document import Cell, split_lines
+from leaklint.source.edits import apply_edits
 from leaklint.source.syntax.walking import walk
 
 if TYPE_CHECKING:
@@ -45,7 +49,7 @@ def attempt(trace: Trace, *recipes: tuple[str, Recipe], usual: int = -1) -> Fix:
         fixes.append(build_fix(trace, title, recipe))
         if fixes[-1].applicable:
             return fixes[-1]
-    return next((fix for fix in fixes if fix.edits), fixes[usual])
+    return next((fix for fix in fixes if fix.edits or fix.diffs), fixes[usual])
 
 
 class Patch:
@@ -54,7 +58,7 @@ class Patch:
     def __init__(self, trace: Trace, title: str) -> None:
         self.trace, self.title = trace, title
         self.program = trace.remember(Program)
-        self._imports = imports.Imports(self.program, self.fresh)
+        self._imports: dict[LexicalScope, imports.Imports] = {}
         self._edits: dict[Edit, Statement] = {}
         """Each edit, and the statement that it changes or stands beside."""
         self._definitions: dict[Edit, Statement] = {}
@@ -88,7 +92,7 @@ class Patch:
         margin = layout.indentation(at)
         text = definitions.definition(header, blocks, margin, self.program.indent)
         line = layout.span(at)[0] - len(layout.comments_above(at))
-        edit = Edit(at.cell.number, line, 1, line, 1, text + ("\n" if margin else "\n\n"))
+        edit = Edit(self._cell(at), line, 1, line, 1, text + ("\n" if margin else "\n\n"))
         self._edits[edit] = self._definitions[edit] = at
 
     def once(self, comment: str) -> list[str]:
@@ -142,7 +146,18 @@ class Patch:
 
     def imported(self, dotted: str, at: Statement) -> str:
         """How the code at `at` can name a library's object. It is imported if need be."""
-        return self._imports.name(dotted, at)
+        return self._imports_of(at).name(dotted, at)
+
+    def _imports_of(self, at: Statement) -> imports.Imports:
+        if (top := at.scope.top) not in self._imports:
+            self._imports[top] = imports.Imports(self.program, self.fresh, top)
+        return self._imports[top]
+
+    def _cell(self, at: Statement) -> int | None:
+        """Until `finish`, the edits of other files stand in cells with negative numbers."""
+        if self.program.is_own(at):
+            return at.cell.number
+        return -1 - list(self.program.modules).index(at.scope.top)
 
     def origin(self, node: ast.expr) -> str:
         """The dotted name that `node` was imported as, or an empty string."""
@@ -288,16 +303,16 @@ class Patch:
             raise Declined("no statement can go before an `elif`")
         line = layout.span(at)[0] - (len(layout.comments_above(at)) if above_comments else 0)
         text = "".join(_indented(text, indent) + "\n" for text in texts)
-        self._edits[Edit(at.cell.number, line, 1, line, 1, text)] = at
+        self._edits[Edit(self._cell(at), line, 1, line, 1, text)] = at
 
     def insert_after(self, at: Statement, *texts: str) -> None:
         indent, line = layout.indentation(at), layout.span(at)[1]
         text = "".join("\n" + _indented(text, indent) for text in texts)
         if line < len(at.cell.lines) or at.cell.text.endswith(("\n", "\r")):
-            self._edits[Edit(at.cell.number, line + 1, 1, line + 1, 1, text[1:] + "\n")] = at
+            self._edits[Edit(self._cell(at), line + 1, 1, line + 1, 1, text[1:] + "\n")] = at
         else:
             column = len(at.cell.lines[-1]) + 1
-            self._edits[Edit(at.cell.number, line, column, line, column, text)] = at
+            self._edits[Edit(self._cell(at), line, column, line, column, text)] = at
 
     def replace_statement(self, at: Statement, *texts: str) -> None:
         layout.indentation(at)
@@ -317,7 +332,7 @@ class Patch:
             return True
         assert isinstance(node, ast.expr)
         return any(
-            edit.cell == statement.cell.number
+            edit.cell == self._cell(statement)
             and (edit.line, edit.column - 1) <= _start(node)
             and _end(node) <= (edit.end_line, edit.end_column - 1)
             for edit in self._edits
@@ -333,11 +348,24 @@ class Patch:
     def finish(self) -> Fix:
         self._apply_amendments()
         self.trace.remember(Request).require_features(edit.text for edit in self._edits)
-        self._imports.finish(self)
+        self._imports_of(self.program.statements[0])
+        for needed in self._imports.values():
+            needed.finish(self)
         edits = _in_order([*self._edits, *self._removals()])
         for number, edit in enumerate(edits):
             if at := self._definitions.get(edit):
                 edits[number] = layout.set_apart(edit, at, edits[:number])
+        if self.program.is_marimo:
+            from leaklint.rewrite.marimo_cells import rewired
+
+            own = [edit for edit in edits if edit.cell is None]
+            edits = _in_order([*edits, *rewired(self.trace.document.cells[0], own)])
+        others = {-1 - number: cell for number, cell in enumerate(self.program.modules.values())}
+        if changed := sorted({others[edit.cell].path for edit in edits if edit.cell in others}):
+            self.doubt(f"it has to change {' and '.join(changed)}")
+            cells = {cell.number: cell for cell in self.trace.document.cells} | others
+            diffs = (_diff(cells[n], list(own)) for n, own in groupby(edits, lambda e: e.cell))
+            return Fix(self.title, False, self._reason, (), tuple(diffs))
         return Fix(self.title, self._reason is None, self._reason, tuple(edits))
 
     def _removals(self) -> list[Edit]:
@@ -346,8 +374,8 @@ class Patch:
         for at, first in sorted(self._removed.items(), key=lambda item: item[0].number):
             emptied = at.block is not at.cell.body and gone.issuperset(at.block)
             text = layout.indentation(at) + "pass\n" if emptied and at.node is at.block[-1] else ""
-            edits.append(Edit(at.cell.number, first, 1, layout.span(at)[1] + 1, 1, text))
-        cells = {at.cell.number: at.cell for at in self._removed}
+            edits.append(Edit(self._cell(at), first, 1, layout.span(at)[1] + 1, 1, text))
+        cells = {self._cell(at): at.cell for at in self._removed}
         for number, cell in cells.items():
             if gone.issuperset(cell.body) and all(e.cell != number for e in self._edits):
                 last = max(n for n, edit in enumerate(edits) if edit.cell == number)
@@ -378,7 +406,15 @@ class Patch:
             raise Declined("the code that has to change stands inside an f-string")
         line = at.cell.lines[at.node.lineno - 1]
         text = text.replace("\n", "\n" + line[: len(line) - len(line.lstrip())])
-        self._edits[Edit(at.cell.number, start[0], start[1] + 1, end[0], end[1] + 1, text)] = at
+        self._edits[Edit(self._cell(at), start[0], start[1] + 1, end[0], end[1] + 1, text)] = at
+
+
+def _diff(cell: Cell, edits: Sequence[Edit]) -> FileDiff:
+    edited = split_lines(apply_edits(cell.text, edits))
+    name = cell.path if cell.number is None else f"{cell.path}:cell {cell.number}"
+    lines = unified_diff(cell.lines, edited, name, name)
+    ended = (n if n.endswith("\n") else n + "\n\\ No newline at end of file\n" for n in lines)
+    return FileDiff(cell.path, "".join(ended))
 
 
 def _in_order(edits: Sequence[Edit]) -> list[Edit]:

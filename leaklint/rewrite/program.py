@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
+from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
 from leaklint.rewrite.calls import argument, keyword, last_name, literal, spreads
@@ -22,9 +23,11 @@ from leaklint.rewrite.scopes import Statement as Statement
 from leaklint.source.syntax.walking import walk
 from leaklint.trace.data import Data
 from leaklint.trace.description import Description
+from leaklint.trace.facts import Learn, Resample, Split, Train
 from leaklint.trace.kinds import ValueKind
 
 if TYPE_CHECKING:
+    from leaklint.source.document import Cell
     from leaklint.trace.site import Site
     from leaklint.trace.trace import Trace
 
@@ -41,11 +44,15 @@ class _Readers(NamedTuple):
 
 
 class Program:
-    """The index of one file. Get it with `trace.remember(Program)`."""
+    """The index of one file, and of the scripts in which it learns or splits.
+
+    Get it with `trace.remember(Program)`.
+    """
 
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
-        self._walk = Walk(trace.document)
+        self._walk = Walk(trace.document, _other_scripts(trace))
+        self.modules = self._walk.modules
         self.statements = self._walk.statements
         self.names = self._walk.names
         self._free: dict[ast.AST, list[ast.Name]] = {}
@@ -60,6 +67,9 @@ class Program:
 
     def has(self, node: ast.AST) -> bool:
         return node in self._walk.places
+
+    def is_own(self, at: Statement) -> bool:
+        return at.scope.top not in self.modules
 
     def parent(self, node: ast.AST) -> ast.AST | None:
         return self._walk.parents.get(node)
@@ -229,10 +239,19 @@ class Program:
         return False
 
     def helper(self, call: ast.Call) -> Statement | None:
-        """The definition of the file's own function that `call` calls."""
-        if not isinstance(call.func, ast.Name):
+        """The definition of the user's function that `call` calls."""
+        name = call.func.value if isinstance(call.func, ast.Attribute) else call.func
+        if not isinstance(name, ast.Name) or not (self.modules or name is call.func):
             return None
-        found = self.bindings(call.func.id, self.statement(call))
+        found = self.bindings(name.id, self.statement(call))
+        if len(found) == 1 and isinstance(alias := found[0].node, ast.alias):
+            package = getattr(found[0].statement.node, "module", None) or ""
+            attribute = [] if name is call.func else [last_name(call)]
+            *_, module, function = ["", *f"{package}.{alias.name}".split("."), *attribute]
+            tops = [top for top, cell in self.modules.items() if PurePath(cell.path).stem == module]
+            found = tops[0].bindings.get(function, []) if len(tops) == 1 else []
+        elif name is not call.func:
+            return None
         return next((b.statement for b in found if isinstance(b.node, ast.FunctionDef)), None)
 
     def _helper_mutates(self, call: ast.Call, depth: int) -> bool:
@@ -394,6 +413,18 @@ class Program:
             for part in cell.unparsed
             for word in re.findall(r"\w+", "".join(cell.lines[part.line - 1 : part.end_line]))
         }
+
+
+def _other_scripts(trace: Trace) -> list[Cell]:
+    found: dict[str, Cell] = {}
+    facts = (*trace.all(Learn), *trace.all(Resample), *trace.all(Split), *trace.all(Train))
+    for fact in facts if len(trace.cells) > len(trace.document.cells) else ():
+        site: Site | None = fact.site
+        while site:
+            if site.cell.path != trace.document.path and site.cell.number is None:
+                found.setdefault(site.cell.path, site.cell)
+            site = site.caller
+    return list(found.values())
 
 
 def _is_foreign(binding: Mention) -> bool:

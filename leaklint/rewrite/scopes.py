@@ -26,7 +26,7 @@ _INNER = frozenset(
 
 @dataclass(eq=False)
 class LexicalScope:
-    """The file's top level, or the body of the function or class that `owner` defines."""
+    """A file's top level, or the body of the function or class that `owner` defines."""
 
     owner: Statement | None = None
     bindings: defaultdict[str, list[Mention]] = field(default_factory=lambda: defaultdict(list))
@@ -34,6 +34,10 @@ class LexicalScope:
     """Those in inner functions too, where the name is not their own."""
     declared: set[str] = field(default_factory=set)
     """The names that are `global` or `nonlocal` here."""
+
+    @property
+    def top(self) -> LexicalScope:
+        return self.owner.scope.top if self.owner else self
 
     def home_of(self, name: str) -> LexicalScope:
         """The scope that `name` belongs to, as seen from this one."""
@@ -80,7 +84,9 @@ class Mention:
 
 
 class Walk:
-    def __init__(self, document: Document) -> None:
+    """The statements of `modules`, which are other files, are numbered after the document's."""
+
+    def __init__(self, document: Document, modules: Sequence[Cell] = ()) -> None:
         self.top = LexicalScope()
         self.statements: list[Statement] = []
         self.parents: dict[ast.AST, ast.AST] = {}
@@ -91,6 +97,9 @@ class Walk:
         self._scopes: list[LexicalScope] = []
         for cell in document.cells:
             self._block(cell.body, cell, self.top, (), ())
+        self.modules = {LexicalScope(): cell for cell in modules}
+        for top, cell in self.modules.items():
+            self._block(cell.body, cell, top, (), ())
         for scope in self._scopes:
             for name in scope.declared:
                 scope.home_of(name).bindings[name] += scope.bindings.pop(name, [])

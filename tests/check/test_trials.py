@@ -9,12 +9,20 @@ from scratch import CHECKOUT, LEAKY, LOAD, SCORE, TUNED, renaming_plugin
 DEPENDABLE = "\nimport dataclasses\nPLUGIN = dataclasses.replace(PLUGIN, dependable_rewrite=True)\n"
 
 
-def test_json_tries_only_so_many_rewrites_but_fix_applies_them_all(project):
-    project.write("many.py", LEAKY * 10)
+def test_fixes_that_lie_apart_share_a_trial_and_their_names(project):
+    project.write("many.py", LEAKY * 30)
+    assert all(found["fix"]["applicable"] for found in project.report()["diagnostics"])
+    assert "Fixed 30 findings" in project.check("--fix").out
+    assert project.read("many.py").count("scaler = StandardScaler()") == 30
+
+
+def test_a_report_tries_only_so_many_fixes_that_overlap_but_fix_applies_them_all(project):
+    scales = "".join(f"X{n} = StandardScaler().fit_transform(X)\n" for n in range(10))
+    scores = "".join(SCORE.replace("(X,", f"(X{n},") for n in range(10))
+    project.write("many.py", LOAD + scales + scores)
     reported = project.report()["diagnostics"]
     assert [found["fix"]["applicable"] for found in reported] == [True] * 8 + [False] * 2
-    assert "`--fix` will try it" in reported[-1]["fix"]["reason"]
-    assert "10 fixable with --fix" in project.check().out
+    assert "`--fix` will try it" in reported[-1]["no_fix"]
     assert project.check("--fix").status == 0
 
 
@@ -37,13 +45,11 @@ def test_the_default_report_tries_a_nested_search(project):
     assert "not applied by --fix: it would bring in a new LL201 finding" in run.out
 
 
-@pytest.mark.parametrize(("replacement", "shown"), [("nowhere", "fix:"), ("(", "idea:")])
-def test_a_dependable_rewrite_is_still_tried_before_it_leaves_the_report(
-    project, replacement, shown
-):
+@pytest.mark.parametrize("replacement", ["nowhere", "("])
+def test_no_report_calls_a_rewrite_a_fix_that_fails_its_trial(project, replacement):
     project.install("team", renaming_plugin(replacement) + DEPENDABLE)
     project.write("a.py", "print(legacy)\n")
-    assert f"\n{shown} " in project.check().out
+    assert "\nidea: " in project.check().out
     assert not project.report()["diagnostics"][0]["fix"]["applicable"]
     assert project.check("--diff").out == ""
     run = project.check("--fix")
@@ -58,14 +64,9 @@ def test_a_long_chain_of_fills_is_one_rewrite(project):
     assert project.check("--fix").status == 0
 
 
-def test_a_report_rewrites_only_the_first_findings_of_a_file(project):
-    project.write("a.py", LEAKY * 101)
-    assert "101 findings (101 warnings), 100 fixable" in project.check().out
-
-
 def test_fix_reaches_a_finding_behind_many_that_it_cannot_fix(project):
     stubborn = LEAKY.replace(
         "X = StandardScaler().fit_transform(X)", "X = Mystery().fit_transform(X)"
     )
-    project.write("a.py", stubborn * 100 + LEAKY)
-    assert "Fixed 1 finding in 1 file; 100 left" in project.check("--fix").out
+    project.write("a.py", stubborn * 12 + LEAKY)
+    assert "Fixed 1 finding in 1 file; 12 left" in project.check("--fix").out

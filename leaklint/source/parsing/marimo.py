@@ -8,6 +8,12 @@ from collections.abc import Sequence
 
 from leaklint.source.syntax.walking import walk
 
+CellFunction = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def is_cell(function: CellFunction) -> bool:
+    return _uses(function, "cell")
+
 
 def flatten_marimo(body: list[ast.stmt]) -> list[ast.stmt]:
     """A marimo notebook as one program: its set-up and definitions, then its cells in order."""
@@ -15,7 +21,7 @@ def flatten_marimo(body: list[ast.stmt]) -> list[ast.stmt]:
     program: list[ast.stmt] = []
     for statement in body:
         match statement:
-            case ast.FunctionDef() | ast.AsyncFunctionDef() if _uses(statement, "cell"):
+            case ast.FunctionDef() | ast.AsyncFunctionDef() if is_cell(statement):
                 cells.append(statement)
             case ast.With([item]) if _app_attribute(item.context_expr) == "setup":
                 program += statement.body

@@ -37,7 +37,8 @@ class Handing:
     def has_other_callers(self, program: Program, calls: Collection[ast.Call]) -> bool:
         assert isinstance(self.function.node, ast.FunctionDef)
         loads = program.loads(self.function.node.name, self.function)
-        return any(program.parent(load.node) not in calls for load in loads)
+        others = any(program.parent(load.node) not in calls for load in loads)
+        return others or not program.is_own(self.function)
 
     def take_builder(self, patch: Patch, name: str, *, optional: bool) -> None:
         """Callers that pass none keep their table as it is."""

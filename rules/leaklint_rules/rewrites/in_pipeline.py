@@ -81,8 +81,9 @@ def check_helpers(patch: Patch, folded: Sequence[Folded]) -> None:
         inside = program.statement(each.model).scope is not each.use.at.scope
         if each.helper and (each.search or inside):
             name = last_name(each.use.call)
-            if any(load.node not in ours for load in program.loads(name, each.use.at)):
-                raise Declined(f"`{name}` would have to change, and has other callers")
+            others = any(load.node not in ours for load in program.loads(name, each.use.at))
+            if others or not program.is_own(program.helper(each.use.call) or each.use.at):
+                raise Declined(f"`{name}` would have to change, and may have other callers")
 
 
 def _hands_back_rows(patch: Patch, folded: Folded) -> bool:

@@ -124,7 +124,8 @@ class _Fixes:
         if (moved := self.moved(cause)).applicable:
             return moved
         narrowed = self.narrowed(cause)
-        return moved if moved.edits and not narrowed.applicable else narrowed
+        shown = moved.edits or moved.diffs
+        return moved if shown and not (narrowed.applicable or narrowed.diffs) else narrowed
 
     def _shared(self, splits: frozenset[object]) -> tuple[tuple[object, ...], Fix | None]:
         peers = self.by_splits[splits]
@@ -132,7 +133,7 @@ class _Fixes:
             return (), None
         everything = _cause_of(peers)
         for way in (self.moved, self.narrowed):
-            if way(everything).applicable:
+            if way(everything).applicable or way(everything).diffs:
                 return everything.facts, way(everything)
         able = [leak for leak in peers if self.narrowed(_cause_of([leak])).edits]
         # Steps on tables with other rows need other row numbers, and get them in the next round.

@@ -257,7 +257,8 @@ class Replay:
         """Whether a hold-out can give new values to names, with no other name left on the old."""
         program, ids = self.program, {name.id for name in names}
         aliases = {n.id for s in program.statements for n in slices.aliased(program, s)}
-        return program.statement(each.site.node) is self._at(each.site) and ids.isdisjoint(aliases)
+        here = program.statement(each.site.node) is self._at(each.site)
+        return here and ids.isdisjoint(aliases) and not program.is_marimo
 
     def _replaced_by(self, each: Consumer) -> list[ast.AST]:
         """The loads that will get their table from the new function."""
@@ -340,8 +341,6 @@ class Replay:
         for unit, kept in found.parts.items():
             pairs = slices.paired(unit)
             if len(kept) < len(pairs):
-                if not fork.is_untouched(unit):
-                    raise Declined(f"line {unit.node.lineno} would have to change in two ways")
                 fork.replace(unit.node, self._assignment(pairs, kept))
         texts = patch.copies(fork, found.statements)
         for number, unit in enumerate(found.statements):
@@ -550,6 +549,7 @@ class Replay:
             changed = any(program.mutates(load.node) for load in inside)
             if (
                 loop.loops
+                or program.is_marimo
                 or changed
                 or any(others)
                 or program.statement(each.roots[0]).scope is not self._at(each.site).scope

@@ -160,7 +160,8 @@ def slice_to(
             continue
         loads = done.loads
         if pairs := paired(unit):
-            parts[unit] = [n for n, (name, _) in enumerate(pairs) if name in needed]
+            whole = any(map(unit.holds, steps))
+            parts[unit] = [n for n, (name, _) in enumerate(pairs) if whole or name in needed]
             loads = [name for n in parts[unit] for name in program.free_names(pairs[n][1])]
         if isinstance(unit.node, ast.Assign | ast.AnnAssign):
             needed = {name: load for name, load in needed.items() if name not in done.binds}

@@ -9,6 +9,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 from leaklint.api import CutKind, Data, Learn, Side, Site, Split, list_marks
 from leaklint.rewrite import (
@@ -285,6 +286,8 @@ class _Draw:
             left = f"{train}, {test if picked else '_'}"
             lines.append(patch.call(f"{left} = {maker}", [numbers, *given], anchor))
             numbers = train
+        if (path := self.splits[0].site.cell.path) != anchor.cell.path:
+            comment = comment.replace("below", f"in {PurePath(path).name}")
         patch.insert_before(anchor, comment, *lines)
         return train
 

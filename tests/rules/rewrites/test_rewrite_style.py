@@ -103,13 +103,6 @@ def test_declines_for_a_name_in_code_that_could_not_be_parsed():
     assert "could not be parsed" in found[0].fix.reason
 
 
-def test_declines_for_a_step_in_another_file(tmp_path):
-    (tmp_path / "steps.py").write_text(IMPORTS + "def scaled(X):\n    " + SCALE + "    return Z\n")
-    code = IMPORTS + "from steps import scaled\n" + LOAD + "Z = scaled(X)\n" + SCORE
-    (found,) = leaklint.check_source(code, tmp_path / "train.py")
-    assert not found.fix.applicable and "another file" in found.fix.reason
-
-
 def test_declines_an_import_that_an_old_scikit_learn_lacks():
     old = IMPORTS.replace("model_selection", "cross_validation")
     fill = "X = X.fillna(X.mean())\n"
