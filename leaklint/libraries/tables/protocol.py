@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import partial
 
-from leaklint.interpreter.core import NONE, Call, Const, Context, Table, Value
+from leaklint.interpreter.core import NONE, Call, Const, Context, Scalar, Table, Value
 from leaklint.interpreter.functions import Function
 from leaklint.interpreter.library import Library
 from leaklint.interpreter.lists import Seq
@@ -16,7 +16,7 @@ from leaklint.libraries.tables.column_expressions import Expression
 from leaklint.libraries.tables.storing import store, with_column
 from leaklint.trace.data import UNKNOWN_TYPE, Data
 from leaklint.trace.kinds import RowEffect, TimeKind
-from leaklint.trace.marks import NO_MARKS, Marks, has_mark, outside_row
+from leaklint.trace.marks import NO_MARKS, Marks, has_mark, is_named, outside_row
 from leaklint.trace.table_facts import Timing
 
 
@@ -72,6 +72,9 @@ def _get_attribute(call: Call) -> Value:
     data, name = call.table.data, text_of(call.get(0) or NONE)
     if data.series and name in time.CALENDAR_PARTS and has_mark(Timing, data.marks):
         return Table(time.timed(call.run, data, TimeKind.CALENDAR)._replace(positions=False))
+    # The name of one row, or of one group, is its label and not a column's.
+    if data.series and name == "name" and data.by is None and not data.single:
+        return Const(data.name) if data.name and is_named(data.name) else Scalar()
     return Table(data) if data.series else get_item(call)
 
 

@@ -105,7 +105,7 @@ def narrow_groups(learn: Learn, call: ast.Call, view: View) -> None:
         return _spread_back(learn, _groups(learn, subject, view), call)
     else:
         statistic = _aggregate(_groups(learn, subject, view), call)
-    return hand_over(view.patch, statistic, _word(learn, statistic.function))
+    return hand_over(view, statistic, _word(learn, statistic.function))
 
 
 def _is_grouped(program: Program, node: ast.expr) -> bool:

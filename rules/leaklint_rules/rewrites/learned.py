@@ -264,7 +264,10 @@ def _per_split(patch: Patch, cause: Cause) -> None:
             site, folded = _folded(program, evaluation, from_caller=False)
             consumers.append(per_fold.Consumer(site, split, folded.use.features, folded))
         elif _is_folded(evaluation):
-            consumers.append(per_fold.of_loop(program, evaluation))
+            try:
+                consumers.append(per_fold.of_loop(program, evaluation))
+            except Declined:
+                by_hand.append(evaluation)
         elif not (_hold_out(program, evaluation).features.positions or split.cut in _cuts(cause)):
             consumers.append(per_fold.Consumer(split.site, split, split.data))
         else:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from leaklint.api import (
@@ -44,7 +44,7 @@ from leaklint_rules.rewrites.narrowing import narrow
 from leaklint_rules.rewrites.picked_rows import Picked
 from leaklint_rules.rewrites.slices import Slice, effects
 from leaklint_rules.rewrites.training_rows import Named, outermost
-from leaklint_rules.rewrites.views import View, site_of
+from leaklint_rules.rewrites.views import Copy, View, site_of
 
 # A reader would not check more lines than these against the ones that they repeat.
 MAX_LINES = 80
@@ -206,7 +206,7 @@ class Replay:
                 name
                 for statement in inside
                 for name in program.loads_in(statement)
-                if self._learned_in(name)
+                if self._learned_in(name) and not self._is_other_data(name, each)
                 if not any(
                     each.loop.holds(b.statement) for b in program.bindings(name.id, statement)
                 )
@@ -232,6 +232,16 @@ class Replay:
         if not reached:
             raise Declined("the step's result reaches the folds by a way that was not followed")
         return [learn for learn in self.learns if learn in reached]
+
+    def _is_other_data(self, name: ast.Name, each: Consumer) -> bool:
+        """Rows that are only predicted may keep the encodings that all labelled rows gave."""
+        tables = self.program.tables(name)
+        apart = all(
+            t.rows.sources.isdisjoint(each.data.rows.sources) and not t.rows.source.aggregate
+            for t in tables
+        )
+        own = self.program.table(name)
+        return apart and bool(own and own.frame and not own.series) and not _shaping(self.learns)
 
     def _take_along(self, each: Consumer, learns: Sequence[Learn]) -> None:
         """Code after a hold-out must see the steps, and what they made, as its model did."""
@@ -329,14 +339,15 @@ class Replay:
         patch, program, fork = self.patch, self.program, self.patch.fork()
         rows = patch.unused("train_rows")
         rows = rows if rows == "train_rows" else patch.unused("fold_rows")
-        hazards.check(fork, learns, evaluations, partial(self._is_refitted, found, consumers))
+        refitted = partial(self._is_refitted, found, consumers)
+        hazards.check(fork, learns, evaluations, refitted)
         views = _Views(self, fork, consumers, rows)
         done: set[ast.AST] = set()
         for learn in learns:
             view = views.of(learn).at(learn, self.depth)
             if site_of(learn).node not in done:
                 done.add(site_of(learn).node)
-                narrow(learn, view)
+                narrow(learn, replace(view, copy=Copy(found.statements, refitted)))
         self.alignment.finish(fork)
         for unit, kept in found.parts.items():
             pairs = slices.paired(unit)

@@ -50,10 +50,8 @@ def find(
         assert score
         training = {*_whole_tables(program, score.train.site.node, learns, evaluation)}
         own = (each for each in program.trace.all(Prediction) if each.train is score.train)
-        uses = [each for each in own if each.features.rows == score.rows] or [score]
-        held_out = [
-            n for u in uses for n in _whole_tables(program, u.site.node, learns, evaluation)
-        ]
+        uses = [each.site for each in own if each.features.rows == score.rows] or [score.site]
+        held_out = [n for u in uses for n in _whole_tables(program, u.node, learns, evaluation)]
         if len(training) != 1 or not set(held_out) - training:
             raise Declined(UNKNOWN)
         first.setdefault(load := training.pop(), evaluation)

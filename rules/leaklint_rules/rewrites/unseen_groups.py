@@ -10,7 +10,8 @@ import ast
 from dataclasses import dataclass
 
 from leaklint.api import Learn, list_marks
-from leaklint.rewrite import Declined, Patch, Program, last_name, root_name, walk
+from leaklint.rewrite import Declined, Patch, Program, last_name, root_name, same_code, walk
+from leaklint_rules.rewrites.views import View
 
 UNSEEN = "a group that only the held-out rows have would be left without a value"
 # These ask for no particular key, and give numbers for numbers.
@@ -61,10 +62,13 @@ class ByGroup:
         return f"{name}.reindex({self.every_key}).fillna({self.fallback(name)}){self.last_step}"
 
 
-def hand_over(patch: Patch, statistic: ByGroup, word: str) -> None:
+def hand_over(view: View, statistic: ByGroup, word: str) -> None:
     """Put the statistic in the place of its call. `word` is its name, if it needs one."""
-    program, call = patch.program, statistic.call
+    patch, program, call = view.patch, view.patch.program, statistic.call
     maps = None if statistic.last_step else _Uses(program, call).only_maps()
+    if maps and (copy := view.copy):
+        maps = [each for each in maps if copy.reaches(program.statement(each))]
+        maps = None if any(copy.hands_to(program.statement(each)) for each in maps) else maps
     # A count on its own has a better value than the average for a group that is new.
     alone = any(len(_statistics_in(program, each.args[0])) < 2 for each in maps or ())
     if maps is None or (statistic.count and alone) or statistic.function in ("min", "max"):
@@ -72,8 +76,21 @@ def hand_over(patch: Patch, statistic: ByGroup, word: str) -> None:
         return
     patch.amend(call, statistic.learned)
     for each in maps:
-        if last_name(program.parent(each)) != "fillna" and not patch.overwrites(each.args[0]):
+        if not (_is_filled(program, each) or patch.overwrites(each.args[0])):
             _fill_gaps(patch, each, word if call in walk(each) else "encoding")
+
+
+def _is_filled(program: Program, look_up: ast.Call) -> bool:
+    """Whether the code says itself, here or in its next statement, what a missing key gets."""
+    parent, at = program.parent(look_up), program.statement(look_up)
+    if not (isinstance(parent, ast.Assign) and program.statements[at.number + 1 :]):
+        return isinstance(parent, ast.Attribute) and parent.attr == "fillna"
+    following = program.statements[at.number + 1]
+    match following.node:
+        case ast.Assign([target], ast.Call(ast.Attribute(column, "fillna"), [_], [])):
+            same = same_code(target, column) and same_code(target, parent.targets[0])
+            return same and following.arms == at.arms and following.scope is at.scope
+    return False
 
 
 def _fill_gaps(patch: Patch, look_up: ast.Call, word: str) -> None:

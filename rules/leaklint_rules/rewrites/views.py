@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 from leaklint.api import CutKind, Data, Learn, Resample, Site
 from leaklint.rewrite import (
@@ -37,6 +37,19 @@ def site_of(fact: Learn | Resample) -> Site:
 
 
 @dataclass(frozen=True)
+class Copy:
+    """The statements that are edited in a copy, and the places that then see its results."""
+
+    statements: Sequence[Statement]
+    reaches: Callable[[Statement], bool]
+
+    def hands_to(self, at: Statement) -> bool:
+        """Whether `at` stays outside the copy, and is given what the copy returns."""
+        beside = at.scope is self.statements[-1].scope
+        return beside and self.reaches(at) and not any(s.holds(at) for s in self.statements)
+
+
+@dataclass(frozen=True)
 class View:
     """`rows` is the text of the training rows' numbers in any table that starts as `base` does."""
 
@@ -44,6 +57,7 @@ class View:
     alignment: Alignment
     base: Data
     rows: str
+    copy: Copy | None = field(default=None, kw_only=True)
 
     def covers(self, data: Data) -> bool:
         return not (data.transposed or data.single) and self.alignment.starts_with(data, self.base)

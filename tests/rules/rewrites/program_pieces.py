@@ -307,6 +307,18 @@ ENCODINGS = [
     ),
     Step(
         """
+        def encode(keys, labels):
+            both = pd.concat([keys, labels], axis=1)
+            stats = both.groupby(keys.name)[labels.name].agg(["mean", "count"])
+            weight = stats["count"] / (stats["count"] + 2)
+            return keys.map(labels.mean() * (1 - weight) + stats["mean"] * weight)
+
+        df["rate"] = encode(df["city"], df[TARGET])
+        """,
+        "rate",
+    ),
+    Step(
+        """
         class RateEncoder:
             def fit(self, table, column):
                 self.rates = table.groupby(column)[TARGET].mean()
