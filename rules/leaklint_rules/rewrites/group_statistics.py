@@ -56,18 +56,15 @@ class _Groups:
     def learned(self) -> str:
         program = self.view.patch.program
         listed = self.keys.elts if isinstance(self.keys, ast.List) else [self.keys]
-        series = {
-            key: self.view.picked(key, data._replace(frame=True))
-            for key in listed
-            for name in program.free_names(key)[:1]
-            if (data := program.table(name)) and self._lines_up(data, key)
-        }
-        return f"{self.training}.groupby({self._arguments(series)}){self.selection}"
-
-    def _lines_up(self, data: Data, key: ast.expr) -> bool:
-        if self.filtered or not self.view.covers(data) or last_name(key) in ("values", "to_numpy"):
-            raise Declined("the keys of the groups do not line up with the rows")
-        return True
+        changes: dict[ast.expr, str] = {}
+        for key, name in ((k, n) for k in listed for n in _rows_in(program, k)):
+            data = program.table(name)
+            if self.filtered or not (data and self.view.covers(data)):
+                raise Declined("the keys of the groups do not line up with the rows")
+            # What is worked out from a table may be an array or an index, which have no `iloc`.
+            node = key if isinstance(key, ast.Subscript) and key.value is name else name
+            changes[node] = self.view.picked(node, data._replace(frame=data.frame is not False))
+        return f"{self.training}.groupby({self._arguments(changes)}){self.selection}"
 
     def _arguments(self, changes: dict[ast.expr, str]) -> str:
         patch = self.view.patch
@@ -106,6 +103,12 @@ def narrow_groups(learn: Learn, call: ast.Call, view: View) -> None:
     else:
         statistic = _aggregate(_groups(learn, subject, view), call)
     return hand_over(view, statistic, _word(learn, statistic.function))
+
+
+def _rows_in(program: Program, key: ast.expr) -> list[ast.Name]:
+    """The tables whose rows a key is made of. `column.name` only names a column."""
+    names = (name for name in program.free_names(key) if program.tables(name))
+    return [name for name in names if last_name(program.parent(name)) not in ("name", "columns")]
 
 
 def _is_grouped(program: Program, node: ast.expr) -> bool:
@@ -322,8 +325,19 @@ def _look_up(groups: _Groups, name: str, function: str) -> tuple[str, bool]:
     one_key = isinstance(literal(keys), str) or (
         held and all(v.text or v.is_constant for v in held)
     )
-    by_series = any(program.tables(part) for part in program.free_names(keys))
-    if (by_series or one_key) and function not in ("min", "max") and not isinstance(keys, ast.List):
+    by_series = bool(tables := _rows_in(program, keys))
+    one_key = one_key or (isinstance(keys, ast.Attribute) and keys.attr == "name")
+    arrays = any(last_name(node) in ("index", "values", "to_numpy", "where") for node in walk(keys))
+    if arrays or not all(table.frame for name in tables for table in program.tables(name)):
+        raise Declined("the keys of the groups are not a column")
+    # Unlike brackets, `join` also finds a key that has become the index.
+    named = set(column_names(program, keys) or ())
+    in_index = any(not named.isdisjoint(each.dropped) for each in program.tables(groups.table))
+    if (
+        (by_series or (one_key and not in_index))
+        and function not in ("min", "max")
+        and not isinstance(keys, ast.List)
+    ):
         # Mapping a categorical column would give categories, which cannot be filled.
         key = patch.operand(keys) if by_series else f"{table}[{patch.code(keys)}]"
         return f"{key}.map({name}).astype(float)", False
@@ -331,7 +345,7 @@ def _look_up(groups: _Groups, name: str, function: str) -> tuple[str, bool]:
     if by_series or not (groups.selection and listed):
         raise Declined(UNSEEN)
     on, label = groups.named_keys or patch.code(keys), patch.quoted(name)
-    if groups.named_keys and function not in _COUNTS:
+    if groups.named_keys and function not in _COUNTS and not in_index:
         return f"{table}[{on}].join({name}, on={on}){groups.selection}", True
     return f"{table}.join({name}.rename({label}), on={on})[{label}]", False
 

@@ -115,7 +115,7 @@ def name_rows(
     program, first = patch.program, min(learns, key=lambda learn: learn.order)
     splits = [split for split in splits if not any(s.cut is split.cut for s in first.rows.sides)]
     if not (splits or table):
-        raise Declined(ROWS_CHANGE)
+        raise Declined("the step runs on each part of the split on its own")
     alignment = Alignment(program)
     if splits and (earlier := _drawn_before(program, splits[-1], first)):
         return _by_earlier_split(patch, alignment, first, earlier)

@@ -16,7 +16,7 @@ from leaklint_rules.rewrites.views import View
 UNSEEN = "a group that only the held-out rows have would be left without a value"
 # These ask for no particular key, and give numbers for numbers.
 _PASS_ON = frozenset(
-    {"to_dict", "dict", "list", "set", "tolist", "items", "keys", "zip", "enumerate", "range"}
+    {"to_dict", "dict", "list", "set", "tolist", "items", "keys", "range"}
     | {"len", "sorted", "sort_values", "sort_index", "rank", "nlargest", "nsmallest", "head"}
     | {"reset_index", "set_index", "rename", "to_frame", "copy", "concat", "DataFrame", "Series"}
     | {"mean", "median", "std", "sum", "min", "max", "quantile", "describe", "fillna", "div"}
@@ -26,7 +26,6 @@ _PLAIN = (
     ast.Attribute,
     ast.BinOp,
     ast.UnaryOp,
-    ast.Compare,
     ast.List,
     ast.comprehension,
     ast.keyword,
@@ -205,11 +204,18 @@ class _Uses:
                 return bool(tables) and all(t.frame and not t.series for t in tables)
             case ast.Call(args=given) if last_name(node) == "zip":
                 # In `zip(order, ["low", "high"])`, the values are no numbers.
-                return all(map(self._is_made_from_it, given))
+                keys = last_name(given[-1]) == "index" or isinstance(given[-1], ast.Name)
+                return all(map(self._is_made_from_it, given)) and not keys
+            case ast.Call() if last_name(node) == "enumerate":
+                return isinstance(self.program.parent(node), ast.comprehension)
             case ast.Call():
                 return last_name(node) in _PASS_ON
-            case ast.DictComp(value=value):
-                return isinstance(value, ast.Name | ast.BinOp)
+            case ast.DictComp(_, value, [ast.comprehension(ast.Tuple([first, second]), source)]):
+                number = first if last_name(source) == "enumerate" else second
+                return same_code(value.left if isinstance(value, ast.BinOp) else value, number)
+            case ast.Compare():
+                # Truth values would not stay so in a column with filled gaps.
+                return any(isinstance(a, ast.Subscript) for a in self.program.ancestors(node))
         return isinstance(node, _PLAIN)
 
     def _is_made_from_it(self, node: ast.expr) -> bool:
