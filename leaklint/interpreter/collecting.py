@@ -92,6 +92,11 @@ def picked(run: Context, key: Value, result: Value) -> Value:
     movers = [loop for loop in list_marks(Varies, key.marks) if loop.running]
     for loop in movers:
         loop.picks = True
+    for loop, side in run.sides_taken:
+        apart = loop in movers and any(side.cut is outer.leaves_out for outer in run.loops)
+        if apart and is_table(result):
+            data = result.data
+            result = Table(data.on(data.rows.on(side), parted(run, data, frozenset([side]))))
     slices = [part for part in (key, *key.children()) if isinstance(part, Slice)] if movers else []
     ways = [how for how in map(sliding, slices) if how]
     if not ways or ways[0] not in _PIECES:

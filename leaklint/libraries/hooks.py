@@ -49,7 +49,7 @@ _OPENS_FILE = re.compile(r"open|load(mat|_img|_wav)?|(im|dcm)read|read_(image|ra
 # Those for images and sound work on one sample at a time, so no hint is asked for.
 _NO_LEARNING = sys.stdlib_module_names | {
     *("PIL", "cv2", "imageio", "imutils", "nibabel", "pydicom", "SimpleITK", "skimage"),
-    *("librosa", "soundfile", "torchaudio"),
+    *("librosa", "soundfile", "torchaudio", "albumentations"),
 }
 
 

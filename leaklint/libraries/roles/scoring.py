@@ -185,9 +185,11 @@ def meets_labels(values: Sequence[Value]) -> bool:
 
 def _could_be_labels(data: Data, prediction: Prediction) -> bool:
     target = prediction.train.target if prediction.train else None
-    if data.positions or (data.marks and data.marks == prediction.features.marks):
+    of_network = prediction.train is None or prediction.train.stepwise
+    told_apart = not (of_network and data.rows.source.assumed)
+    if data.positions or (told_apart and data.marks and data.marks == prediction.features.marks):
         return False
-    if prediction.train is None or prediction.train.stepwise:
+    if of_network:
         # A batch's fields are seldom told apart, so any other one of the same rows will do.
         sources = prediction.features.rows.sources | (target.rows.sources if target else set())
         return bool(data.rows.sources & sources) or not target

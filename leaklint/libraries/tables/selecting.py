@@ -72,9 +72,6 @@ def pick_rows(run: Context, data: Data, key: Value) -> Data:
     if isinstance(key, Slice):
         return _slice_rows(run, data, key)
     if isinstance(key, Scalar) and not has_mark(Learn, key.marks):
-        for loop, side in run.sides_taken:
-            if loop in key.marks and any(side.cut is outer.leaves_out for outer in run.loops):
-                data = take(run, data, side)
         return one_row(data, key)
     index = key.data if is_table(key) else None
     if isinstance(key, Seq) and key.more:

@@ -168,7 +168,7 @@ def _figures(trace: Trace, choose: Choose) -> Iterator[Reported]:
             continue
         for score in list_marks(Score, show.marks):
             # As the accuracy is, where the loss on the same rows picks the round.
-            beside = _in_same_rounds(score, choose) and score.rows == choose.rows
+            beside = _in_same_rounds(score, choose) and _of_one_evaluation(score, choose.scores[0])
             winning = (beside or score in choose.scores) and choose in show.marks and not ranged
             logged = score.kind == ScoreKind.MONITORED or _in_same_rounds(score, choose)
             again = not logged and _depends(score, choose)
@@ -183,6 +183,13 @@ def _in_same_rounds(score: Score, choose: Choose) -> bool:
     """Whether a score is worked out in each of the rounds that are chosen between."""
     rounds = choose.scores[0].rounds if choose.kind == ChoiceKind.ROUND else ()
     return bool(rounds) and rounds[0] in score.loops
+
+
+def _of_one_evaluation(a: Score, b: Score) -> bool:
+    """Equal rows are not enough: where their flow was lost, two parts may look the same."""
+    depth = len(b.rounds[0].site.callers)
+    first, second = (score.site.callers[::-1][depth : depth + 1] for score in (a, b))
+    return a.rows == b.rows and first == second
 
 
 def _is_a_test(score: Score) -> bool:
