@@ -78,7 +78,8 @@ class _GapSearch:
             nodes = ast.walk(show.site.node)
             texts = (n.value for n in nodes if isinstance(n, ast.Constant) and type(n.value) is str)
             scores = list_marks(Score, show.marks)
-            lost = any(not s.certain or s.rows.source.opaque for s in scores)
+            unsplit = (s for s in scores if not any(side.cut.drawn for side in s.rows.sides))
+            lost = any(not s.certain or s.rows.source.opaque for s in unsplit)
             # A function that nothing calls is given rows of which nothing can be known.
             called = not isinstance((show.site, *show.site.callers)[-1].node, ast.FunctionDef)
             if lost and called and any(map(_HELD_OUT.search, texts)):

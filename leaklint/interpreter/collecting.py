@@ -97,6 +97,8 @@ def picked(run: Context, key: Value, result: Value) -> Value:
         if apart and is_table(result):
             data = result.data
             result = Table(data.on(data.rows.on(side), parted(run, data, frozenset([side]))))
+    if isinstance(key, Slice) and is_drawn(key.start) and is_drawn(key.stop):
+        _note_random_window(run, result)
     slices = [part for part in (key, *key.children()) if isinstance(part, Slice)] if movers else []
     ways = [how for how in map(sliding, slices) if how]
     if not ways or ways[0] not in _PIECES:
@@ -109,6 +111,15 @@ def picked(run: Context, key: Value, result: Value) -> Value:
     if kind == PieceKind.WINDOWS and is_table(result):
         return Table(result.data._replace(history=result.data.history | {pieces}))
     return result
+
+
+def _note_random_window(run: Context, window: Value) -> None:
+    """A loop that only counts takes many from one record. One crop of each record is no window."""
+    loop = run.loops[-1]
+    same_record = is_table(window) and window.data.turn is not loop and loop not in window.marks
+    if loop.counts and same_record and not (loop.opens_files or has_mark(Pieces, loop.history)):
+        loop.history |= {Pieces(run.site, PieceKind.WINDOWS, sure=False)}
+    loop.picks = True
 
 
 def repeated(run: Context, value: Value, loops: Sequence[Varies]) -> Marks:

@@ -63,6 +63,7 @@ BUILT_IN: tuple[Library, ...] = (
     *frameworks.LIBRARIES,
     torch.LIBRARY,
     torch.OWN,
+    torch.GRAPH_BENCHMARKS,
     tuners.OPTUNA,
     tuners.OTHERS,
     scipy.LIBRARY,

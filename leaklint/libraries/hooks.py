@@ -27,7 +27,7 @@ from leaklint.libraries.roles import (
     weights,
 )
 from leaklint.libraries.storage import links
-from leaklint.libraries.tables import arithmetic, comparisons, row_sets, seeds, statistics
+from leaklint.libraries.tables import arithmetic, comparisons, files, row_sets, seeds, statistics
 from leaklint.libraries.tables.column_selectors import PickedColumns
 from leaklint.libraries.tables.labels import ColumnLabels, ColumnMask
 from leaklint.libraries.tables.positions import Range
@@ -175,8 +175,11 @@ class LibraryHooks:
         links.follow_readers(run)
 
     def unknown_call(self, call: Call, marks: Marks, name: str) -> Value:
-        result = self._passed_through(call, marks, name)
-        return opened(call.run, result) if _OPENS_FILE.fullmatch(call.name) else result
+        if not _OPENS_FILE.fullmatch(call.name):
+            return self._passed_through(call, marks, name)
+        return opened(
+            call.run, files.written_image(call) or self._passed_through(call, marks, name)
+        )
 
     def _passed_through(self, call: Call, marks: Marks, name: str) -> Value:
         """Rows are taken to pass through a call that is not understood."""

@@ -11,7 +11,7 @@ from leaklint.interpreter.journal import State, any_items
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import pair
 from leaklint.interpreter.signature import Signature
-from leaklint.libraries import numpy, sklearn
+from leaklint.libraries import file_paths, numpy, sklearn
 from leaklint.libraries.common import each, first_argument, metric
 from leaklint.libraries.learning import batches, callbacks, splitting
 from leaklint.libraries.learning.boosted import Booster, History, Stopper
@@ -24,7 +24,7 @@ from leaklint.libraries.roles import meters
 from leaklint.libraries.tables import cells, files, statistics
 from leaklint.libraries.tables.types import ARRAY, giving
 from leaklint.trace.data import UNKNOWN_TYPE, Data, Varies
-from leaklint.trace.facts import Choose
+from leaklint.trace.facts import Choose, Resample
 from leaklint.trace.kinds import TimeKind
 from leaklint.trace.marks import select_marks, shift_origins
 from leaklint.trace.table_facts import Timing
@@ -212,6 +212,11 @@ class ImageFlow(Value):
         if call.name == "flow_from_directory":
             return from_folder(call, self.share)
         given = samples(call)
+        if folder := call.get("save_to_dir"):
+            made = given.features._replace(single=False)
+            copies = call.run.trace.add(Resample(call.run.site, made, "flow", "", True))
+            stored = Table(made.on(made.rows, [copies]))
+            files.note_written(call.run, file_paths.joined(folder, Scalar()), stored)
         return _subset(call, given.changed(lambda data: data.blurred()), self.share)
 
 

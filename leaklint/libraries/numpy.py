@@ -42,17 +42,18 @@ from leaklint.libraries.tables.storing import blank
 from leaklint.libraries.tables.types import ARRAY, changing_rows, giving
 from leaklint.trace.data import UNKNOWN_TYPE, Data
 from leaklint.trace.facts import Learn, Part, Prediction, Score, Seed, Split
-from leaklint.trace.kinds import Content, GuessKind, LearnKind, RowEffect, TimeKind
+from leaklint.trace.kinds import Content, GuessKind, LearnKind, PieceKind, RowEffect, TimeKind
 from leaklint.trace.marks import (
     NOISE,
     Marks,
+    Origin,
     has_mark,
     list_marks,
     select_marks,
     shift_origins,
     source_columns,
 )
-from leaklint.trace.table_facts import Guess, Timing
+from leaklint.trace.table_facts import Guess, Pieces, Timing
 
 
 def array(call: Call) -> Value:
@@ -131,7 +132,10 @@ def choice(call: Call) -> Value:
 
 def _random(call: Call) -> Value:
     shape = call.get("size") or (call.args[-1] if call.args else None)
-    if shape is None:
+    one_integer = (
+        call.name in ("randint", "integers") and len(call.args) < 3 and not call.get("size")
+    )
+    if shape is None or one_integer:
         return RandomNumber()
     if rows := counted_rows(shape):
         return Table(
@@ -358,6 +362,22 @@ def _other_function(call: Call) -> Value:
     return giving(ARRAY if arrays else UNKNOWN_TYPE, cells.function)(call)
 
 
+def _repeat(call: Call) -> Value:
+    """A label that was read for each record is given to each of the record's pieces."""
+    result, given = _other_function(call), call.get("a")
+    if not (is_table(result) and is_table(given)) or call.const("axis") not in (None, 0):
+        return result
+    data = given.data
+    if (
+        data.single
+        or data.positions
+        or call.const("repeats") == 1
+        or not has_mark(Origin, data.marks)
+    ):
+        return result
+    return Table(result.data.on(result.data.rows, [Pieces(call.run.site, PieceKind.LABELS)]))
+
+
 def _arrays(parameters: str, handler: Handler) -> Handler:
     return takes(parameters, giving(ARRAY, handler))
 
@@ -422,7 +442,8 @@ CALLS: dict[str, Handler] = {
     "setdiff1d": _arrays("ar1 as arr, ar2 as obj", _set_difference),
     "sort": _sort,
     **each("flip flipud", _MOVED),
-    **each("repeat tile", changing_rows(RowEffect.UNKNOWN, _other_function)),
+    "repeat": takes("a, repeats, axis", changing_rows(RowEffect.UNKNOWN, _repeat)),
+    "tile": changing_rows(RowEffect.UNKNOWN, _other_function),
     **each(f"{UFUNCS} clip round", deferring(cells.function)),
     **each("maximum minimum", choices.of_two(cells.function)),
     **contests.as_functions("greater greater_equal less less_equal", _OTHER),

@@ -336,7 +336,9 @@ _STANDARD: dict[str, Handler] = {
     **contests.as_functions("operator.gt operator.ge operator.lt operator.le", summary),
     "math.sqrt": lambda call: spreads.square_root(call.marks),
     "random.shuffle": takes("x", numpy.shuffle_in_place),
-    **each("random.random random.uniform", lambda call: RandomNumber()),
+    **each(
+        "random.random random.uniform random.randint random.randrange", lambda call: RandomNumber()
+    ),
     "random.sample": takes("population as pool, k as size", numpy.choice),
     **each("strptime fromisoformat fromtimestamp parser.parse", _parse_date),
     **each("datetime.datetime datetime.date timedelta", summary),

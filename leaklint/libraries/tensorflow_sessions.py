@@ -25,6 +25,7 @@ FIGURE = "figure"
 
 _RUN = Signature("fetches, feed_dict")
 _LATEST = "session"
+_AFTER = "control dependencies"
 
 
 class Session(Network):
@@ -51,13 +52,19 @@ class Session(Network):
                 self.start_afresh()
             return Scalar()
         self.own |= select_marks((Choose, Varies), fetches.marks)
-        # A run whose result is thrown away is made for its effect.
-        statement = run.site.statement
-        discarded = isinstance(statement, ast.Expr) and statement.value is call.node and run.loops
-        if UPDATE in fetches.marks or discarded:
+        if UPDATE in fetches.marks or (run.loops and self._is_for_effect(call)):
             rows = batch._replace(single=False)
             self.update(call, rows, fed[1].as_data() if len(fed) > 1 else None, fed[0].label)
         return _results(run, fetches, self.output_for(run, batch, fed[0].label))
+
+    def _is_for_effect(self, call: Call) -> bool:
+        """Its result is thrown away, or a part is (`_, loss = ...`) and nothing else trains."""
+        match call.run.site.statement:
+            case ast.Expr(value=value):
+                return value is call.node
+            case ast.Assign(targets=[ast.Tuple(elts=[ast.Name(id="_"), *_])], value=value):
+                return value is call.node and (not self.train or self.train.site.node is value)
+        return False
 
 
 def _fed(feed: Value | None) -> list[Value]:
@@ -120,6 +127,16 @@ def _adopt(call: Call) -> Value | None:
     return _session(call) if "feed_dict" in call.kwargs else None
 
 
+def _depend_on(call: Call) -> Value:
+    call.run.files[_AFTER] = Scalar(call.marks & {UPDATE})
+    return Scalar()
+
+
+def _after_dependencies(call: Call) -> Value:
+    """Under `control_dependencies`, an operation that does nothing itself runs those."""
+    return cells.function(call).marked(call.run.files.pop(_AFTER, NONE).marks)
+
+
 def _reduction(call: Call) -> Value:
     result = cells.function(call)
     return result if len(call.values) > 1 else result.marked(frozenset([FIGURE]))
@@ -138,6 +155,8 @@ LIBRARY = Library(
         **each("Session InteractiveSession MonitoredTrainingSession", Session),
         **each("global_variables_initializer initialize_all_variables", lambda _: Initialiser()),
         **each("train.Saver import_meta_graph", lambda _: Saver()),
+        "control_dependencies": _depend_on,
+        **each("tensorflow.identity v1.identity no_op", _after_dependencies),
         **each("reduce_mean reduce_sum", _reduction),
     },
     scalar_methods=each("eval run", _evaluate),

@@ -390,6 +390,7 @@ LIBRARY = Library(
         "load": takes("f as path", files.reader(frame=None)),
     },
 )
+GRAPH_BENCHMARKS = Library(packages=("ogb",), calls={"Evaluator": lambda call: meters.Meter()})
 OWN = Library(
     packages=("torch",), table_methods={"norm": takes("p, dim as axis", _norm)}, lends_methods=False
 )

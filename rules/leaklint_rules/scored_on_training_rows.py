@@ -91,7 +91,8 @@ def check(trace: Trace) -> Iterator[Finding]:
         if ONE_OF_SEVERAL not in score.features.history | score.train.features.history
         if _seams(score.features) == _seams(score.train.features)
         if (split := _set_aside_by(trace, score) or _refitted_on(score, tested))
-        if not (_split_again(split, score.train) or _feeds_an_update(trace, score))
+        if not _split_again(split, score.train)
+        if split.cut.kind != CutKind.SAMPLE or not _feeds_an_update(trace, score)
         if not (split.inside or _only_weighs(score))
     ]
     for score, split in first_of_each(found, lambda pair: pair[0].train.site.node):
@@ -260,7 +261,7 @@ def _met_before(score: Score) -> Train | None:
 
 
 def _feeds_an_update(trace: Trace, score: Score) -> bool:
-    """A loss that the network goes on to learn from in the same pass is no test."""
+    """A batch that is drawn for the network to learn from is no test."""
     return bool(score.rounds) and any(
         train.order > score.order and train.model.key == score.train.model.key
         for train in trace.all(Train)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from leaklint.interpreter.core import Context, Scalar, Table, Value, is_table
+from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.lists import Seq
 from leaklint.trace.data import Data, Varies
 from leaklint.trace.facts import Choose, Learn, Loss, Prediction, Score, Split, Train
@@ -56,10 +57,15 @@ def in_one_evaluation(train: Train | None, loops: Sequence[Varies]) -> bool:
     return any(loop.running and (loop.over or loop.counts) for loop in inner)
 
 
-def left_in_summary(marks: Marks) -> Marks:
+def left_in_summary(marks: Marks, summed: Data) -> Marks:
     """What a mean or a sum of predictions depends on. That of a network may be a loss."""
     outputs = (p for p in list_marks(Prediction, marks) if not (p.train and p.train.composable))
-    return select_marks((Choose, Varies), marks).union(outputs)
+    return select_marks((Choose, Varies), marks).union(_narrowed(p, summed) for p in outputs)
+
+
+def _narrowed(prediction: Prediction, outputs: Data) -> Prediction:
+    features = _picked(prediction.features, outputs)
+    return prediction if features is prediction.features else replace(prediction, features=features)
 
 
 def as_one_figure(scores: Sequence[Score]) -> Marks:
@@ -71,6 +77,8 @@ def as_one_figure(scores: Sequence[Score]) -> Marks:
 def grade(run: Context, values: Sequence[Value], curve: Curve | None = None) -> Marks:
     """The marks of a metric or a loss with these arguments."""
     scores, pending = [], []
+    # Some metrics take the labels and the predictions in one dict.
+    values = values[0].contents if len(values) == 1 and type(values[0]) is Dict else values
     marks = [value.marks for value in values]
     everything = NO_MARKS.union(*marks)
     # A loop that changes the labels, or the class that is asked about, tries no candidates.

@@ -32,9 +32,11 @@ _WRITING_BY_SUFFIX = {
     **each(".xlsx .xls", (".to_excel",)),
     **each(".txt", (".to_csv", ".save", ".write_text")),
 }
+WRITING_IMAGES = ("imwrite", "save_to_dir")
 WRITING = (
     *(".to_csv", ".to_parquet", ".to_feather", ".to_pickle", ".to_excel", ".to_json", ".to_hdf"),
-    *(".to_sql", ".write_", ".sink_", ".save", "Checkpoint", "imwrite", ".writerows", *_ANY_FILE),
+    *(".to_sql", ".write_", ".sink_", ".save", "Checkpoint", ".writerows", *_ANY_FILE),
+    *WRITING_IMAGES,
 )
 READING = (".read_", ".scan_", ".read.", "load", "_from_directory", "ImageFolder", "Booster(")
 # DVC's stages and Kedro's catalogue put the names of files together for the code.

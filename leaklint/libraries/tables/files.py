@@ -25,6 +25,7 @@ from leaklint.libraries import file_paths
 from leaklint.libraries.roles import handovers
 from leaklint.libraries.storage import folders, links, places, streams
 from leaklint.libraries.tables import shapes, time
+from leaklint.source.project import CODE
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Choose, Read, Write
 from leaklint.trace.kinds import TimeKind
@@ -118,6 +119,30 @@ def list_files(call: Call) -> Value:
     first = run.files.setdefault(("listing", key_of(given)), found)
     same = isinstance(given, Const) and not run.trace.count(Write)
     return first.derived(NO_MARKS) if same and isinstance(first, Unknown) else found
+
+
+def _images_in(run: Context, folder: Value) -> Value | None:
+    """Folders are listed often, so other programs are only looked into if one writes images."""
+    if run.follows_links and run.search(links.WRITING_IMAGES, CODE):
+        return stored(run, folder)
+    place = links.place_of(run, text_of(_path(folder)))
+    return links.stored_in(run, run.written, run.program, place) if place.name else None
+
+
+def list_images(call: Call) -> Value:
+    """`listdir`. The names are followed where a program has written to the folder."""
+    run, folder = call.run, call.get(0, "path")
+    if not (folder and _images_in(run, folder)):
+        return run.unknown_call(call, name="os.listdir")
+    return folders.Listing(text_value(ANY, NO_MARKS, None), run.unknown("the files in a folder"))
+
+
+def written_image(call: Call) -> Value | None:
+    """One of the images that were written to a folder, for a path that `list_images` gave."""
+    run = call.run
+    folder, _, name = text_of(_path(call.get(0))).rpartition("/")
+    found = _images_in(run, Const(folder)) if run.loops and name == ANY else None
+    return Table(found.data.one_at_a_time(run.loops[-1])) if is_table(found) else None
 
 
 def note_written(run: Context, path: Value | None, value: Value) -> None:

@@ -37,6 +37,10 @@ def joined(run: Context, values: list[Value], *, beside: bool) -> Value:
     loose = NO_MARKS.union(*(v.marks for v, data in zip(values, found, strict=True) if not data))
     if not parts:
         return next((value for value in values if is_table(value)), Scalar(loose))
+    others = [source for part in parts[1:] for source in part.rows.sources]
+    if others and not beside and parts[0].single and parts[0].rows.sources.isdisjoint(others):
+        # One sample is lengthened, with padding or with what another file says of it.
+        return Table(parts[0].plus(outside_row(loose.union(*(part.marks for part in parts[1:])))))
     if not beside:
         parts = [part.on(part.rows.over_all_turns()) for part in parts]
         if len(parts) == 1:

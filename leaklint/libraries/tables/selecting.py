@@ -435,14 +435,22 @@ def subscript(run: Context, data: Data, key: Value, *, rows_first: bool) -> Valu
         data = data.one_at_a_time(_turn_of(first)) if patch else pick_rows(run, data, first)
         columns = [k for k in others if not (isinstance(k, Const) and k.value in (None, Ellipsis))]
         return _chosen(run, data, columns[-1]) if columns else Table(data)
-    if data.series and not data.single and isinstance(key, Const):
-        if _from_network(data):
+    if data.series and not data.single and isinstance(key, Scalar) and _from_network(data):
+        if isinstance(key, Const):
             # One of its several outputs, or the classes in `logits.max(1)[1]`.
             return Table(data)
+        if not (key.slides or has_mark(Varies, key.marks)):
+            # A mask of a graph's nodes, from an object that is not understood.
+            return Table(take(run, data, Side(run.cut(CutKind.CONDITION, key_of(key)), 1)))
+    if data.series and not data.single and isinstance(key, Const):
         entry = _entry_of_unknown(Table(data)) if key.text else None
         return Scalar(outside_row(data.marks) | key.marks, entry and hash((entry, key.key)))
     if is_table(key) and data.series and _names_neighbours(key.data, data):
         return Table(key.data)
+    if data.series and data.rows.source.opaque and isinstance(key, Const) and key.text:
+        # An entry of an entry, as in `graph.ndata["test_mask"]`.
+        own = Origin(data.rows.source, key.text)
+        return Table(data.vector(remove_marks(Origin, data.marks) | {own}, key.text))
     if rows_first or _picks_rows(data, key):
         picked = pick_rows(run, data, key)
         return Table(picked.plus(select_marks((Choose, Score), key.marks)))

@@ -178,7 +178,7 @@ def statistic(call: Call) -> Value:
     if data.single or not across_rows(None if what == Statistic.CORRELATION else axis):
         return Table(data.vector(marks | outside_row(call.marks)))
     if has_mark(Prediction, marks) and data.series:
-        return Table(data) if axis else Scalar(scoring.left_in_summary(marks | call.marks))
+        return Table(data) if axis else Scalar(scoring.left_in_summary(marks | call.marks, data))
     if data.content in _UNINFORMATIVE or (has_mark(Timing, marks) and data.series):
         return Scalar(key=hash((call.name, data.rows, marks, call.key)))
     other = call.data("other") or (None if data.series else data)

@@ -196,7 +196,9 @@ def _of_one_record(learn: Learn, evaluation: Evaluation) -> bool:
 
 
 def _simulates(learn: Learn, evaluation: Evaluation) -> bool:
-    """Whether made-up labels are worked out from the result, which is then the data itself."""
+    """Whether it only scales noise, or made-up labels are worked out from the result."""
+    if NOISE in learn.data.marks and not list_marks(Origin, learn.data.marks):
+        return True
     target = evaluation.target
     if target is None or learn not in target.marks or list_marks(Timing, evaluation.marks):
         return False
