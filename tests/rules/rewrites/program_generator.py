@@ -31,7 +31,15 @@ class Program:
     gap: int | None = None
     """The number of days that must lie between the training rows and the held-out ones."""
     keeps_patients_apart: bool = False
+    step_lengths: list[int] = field(default_factory=list)
     code: str = ""
+
+    def lines_of_steps(self) -> list[range]:
+        """Each step ends in a comment."""
+        ends = [n for n, line in enumerate(self.code.splitlines(), 1) if line.endswith(COMMENT)]
+        return [
+            range(end - n + 1, end + 1) for end, n in zip(ends, self.step_lengths, strict=False)
+        ]
 
     def chance(self, share: float) -> bool:
         return self.random.random() < share
@@ -45,6 +53,7 @@ class Program:
             self.target = "churn"
         self.columns += [column for step in steps for column in step.columns.split()]
         code = "\n".join(_commented(_tidy(step.code)) for step in steps)
+        self.step_lengths = [len(_tidy(step.code).splitlines()) for step in steps]
         inside = textwrap.indent(code, "    ")
         if self.chance(0.7):
             self.add(code)

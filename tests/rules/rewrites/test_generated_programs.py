@@ -49,6 +49,7 @@ def outcome(spy: Spy, program: Program) -> str:
     code = program.code
     if not (found := diagnose(code)):
         return "not reported"
+    missed = not all(any(d.line in lines for d in found) for lines in program.lines_of_steps())
     while fixes := [d.fix for d in found if d.fix and d.fix.applicable]:
         code = apply_edits(code, fixes[0].edits)
         found = diagnose(code)
@@ -60,6 +61,8 @@ def outcome(spy: Spy, program: Program) -> str:
         assert rows_of(after[-1].labels) == rows_of(before[-1].labels), "other rows are held out"
     if found:
         return "partly fixed"
+    if missed:
+        return "partly reported"
     require_honest(spy, program, code, after)
     return "fixed"
 

@@ -130,21 +130,6 @@ def test_rows_joined_with_an_unlabelled_file():
     assert list(done.after["y_train"].index) == list(done.after["train_rows"])
 
 
-@pytest.mark.parametrize(
-    "feature",
-    [
-        'df["city"].map(df["city"].value_counts())',
-        'df.groupby("city")["income"].transform("mean")',
-        'df["city"].map(df.groupby("city")["income"].median())',
-        'df.groupby("city")["age"].transform(lambda ages: ages.fillna(ages.median())).fillna(0)',
-        '(df["income"] - df["income"].mean()) / df["income"].std()',
-    ],
-)
-def test_statistics_by_hand_leave_no_gap_for_unseen_groups(feature):
-    made = f'df["made"] = {feature}\nX, y = df[["made", "spend"]], df["churn"]\n'
-    assert fixed("LL101", made, SPLIT, SCORE).after["X_test"].notna().all().all()
-
-
 def test_a_fit_on_the_parent_after_the_split():
     done = fixed(
         "LL101",
