@@ -13,8 +13,8 @@ from typing import NamedTuple, TypeVar
 
 from leaklint.report.results import Untraced
 from leaklint.trace.data import Data
-from leaklint.trace.facts import Learn, Lost, Score, Show, Sign, Split, Train, UnknownCall
-from leaklint.trace.kinds import SignKind
+from leaklint.trace.facts import Learn, Lost, Read, Score, Show, Sign, Split, Train, UnknownCall
+from leaklint.trace.kinds import LearnKind, SignKind
 from leaklint.trace.marks import list_marks
 from leaklint.trace.node import Fact
 from leaklint.trace.site import Site
@@ -61,6 +61,7 @@ class _GapSearch:
             for score in scores:
                 yield from self._hidden_steps(score.train.features)
                 yield from self._hidden_split(score)
+            yield from self._prepared_rows_lost(scores)
         elif sign := self._unanswered():
             yield from self._hidden_model(sign)
             for train in _own(self._trace, Train):
@@ -86,6 +87,21 @@ class _GapSearch:
                 yield _Gap(
                     show.site,
                     f"these scored rows were not told apart from the training rows; {_PLUGIN}",
+                )
+
+    def _prepared_rows_lost(self, scores: list[Score]) -> Iterator[_Gap]:
+        """Rows are prepared, but no model's training rows were traced back to any that are read."""
+        trace = self._trace
+        trained = {source for score in scores for source in score.train.rows.sources}
+        reads = {read.site.node for read in trace.all(Read)}
+        if any(s in trace.sources or (s.site and s.site.node in reads) for s in trained):
+            return
+        learns = (learn for learn in trace.all(Learn) if learn.step or learn.applied)
+        for learn in learns:
+            if learn.kind != LearnKind.CATEGORIES and trained.isdisjoint(learn.rows.sources):
+                yield _Gap(
+                    learn.site,
+                    f"the rows that are prepared here were not followed to the model; {_PLUGIN}",
                 )
 
     def _skipped_cells(self) -> Iterator[_Gap]:

@@ -173,6 +173,12 @@ def _next(call: Call) -> Value:
     return first_argument(call).unpack(call.run, 1)[0]
 
 
+def _any_element(call: Call) -> Value:
+    pool = first_argument(call)
+    of_rows = isinstance(pool, Seq) and pool.more and not pool.items
+    return pool.item(call.run, Scalar()) if of_rows else call.run.unknown_call(call)
+
+
 def _key_marks(call: Call, value: Value) -> Marks:
     """What an ordering goes by: the elements, or what `key=` makes of them."""
     key = call.get("key")
@@ -339,6 +345,7 @@ _STANDARD: dict[str, Handler] = {
     **each(
         "random.random random.uniform random.randint random.randrange", lambda call: RandomNumber()
     ),
+    "random.choice": _any_element,
     "random.sample": takes("population as pool, k as size", numpy.choice),
     **each("strptime fromisoformat fromtimestamp parser.parse", _parse_date),
     **each("datetime.datetime datetime.date timedelta", summary),

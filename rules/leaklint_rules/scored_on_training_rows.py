@@ -44,7 +44,7 @@ print(model.score(X_test, y_test))
 ## Limits
 
 A score on the training part itself, or on all rows, is a plain training score and is left alone,
-unless it is printed as a test or validation score and no model meets any other rows.
+unless it is printed as a test or validation score and the model meets no other rows.
 A network that the loop may set back, as by `set_weights` or an unknown call, is left alone.
 Two hand-made ranges whose bounds are not known are not taken to overlap.
 """

@@ -64,6 +64,9 @@ def _contents(data: Data) -> Hashable:
 
 def _labelled_files(trace: Trace) -> Iterator[Evaluation]:
     """Two whole tables that leave together, each with its labels. The first is for training."""
+    if any(score.held_out for score in trace.all(Score)):
+        # The program's evaluation is in sight, so this is a helper that it does not use.
+        return
     labelled = [handover for handover in trace.all(Handover) if handover.labels]
     for first, second in pairwise(labelled[:_MAX_TABLES]):
         if first.site == second.site and not shares(first.data.rows, second.data.rows):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from leaklint.api import (
     ONE_OF_SEVERAL,
@@ -18,6 +18,7 @@ from leaklint.api import (
     Site,
     Split,
     Trace,
+    Train,
     list_marks,
     shares,
     source_columns,
@@ -28,27 +29,39 @@ from leaklint_rules.queries import parts
 def called_tests(trace: Trace) -> Iterator[tuple[Score, Site]]:
     """Training scores that the code calls test or validation scores, and where it does so.
 
-    A program that applies a model to any other rows has a test of its own, and is left alone.
+    A model that meets any other rows has a test of its own, and is left alone.
     """
-    scores = [score for score in trace.all(Score) if trace.is_own(score.site)]
-    if not scores or any(score.held_out for score in scores) or _predicts_other_rows(trace):
-        return
-    for show in trace.all(Show):
-        shown = [s for s in list_marks(Score, show.marks) if _is_evaluation(s) and _is_sure(s)]
+    tested = _meet_other_rows(trace)
+    own = (s for s in trace.all(Score) if trace.is_own(s.site) and not _model_of(s.train) & tested)
+    scores = [score for score in own if _is_evaluation(score) and _is_sure(score)]
+    shows = trace.all(Show) if scores else ()
+    true_tests = {
+        show.site.node for show in shows if any(s.held_out for s in list_marks(Score, show.marks))
+    }
+    for show in (show for show in shows if show.site.node not in true_tests):
+        shown = list_marks(Score, show.marks.intersection(scores))
         # In "train 0.9, test 0.9" the second figure may be one that was not followed.
         several = len({s.site for s in shown if s.beside is None}) > 1
         if shown and parts.calls_it_held_out(show, beside_training=several):
             yield shown[-1], parts.shown_at(show)
     for score in scores:
-        if _is_evaluation(score) and _is_sure(score) and (site := _joined_test_file(score)):
+        # A last fit on the validation rows too follows a test of some other model.
+        if not tested and (site := _joined_test_file(score)):
             yield score, site
 
 
-def _predicts_other_rows(trace: Trace) -> bool:
-    return any(
-        not (prediction.train and shares(prediction.train.rows, prediction.features.rows))
-        for prediction in trace.all(Prediction)
-    )
+def _model_of(train: Train) -> set[Hashable]:
+    """A copy of a model has the same key. A network's parts share the line that trains them."""
+    return {train.model.key, train.site.node}
+
+
+def _meet_other_rows(trace: Trace) -> set[Hashable]:
+    found: set[Hashable] = set()
+    for output in (*trace.all(Prediction), *trace.all(Score)):
+        assert isinstance(output, Prediction | Score)
+        if output.train and not shares(output.train.rows, output.features.rows):
+            found |= _model_of(output.train)
+    return found
 
 
 def _is_evaluation(score: Score) -> bool:
