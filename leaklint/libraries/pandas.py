@@ -138,7 +138,9 @@ METHODS: dict[str, Handler] = {
     "quantile": takes("q, axis", statistics.statistic),
     **each("corr corrwith cov", takes("other", statistics.statistic)),
     "describe": statistics.statistic,
-    **each("size nunique count info memory_usage", nothing),
+    **each("size nunique count memory_usage", nothing),
+    # A logger that is not known has this method too, and shows what it is given.
+    "info": lambda call: Scalar(call.marks),
     **each("agg aggregate", takes("func, axis", methods.aggregate)),
     "value_counts": takes("subset", statistics.value_counts),
     "rank": takes("axis", statistics.whole_column("the ranking")),

@@ -53,6 +53,7 @@ class TorchNetwork(Network):
     def __init__(self, call: Call) -> None:
         super().__init__(call)
         self.module = call.receiver if isinstance(call.receiver, Instance) else None
+        self.is_own_class = self.module is not None
 
     def call(self, call: Call) -> Value:
         if self._has_no_layers() and scoring.meets_labels(call.values):

@@ -285,6 +285,9 @@ def _refitted_on(score: Score, tested: set[Train]) -> Split | None:
     splits = list_marks(Split, score.features.history)
     if not splits or score.train in tested or score.train.rows != score.rows:
         return None
+    if score.train.stepwise and not overlaps.is_evaluation(score):
+        # The parts may be those of several clients, who each train on their own.
+        return None
     # A residual that is worked out in place may go into an estimate, as in causal inference.
     if isinstance(score.site.node, ast.BinOp):
         return None

@@ -102,6 +102,20 @@ def test_a_test_score_on_rows_that_were_not_told_apart_is_admitted(project):
     assert "not told apart" in lost["message"]
 
 
+def test_prepared_rows_that_do_not_reach_the_model_are_admitted(project):
+    project.write(
+        "train.py",
+        "import lab\nimport numpy as np\nfrom sklearn.linear_model import Ridge\n"
+        "from sklearn.preprocessing import scale\n"
+        "lab.store.rows = scale(np.load('rows.npy'))\n"
+        "model = Ridge().fit(early, early_labels)\n"
+        "print(model.score(late, late_labels))\n",
+    )
+    (lost,) = project.report()["untraced"]
+    assert lost["line"] == 5
+    assert "were not followed to the model" in lost["message"]
+
+
 def test_programs_with_nothing_lost_are_not_listed(project):
     for number, code in enumerate(FOLLOWED.values()):
         project.write(f"case_{number}.py", code)

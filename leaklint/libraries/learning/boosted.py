@@ -22,7 +22,7 @@ from leaklint.trace.marks import NO_MARKS, Marks
 WATCHED = ("eval_set", "valid_sets", "evals", "validation_data", "X_val", "eval_X")
 STOPS = (
     *("early_stopping_rounds", "early_stopping_round", "early_stopping", "n_iter_no_change"),
-    *("od_wait", "od_pval", "od_type", "use_best_model"),
+    *("od_wait", "od_pval", "od_type", "use_best_model", "patience"),
 )
 
 

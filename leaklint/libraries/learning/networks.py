@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from leaklint.interpreter.core import Call, Context, Value
-from leaklint.interpreter.values import Either
+from leaklint.interpreter.classes import Instance
+from leaklint.interpreter.core import Call, Context, Value, key_of
+from leaklint.interpreter.values import Either, Unknown
 from leaklint.libraries.learning import batches
 from leaklint.libraries.learning.estimator import Estimator, Fit, Fitted, SomeFit
-from leaklint.libraries.learning.models import Model, fits_in
+from leaklint.libraries.learning.models import MAX_EARLIER, Model, fits_in
 from leaklint.libraries.roles import scoring
 from leaklint.libraries.storage.links import CHECKPOINT
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Choose, Loss, Prediction, Score, Train
 from leaklint.trace.marks import Marks, list_marks, select_marks
+from leaklint.trace.rows import shares
 
 WEIGHTS = "weights"
 """On a network's parameters, and on an optimiser that was given them."""
@@ -19,6 +21,8 @@ WEIGHTS = "weights"
 
 class Network(Model):
     composable = False
+    is_own_class = False
+    """Whether `kind` names a class of the user's, so that two of that kind are built alike."""
 
     def restore(self, saved: Value | None) -> None:
         """Weights of unknown origin are the last checkpoint, or come from rows of their own."""
@@ -31,9 +35,17 @@ class Network(Model):
             return
         if checkpoint := self.run.files.get(CHECKPOINT):
             self.own |= select_marks(Choose, checkpoint.marks)
-        if not self.fits:
+        if not (self.fits or self._is_averaged(saved)):
             train = scoring.stored_fit(self.run, self, self.label or self.kind, self.kind)
             self.fits = (Fitted(train, self.run.assumed),)
+
+    def _is_averaged(self, saved: Value | None) -> bool:
+        """Whether the weights are worked out from those of its copies, as a server's are."""
+        trains = self.run.trace.all(Train)[-1:]
+        in_training = any(
+            t.model.key == self.key and not t.rounds.isdisjoint(self.run.loops) for t in trains
+        )
+        return in_training and not (isinstance(saved, Unknown) and saved.was_read)
 
     def possible_fits(self, kind: type[SomeFit]) -> list[SomeFit]:
         """Stored weights are only the start, if a branch goes on to train them."""
@@ -57,8 +69,24 @@ class Network(Model):
         # Networks that one loop trains together are one model, not a step and a model.
         joint = {p for p in stages if not p.train or not p.train.rounds.isdisjoint(run.loops)}
         features = batch.each(lambda marks: marks - joint) if joint else batch
+        own = self.fits
+        self.fits = own or self._borrowed(run, batch)
         output = self.predict(run, features._replace(single=False), subject).plus(stages)
+        self.fits = own
         return output._replace(single=batch.single, turn=batch.turn)
+
+    def _borrowed(self, run: Context, batch: Data) -> tuple[Fitted, ...]:
+        """A moving average of the weights, or a wrapper, is trained through another network."""
+        parts = {key_of(p.base if isinstance(p, Instance) else p) for p in self.params.values()}
+        for train in reversed(run.trace.all(Train)[-MAX_EARLIER:]):
+            is_twin = train.model.key == self.key or (
+                train.estimator == self.kind and self.is_own_class
+            )
+            if train.stepwise and (is_twin or train.model.key in parts):
+                in_training = not train.rounds.isdisjoint(run.loops)
+                apart = in_training and not shares(train.rows, batch.rows)
+                return (Fitted(train, run.assumed),) if apart else ()
+        return ()
 
     def update(self, call: Call, rows: Data, target: Data | None, subject: str) -> None:
         """One step of training. Further steps on the same rows are the same fit."""

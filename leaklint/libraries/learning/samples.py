@@ -127,6 +127,9 @@ class Samples(Tracked):
                 anew = call.const(2, "reshuffle_each_iteration", default=True) is True
                 mixed.reshuffled_at = run.site if anew and call.get(0, "buffer_size") else None
                 return mixed
+            case "set_postfix" | "set_postfix_str" | "set_description":
+                # A progress bar around a loader.
+                return Scalar(call.marks)
             case "cache":
                 kept = self.changed(lambda data: data)
                 kept.reshuffled_at = None

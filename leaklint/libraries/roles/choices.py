@@ -147,7 +147,9 @@ def _tried_in(score: Score) -> frozenset[Varies]:
         loop
         for loop in score.loops
         if made < loop.id < train.id and loop.options is None and loop not in target
-        if not (loop.over or loop.folds or train.deterministic or score.kind != ScoreKind.PLAIN)
+        # A loop over the files of stored weights tries one checkpoint after another.
+        if not loop.over or (train.stored and loop.opens_files)
+        if not (loop.folds or train.deterministic or score.kind != ScoreKind.PLAIN)
     )
     return score.varies.union(again if rows == score.rows else ()) - train.rounds
 

@@ -97,10 +97,21 @@ def _keeps_weights(body: list[ast.stmt]) -> bool:
     return any(isinstance(node, ast.Attribute) and node.attr == "state_dict" for node in nodes)
 
 
+def _contests_in(test: ast.expr, marks: Marks) -> list[Marks]:
+    """In `val > best_val and test > best_test`, each file has a say of its own."""
+    scores = list_marks(Score, marks)
+    if not (isinstance(test, ast.BoolOp) and all(score.rounds for score in scores)):
+        return [marks]
+    files = dict.fromkeys(score.rows.source.root for score in scores)
+    others = remove_marks(Score, marks)
+    return [others.union(s for s in scores if s.rows.source.root is file) for file in files]
+
+
 def under_condition(run: Context, marks: Marks, test: ast.expr, body: list[ast.stmt]) -> Marks:
     """What the code under a test with these marks depends on."""
     if CONTEST in marks and (not body or any(map(_keeps, statements_in(body)))):
-        marks |= choices.among(run, marks, "the comparison", keeps=_keeps_weights(body))
+        for contest in _contests_in(test, marks):
+            marks |= choices.among(run, contest, "the comparison", keeps=_keeps_weights(body))
     if has_mark(Choose, marks) and any(isinstance(n, ast.Break) for n in statements_in(body)):
         for choose in list_marks(Choose, marks):
             for score in choose.scores if choose.kind == ChoiceKind.ROUND else ():

@@ -33,7 +33,7 @@ def called_tests(trace: Trace) -> Iterator[tuple[Score, Site]]:
     """
     tested = _meet_other_rows(trace)
     own = (s for s in trace.all(Score) if trace.is_own(s.site) and not _model_of(s.train) & tested)
-    scores = [score for score in own if _is_evaluation(score) and _is_sure(score)]
+    scores = [score for score in own if is_evaluation(score) and _is_sure(score)]
     shows = trace.all(Show) if scores else ()
     true_tests = {
         show.site.node for show in shows if any(s.held_out for s in list_marks(Score, show.marks))
@@ -64,7 +64,7 @@ def _meet_other_rows(trace: Trace) -> set[Hashable]:
     return found
 
 
-def _is_evaluation(score: Score) -> bool:
+def is_evaluation(score: Score) -> bool:
     """Whether it is more than the running loss or accuracy of the batches that are trained on."""
     train = score.train
     in_step = (

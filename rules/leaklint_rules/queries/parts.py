@@ -43,6 +43,13 @@ def purpose_of(trace: Trace, score: Score, show: Show | None = None) -> Purpose 
     return None
 
 
+def is_whole_test_set(score: Score) -> bool:
+    """The rows are all of a file or a data set with a test's name, however they are printed."""
+    names = [source.description for source in score.rows.sources]
+    named = {each for each in Purpose for name in names if each.value.search(name)}
+    return not score.rows.sides and named == {Purpose.TEST} and all(map(names_held_out, names))
+
+
 def is_same_test_part(a: Score, b: Score) -> bool:
     """Two programs may each make a data set that they call the test part in the same words."""
     names = _named_by(a)

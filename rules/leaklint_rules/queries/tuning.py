@@ -32,6 +32,7 @@ from leaklint_rules.queries.parts import (
     Purpose,
     is_inner_part,
     is_same_test_part,
+    is_whole_test_set,
     purpose_of,
     shown_at,
     stays_inside,
@@ -135,7 +136,8 @@ def _test_score_in_log(trace: Trace, choose: Choose) -> Reported | None:
     score = choose.scores[0]
     show = trace.shown(score)
     takes_effect = choose.stored or choose in score.train.settings
-    if show and score.rounds and takes_effect and purpose_of(trace, score) is Purpose.TEST:
+    is_test = purpose_of(trace, score) is Purpose.TEST or is_whole_test_set(score)
+    if show and score.rounds and takes_effect and is_test:
         return Reported(choose.site, choose, score, show)
     return None
 
@@ -307,6 +309,8 @@ def _may_be_tested_out_of_sight(trace: Trace, figure: Reported, choose: Choose) 
         if unseen and not (shares(rows, choose.rows) or shares(rows, trained)):
             return True
     if choose.kind != ChoiceKind.ROUND or not choose.scores[0].rounds:
+        return False
+    if is_whole_test_set(choose.scores[0]):
         return False
     # Validation is what such rows are for, unless their best score is put forward as the result.
     shows = (figure.show, None) if choose.loaded_elsewhere else (figure.show,)
