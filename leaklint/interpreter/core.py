@@ -186,6 +186,8 @@ class Scalar(Value):
         return Scalar(self.own | key.marks, hash((self.key, key.key)) if by_name else None)
 
     def method(self, call: Call) -> Value:
+        if call.kwargs and call.const("inplace") is True:
+            return NONE
         handler = call.run.catalogue.scalar_methods.get(call.name)
         if handler:
             return handler(call)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
 from collections.abc import Sequence
 
@@ -280,7 +281,8 @@ def _unique(call: Call) -> Value:
 
 def _covariance(call: Call) -> Value:
     """NumPy takes each row for a variable, so `np.cov(X.T)` pools the samples."""
-    return statistics.statistic(call.to(Table(call.table.data._replace(transposed=False))))
+    samples = Table(call.table.data._replace(transposed=False))
+    return statistics.statistic(dataclasses.replace(call, receiver=samples))
 
 
 def _histogram(call: Call) -> Value:

@@ -17,11 +17,13 @@ from leaklint.trace.facts import Score
 from leaklint.trace.marks import NO_MARKS, Marks, list_marks, remove_marks
 
 _SETTINGS = frozenset(["best_params", "params", "x", "argmin", "number", "user_attrs", "misc"])
+# These hold every trial's score, and name no winner until the code takes one.
+_LISTINGS = ("results", "yi", "func_vals", "losses", "trials_dataframe")
 _NO_RESULT = frozenset(
     [
         *("study_name", "direction", "directions", "sampler", "pruner", "metric_names", "state"),
         *("system_attrs", "distributions", "datetime_start", "datetime_complete", "duration"),
-        *("x_iters", "space", "specs"),
+        *("x_iters", "Xi", "vals", "idxs", "tids", "models", "space", "specs"),
     ]
 )
 
@@ -84,6 +86,8 @@ class Study(Stateful, Value):
             return Scalar(self.choice)
         if name in _NO_RESULT:
             return Scalar()
+        if name in _LISTINGS:
+            return Scalar(self.scores)
         if name == "trials":
             return Seq((), Trial(self.scores))
         if name == "best_trials":
@@ -110,6 +114,8 @@ class Study(Stateful, Value):
         elif call.name in ("tell", "register"):
             self._choose(call, list_marks(Score, (call.using(TELL).get("score") or NONE).marks))
             return Scalar()
+        elif call.name in _LISTINGS:
+            return self.attribute(run, call.name)
         elif call.name == "get_trials":
             return self.attribute(run, "trials")
         else:

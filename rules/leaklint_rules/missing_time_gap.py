@@ -95,6 +95,9 @@ def _gap(split: Split, evaluation: Evaluation) -> int | None:
     """The rows between the two sides of a split by time, if that is known."""
     if split.shuffled or split.opaque:
         return None
+    if any(side.cut.kind == CutKind.DEALT for side in split.data.rows.sides):
+        # Where only every k-th row is kept, neighbours lie several steps apart.
+        return None
     if split.temporal:
         return split.gap
     if split.cut.kind not in (CutKind.POSITION, CutKind.THRESHOLD):

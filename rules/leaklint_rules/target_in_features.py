@@ -50,6 +50,7 @@ from leaklint.api import (
     Lead,
     LeadKind,
     Learn,
+    Marks,
     Origin,
     Rule,
     Severity,
@@ -143,6 +144,9 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str
         # A statistic of the target is LL102's, even where the row's own share is taken back out.
         if any(origin.via and origin.name == target.name for origin in list_marks(Origin, marks)):
             continue
+        # A fill with a statistic of each class is LL101's.
+        if any(target.name in (learn.by or ()) for learn in _pooled(marks, evaluation)):
+            continue
         # Smoothing the whole series is LL402's, though it mixes the row's own target in too.
         if any(lead.how in (LeadKind.FILTER, LeadKind.WINDOW) for lead in list_marks(Lead, marks)):
             continue
@@ -163,6 +167,10 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str
                 else:
                     yield features.chosen_at or fitted, wording.columns([name], "")
                 break
+
+
+def _pooled(marks: Marks, evaluation: Evaluation) -> list[Learn]:
+    return [learn for learn in list_marks(Learn, marks) if evaluation.spans(learn.rows)]
 
 
 def _still_there(features: Data, name: str) -> bool:

@@ -17,6 +17,7 @@ from leaklint.trace.kinds import CutKind, PieceKind, RowEffect, TimeKind
 from leaklint.trace.marks import (
     ANY,
     NO_MARKS,
+    NOISE,
     Origin,
     has_mark,
     list_marks,
@@ -68,6 +69,9 @@ def _is_altered_copy(part: Data, other: Data) -> bool:
 
 def _is_altered_array(part: Data, other: Data) -> bool:
     if part.frame or other.frame or not other.certain:
+        return False
+    if NOISE in part.marks & other.marks:
+        # Simulated vectors all look alike, and are often stacked to become columns.
         return False
     same_file = select_marks(Opened, part.marks) == select_marks(Opened, other.marks)
     return same_file and source_columns(other.marks) == source_columns(part.marks)

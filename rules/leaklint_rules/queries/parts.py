@@ -92,7 +92,8 @@ def stays_inside(split: Split | None, show: Show | None = None) -> bool:
     """An estimator that holds rows out while it is fitted reports nothing, unless it is asked."""
     if split is None or split.inside is None:
         return False
-    return show is None or split.inside in show.site.callers
+    uncalled = isinstance(split.inside.node, ast.FunctionDef)
+    return uncalled or show is None or split.inside in show.site.callers
 
 
 def is_inner_part(inner: Score, outer: Score) -> bool:

@@ -91,14 +91,18 @@ def reported_choices(trace: Trace, kind: ChoiceKind) -> list[Reported]:
 def _reported(trace: Trace) -> list[Reported]:
     found: dict[object, Reported] = {}
     chosen: set[Score] = set()
+    settled: set[Score] = set()
     for choose in trace.all(Choose):
-        if choose.site.node not in found:
+        # To take the best of the same scores again is no second choice.
+        again = choose.kind == ChoiceKind.SETTING and settled.issuperset(choose.scores)
+        if choose.site.node not in found and not again:
             figure = _best_figure(trace, choose)
             if figure is None or _confirmed(trace, figure, choose):
                 continue
             log = trace.shown(choose.scores[0]) if choose.scores[0].rounds else None
             found[choose.site.node] = replace(figure, log=shown_at(log) if log else None)
         chosen.update(choose.scores)
+        settled.update(choose.scores if choose.kind == ChoiceKind.SETTING else ())
     for figure in _retyped_winners(trace, chosen):
         found.setdefault(figure.chosen_at.node, figure)
     # A setting is chosen over whole runs, so it comes before the round that each run stopped at.
