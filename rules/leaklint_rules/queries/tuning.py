@@ -149,7 +149,9 @@ def _test_score_in_log(trace: Trace, choose: Choose) -> Reported | None:
 def _depends(score: Score, choose: Choose) -> bool:
     if choose in score.train.settings or choose in score.settings:
         return True
-    return score.train.order > choose.order and _is_retyped(score.train, choose)
+    # A later search overrides the settings that its model is given.
+    later = score.kind != ScoreKind.SEARCH and score.train.order > choose.order
+    return later and _is_retyped(score.train, choose)
 
 
 def _is_retyped(train: Train, choose: Choose) -> bool:
