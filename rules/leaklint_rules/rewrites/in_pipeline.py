@@ -271,9 +271,17 @@ def _joined(lists: Sequence[str]) -> str:
 
 
 def enclose(
-    patch: Patch, folded: Folded, steps: Sequence[tuple[str, str]], library: str, name: str
+    patch: Patch,
+    folded: Folded,
+    steps: Sequence[tuple[str, str]],
+    library: str,
+    name: str,
+    table: str = "",
 ) -> None:
-    """Put a new pipeline around the model, under `name` if it is too long to stand in line."""
+    """Put a new pipeline around the model, under `name` if it is too long to stand in line.
+
+    `table` is the text that the table's argument grows by.
+    """
     program, model = patch.program, folded.model
     at = program.statement(model)
     if folded.search:
@@ -286,7 +294,7 @@ def enclose(
         maker = patch.imported(f"{library}.pipeline.make_pipeline", at)
         arguments = [*(text for _, text in steps), patch.code(model)]
     inline = f"{maker}({', '.join(arguments)})"
-    if patch.fits(model, inline) or program.is_deferred(model):
+    if patch.fits(model, inline + table) or program.is_deferred(model):
         patch.replace(model, inline)
         return
     # Each statement makes the pipeline anew just before it uses it, so one name serves them all.

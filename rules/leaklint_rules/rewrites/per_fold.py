@@ -616,10 +616,12 @@ class Replay:
             text = each.handing.spell(patch, use.table, dict.fromkeys(each.handing.given, built))
             function = function if text == built else f"lambda rows: {text}"
         step = f"{self._class_for(each, at)}({function})"
-        enclose(patch, folded, [("features", step)], "sklearn", patch.local("pipeline", at))
         numbers = f"{patch.imported('numpy', at)}.arange(len({patch.code(use.target)}))"
         if folded.helper and "iloc" in folded.helper.picks:
             numbers = f"{patch.imported('pandas', at)}.Series({numbers})"
+        enclose(
+            patch, folded, [("features", step)], "sklearn", patch.local("pipeline", at), numbers
+        )
         patch.replace(use.table, numbers)
 
 

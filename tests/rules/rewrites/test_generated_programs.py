@@ -3,17 +3,20 @@
 For a long run, set `LEAKLINT_PROGRAMS` to their number and `LEAKLINT_SEED` to the first seed.
 """
 
+import io
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
 
 import pytest
 from program_generator import COMMENT, Program, generate
 from program_runs import Score, Spy, altered, rows_of, spying, visits
-from rewriting import diagnose
 
-from leaklint.source import apply_edits
+import leaklint
+from leaklint.cli.commands import run
 
 COUNT = int(os.environ.get("LEAKLINT_PROGRAMS", 80))
 FIRST_SEED = int(os.environ.get("LEAKLINT_SEED", 0))
@@ -44,26 +47,38 @@ def require_honest(spy: Spy, program: Program, code: str, scores: list[Score]) -
             assert not test["patient_id"].isin(train["patient_id"]).any(), "patients are shared"
 
 
+def fix(code: str) -> tuple[str, bool]:
+    """The code after `--fix`, and whether a finding is left."""
+    file = Path("program.py")
+    file.write_text(code)
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as errors:
+        status = run(["check", file.name, "--fix", "--no-cache", "--jobs", "1"])
+    assert status in (0, 1), errors.getvalue()
+    return file.read_text(), status == 1
+
+
+def is_all_reported(program: Program) -> bool:
+    found = leaklint.check_source(program.code)
+    return all(any(d.line in lines for d in found) for lines in program.lines_of_steps())
+
+
 def outcome(spy: Spy, program: Program) -> str:
     """Raises if a fix is wrong."""
-    code = program.code
-    if not (found := diagnose(code)):
-        return "not reported"
-    missed = not all(any(d.line in lines for d in found) for lines in program.lines_of_steps())
-    while fixes := [d.fix for d in found if d.fix and d.fix.applicable]:
-        code = apply_edits(code, fixes[0].edits)
-        found = diagnose(code)
+    code, left = fix(program.code)
     if code == program.code:
-        return "declined"
+        return "declined" if left else "not reported"
     before, after = spy.run(program.code, visits()), spy.run(code, visits())
     assert code.count(COMMENT) >= program.code.count(COMMENT), "a comment is lost"
     if program.keeps_held_out_rows:
         assert rows_of(after[-1].labels) == rows_of(before[-1].labels), "other rows are held out"
-    if found:
+    if left:
         return "partly fixed"
-    if missed:
+    try:
+        require_honest(spy, program, code, after)
+    except AssertionError:
+        if is_all_reported(program):
+            raise
         return "partly reported"
-    require_honest(spy, program, code, after)
     return "fixed"
 
 
