@@ -216,8 +216,12 @@ class Patch:
 
     def insert_within(self, node: Node, offset: int, text: str) -> None:
         """Put text some characters after the start of a node."""
-        place = node.lineno, node.col_offset + offset
-        self._splice(node, place, place, text)
+        self.replace_within(node, offset, offset, text)
+
+    def replace_within(self, node: Node, start: int, end: int, text: str) -> None:
+        """Replace some characters of a node's first line, counted from its start."""
+        line, column = _start(node)
+        self._splice(node, (line, column + start), (line, column + end), text)
 
     def prepend_items(self, first: ast.expr, texts: Sequence[str]) -> None:
         """Put items before the first in a list or a call, each on its own line if that one is."""

@@ -78,6 +78,7 @@ from leaklint.api import (
 )
 from leaklint_rules.queries import overlaps, wording
 from leaklint_rules.queries.evaluations import first_of_each, is_sizeable
+from leaklint_rules.rewrites import lazily
 
 
 def check(trace: Trace) -> Iterator[Finding]:
@@ -113,6 +114,7 @@ def check(trace: Trace) -> Iterator[Finding]:
                 *([] if at is score.site else [(score.site, "it is scored here")]),
             ),
             confidence="high" if score.certain else "medium",
+            evidence=(score, score.train, split),
         )
     added_up = list(_added_up(trace))
     yield from added_up
@@ -243,6 +245,7 @@ def _added_up(trace: Trace) -> Iterator[Finding]:
                 *([(score.split.site, "the rows are set aside here")] if score.split else []),
                 (before.site, "it is trained on them here"),
             ),
+            evidence=(score, before, None if before is score.train else score.split),
         )
 
 
@@ -333,4 +336,5 @@ RULE = Rule(
     page=__doc__ or "",
     severity=Severity.ERROR,
     check=check,
+    rewrite=lazily("training_part"),
 )

@@ -125,11 +125,11 @@ def folds_for(
     """The folds that a `cv=` argument means."""
     if isinstance(cv, Splitter):
         return cv.split(run, data, target, groups)
+    fold = (cv.more or next(iter(cv.items), None)) if isinstance(cv, Seq) else None
     if (
-        isinstance(cv, Seq)
-        and isinstance(cv.more, Seq)
-        and cv.more.items
-        and (splits := list_marks(Split, run.rows_in(cv.more.items[0]).history))
+        isinstance(fold, Seq)
+        and fold.items
+        and (splits := list_marks(Split, run.rows_in(fold.items[0]).history))
     ):
         return splits[-1]
     counted = cv is None or isinstance(cv, Scalar)

@@ -44,7 +44,7 @@ from leaklint_rules.queries.scores import Scores
 class Reported:
     """`score` is shown as the figure of something that was picked at `chosen_at`.
 
-    `choose` is `None` where a person picked the winner of a sweep and typed it in.
+    `choose` is `None` where a person picked the winner of a `sweep` and typed it in.
     """
 
     chosen_at: Site
@@ -52,6 +52,7 @@ class Reported:
     score: Score
     show: Show
     log: Site | None = None
+    sweep: Score | None = None
 
     @property
     def site(self) -> Site:
@@ -185,6 +186,13 @@ def _figures(trace: Trace, choose: Choose) -> Iterator[Reported]:
             if winning or (again and _is_a_test(score) and shares(score.rows, choose.rows)):
                 yield Reported(choose.site, choose, score, show)
                 break
+
+
+def retests(trace: Trace, figure: Reported) -> Score | None:
+    """A new score of the winner, if the code ends on that and not on the best candidate's."""
+    found = list(_figures(trace, figure.choose)) if figure.choose else []
+    last = found[-1].score if found else None
+    return last if figure.choose and last not in figure.choose.scores else None
 
 
 def _in_same_rounds(score: Score, choose: Choose) -> bool:
@@ -375,7 +383,7 @@ def _retyped_winners(trace: Trace, already: set[Score]) -> Iterator[Reported]:
             if show and score.order > sweep.order and (name := _retyped(score, sweep, swept)):
                 others = untouched(trace, sweep.graded_rows, sweep.order)
                 if all(shares(other.rows, sweep.train.rows) for other in others):
-                    yield Reported(swept[name].site, None, score, show)
+                    yield Reported(swept[name].site, None, score, show, sweep=sweep)
                 break
 
 

@@ -44,7 +44,13 @@ def _split_by_group(patch: Patch, evaluation: Evaluation, column: str) -> None:
                 raise Declined("the same splitter also serves other rows")
             if last_name(call) not in (*VALIDATORS, "split", "fit"):
                 raise Declined("the same splitter also serves code that takes no groups")
-            patch.set_keywords(call, {"groups": _groups(patch, other, column)})
+            groups = _groups(patch, other, column)
+            if last_name(call) not in VALIDATORS:
+                patch.set_keywords(call, {"groups": groups})
+            elif keyword(call, "params") and patch.program.mentions("enable_metadata_routing"):
+                raise Declined("with metadata routing on, the groups have to join `params`")
+            else:
+                patch.set_keywords(call, folds.group_arguments(patch, groups))
     made = split.made_at.node if split.made_at else None
     if isinstance(made, ast.Call) and split.splitter.endswith("ShuffleSplit"):
         kept = [patch.code(given) for given in made.keywords if given.arg != "n_splits"]

@@ -5,10 +5,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from leaklint.api import Split
+from leaklint.api import CutKind, Split
 from leaklint.rewrite import (
     Declined,
     Patch,
+    Program,
+    Statement,
     argument,
     constant,
     keyword,
@@ -18,6 +20,7 @@ from leaklint.rewrite import (
 )
 from leaklint_rules.rewrites import searches
 from leaklint_rules.rewrites.in_helper import VALIDATORS
+from leaklint_rules.rewrites.per_fold import fold_names
 
 _COUNTED = ("KFold", "StratifiedKFold", "ShuffleSplit", "StratifiedShuffleSplit", "TimeSeriesSplit")
 
@@ -70,6 +73,20 @@ def swap(patch: Patch, split: Split, kind: str, settings: Sequence[str] = ()) ->
     number = "5" if cv is None or _is_none(cv) else patch.code(cv)
     name = patch.imported(dotted, program.statement(call))
     patch.set_keywords(call, {"cv": f"{name}({', '.join([f'n_splits={number}', *settings])})"})
+
+
+def fold_loop_of(program: Program, split: Split) -> tuple[Statement, str] | None:
+    """The loop over the folds of `split`, and its name for the training row numbers."""
+    found = fold_names(split.site.statement) if split.cut.kind == CutKind.FOLDS else None
+    return found and (program.statement(split.site.statement), found[0])
+
+
+def group_arguments(patch: Patch, groups: str, *, nested: bool = False) -> dict[str, str]:
+    """With metadata routing on, `cross_val_score` takes the groups in `params` alone."""
+    routed = {"params": f"{{{patch.quoted('groups')}: {groups}}}"}
+    if patch.program.mentions("enable_metadata_routing"):
+        return routed
+    return {"groups": groups} | (routed if nested else {})
 
 
 def _is_none(node: ast.expr) -> bool:
