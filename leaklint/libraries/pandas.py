@@ -189,6 +189,7 @@ METHODS: dict[str, Handler] = {
     # Rows
     "sort_values": takes("by, *, ascending, ignore_index", _RANKED),
     **each("nlargest nsmallest", takes("n=5, columns as by", _RANKED)),
+    "strftime": lambda call: Table(time.timed(call.run, call.table.data, TimeKind.CALENDAR)),
     "sort_index": takes("axis, *, ascending", in_place(sorting.sort_index)),
     "set_index": takes("keys, drop=True", in_place(shapes.set_index)),
     "reset_index": takes("level, drop", in_place(shapes.reset_index)),

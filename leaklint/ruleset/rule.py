@@ -38,6 +38,9 @@ class Rule:
 
     `dependable_rewrite` says that the rewrite declines by itself whatever its trial would reject.
     The default report then only parses its result. Whatever applies or exports edits tries them.
+
+    Where a finding can go while its leak stays, `proof` is given the traces before and after a
+    rewrite, and says what is still wrong.
     """
 
     code: str
@@ -49,3 +52,4 @@ class Rule:
     rewrite: Callable[[Trace, Finding], Fix | None] | None = None
     default: bool = True
     dependable_rewrite: bool = False
+    proof: Callable[[Trace, Trace], str | None] | None = None

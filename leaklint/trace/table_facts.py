@@ -73,6 +73,8 @@ class Reorder(Fact):
     column: str | None = None
     seedings: int | None = None
     """For a shuffle without a seed of its own, how often the program had set any seed before."""
+    unparsed: bool = False
+    """Whether the dates were sorted as they were read, or as text that was made from them."""
 
 
 @dataclass(eq=False, repr=False)

@@ -55,25 +55,19 @@ from leaklint.api import (
     Order,
     Reorder,
     Rule,
-    ScoreKind,
     Severity,
     Split,
     Trace,
     list_marks,
 )
 from leaklint_rules.queries import wording
-from leaklint_rules.queries.evaluations import Evaluation, evaluations_and_lost_ones, first_of_each
-from leaklint_rules.queries.timing import time_evidence
+from leaklint_rules.queries.evaluations import Evaluation, first_of_each
+from leaklint_rules.queries.timing import untimely_splits
 from leaklint_rules.rewrites import lazily
 
 
 def check(trace: Trace) -> Iterator[Finding]:
-    found = [
-        (split, evaluation, evidence)
-        for evaluation in evaluations_and_lost_ones(trace)
-        if (split := evaluation.split) and _ignores_time(split, evaluation)
-        if (evidence := time_evidence(trace, evaluation))
-    ]
+    found = untimely_splits(trace)
     for split, evaluation, evidence in first_of_each(
         found, lambda f: (f[0].made_at or f[0].site).node
     ):
@@ -117,20 +111,13 @@ def _remedy(split: Split, evaluation: Evaluation) -> str:
     return "pass `shuffle=False`" if split.splitter == "train_test_split" else "hold out the last"
 
 
-def _ignores_time(split: Split, evaluation: Evaluation) -> bool:
-    if split.opaque or _only_monitors(split, evaluation):
-        return False
-    if split.temporal:
-        return split.data.shuffled
-    return split.shuffled or split.cut.kind == CutKind.FOLDS
+def _rows_are_sorted(before: Trace, after: Trace) -> str | None:
+    """Without its shuffle a split is no finding, even if its rows are in any order."""
+    from leaklint_rules.rewrites.time_order import unsorted_splits
 
-
-def _only_monitors(split: Split, evaluation: Evaluation) -> bool:
-    """A validation part that is drawn from the earlier side of a cut reports no result."""
-    watched = evaluation.score is not None and evaluation.score.kind == ScoreKind.MONITORED
-    return watched and any(
-        side.cut.kind in (CutKind.POSITION, CutKind.THRESHOLD) for side in split.data.rows.sides
-    )
+    if unsorted_splits(after) > unsorted_splits(before):
+        return "the rewritten code would not show that the rows are sorted by time"
+    return None
 
 
 RULE = Rule(
@@ -142,4 +129,5 @@ RULE = Rule(
     check=check,
     rewrite=lazily("by_time"),
     dependable_rewrite=True,
+    proof=_rows_are_sorted,
 )

@@ -10,6 +10,8 @@ from typing import TypeVar
 
 from leaklint.api import (
     ANY,
+    ChoiceKind,
+    Choose,
     Confidence,
     Cut,
     CutKind,
@@ -147,10 +149,18 @@ def _evaluations(trace: Trace) -> list[Evaluation]:
         if score.kind != ScoreKind.MONITORED:
             tests[score.train].append(score)
     tested = {side for listed in tests.values() for score in listed for side in score.rows.sides}
+    # Printing the candidates' scores on a validation part does not make them a result.
+    choosing = {
+        score
+        for choose in trace.all(Choose)
+        if choose.kind == ChoiceKind.SETTING
+        for score in choose.scores
+        if score.kind == ScoreKind.PLAIN and score.rows == score.graded_rows
+    }
     found = [
         Evaluation(score.train.features, score.features, score.train.target, score.split, score)
         for score in scores
-        if trace.shown(score) or not _only_steers(score, tested)
+        if (trace.shown(score) and score not in choosing) or not _only_steers(score, tested)
         if not stays_inside(score.split, trace.shown(score))
         if not (score.kind == ScoreKind.MONITORED and _tested_elsewhere(score, tests))
     ]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from leaklint.api import (
     CutKind,
     PieceKind,
+    ScoreKind,
     Site,
     Split,
     TimeKind,
@@ -16,7 +17,7 @@ from leaklint.api import (
     list_marks,
     source_columns,
 )
-from leaklint_rules.queries.evaluations import Evaluation
+from leaklint_rules.queries.evaluations import Evaluation, evaluations_and_lost_ones
 
 # Plain, stratified and temporal folds may all be in earnest use on one table.
 _MOST_SPLITTERS = 3
@@ -47,6 +48,32 @@ class TimeEvidence:
     @property
     def related(self) -> tuple[tuple[Site, str], ...]:
         return ((self.site, self.reason),) if self.site else ()
+
+
+def untimely_splits(trace: Trace) -> list[tuple[Split, Evaluation, TimeEvidence]]:
+    """The splits that put later rows on the training side."""
+    return [
+        (split, evaluation, evidence)
+        for evaluation in evaluations_and_lost_ones(trace)
+        if (split := evaluation.split) and _ignores_time(split, evaluation)
+        if (evidence := time_evidence(trace, evaluation))
+    ]
+
+
+def _ignores_time(split: Split, evaluation: Evaluation) -> bool:
+    if split.opaque or _only_monitors(split, evaluation):
+        return False
+    if split.temporal:
+        return split.data.shuffled
+    return split.shuffled or split.cut.kind == CutKind.FOLDS
+
+
+def _only_monitors(split: Split, evaluation: Evaluation) -> bool:
+    """A validation part that is drawn from the earlier side of a cut reports no result."""
+    watched = evaluation.score is not None and evaluation.score.kind == ScoreKind.MONITORED
+    return watched and any(
+        side.cut.kind in (CutKind.POSITION, CutKind.THRESHOLD) for side in split.data.rows.sides
+    )
 
 
 def time_evidence(trace: Trace, evaluation: Evaluation) -> TimeEvidence | None:

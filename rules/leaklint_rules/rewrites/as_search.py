@@ -44,15 +44,30 @@ def as_search(patch: Patch, figure: Reported) -> None:
     [name] = new_names(patch, NESTED, at, "search")
     made = [*explained(patch, NESTED), *_search(patch, name, call, winner, building, at)]
     if retest:
-        inputs = (n for root in (call, *(loop.iter for loop in winner.loops)) for n in program.free_names(root))
-        outside = (n for n in inputs if not any(sweep.at.holds(b.statement) for b in program.bindings(n.id, program.statement(n))))
+        inputs = (
+            n
+            for root in (call, *(loop.iter for loop in winner.loops))
+            for n in program.free_names(root)
+        )
+        outside = (
+            n
+            for n in inputs
+            if not any(
+                sweep.at.holds(b.statement) for b in program.bindings(n.id, program.statement(n))
+            )
+        )
         if not sweep.at.precedes(at) or not all(program.means_the_same(n, at) for n in outside):
             raise Declined("the candidates are out of reach where the winner is scored")
         patch.insert_before(at, *made)
         patch.replace(_model_of(retest.site.node), name)
         return
     if winner.figures and is_fixed(winner.values[0]):
-        figures = [(new_names(patch, NESTED, at, "nested_score", until=winner.figures)[0], winner.values[0])]
+        figures = [
+            (
+                new_names(patch, NESTED, at, "nested_score", until=winner.figures)[0],
+                winner.values[0],
+            )
+        ]
     if not figures:
         raise Declined(winners.UNKNOWN_WINNER)
     made += [spelled(patch, line.node, {}, {model: name}) for line in rest]
@@ -65,14 +80,17 @@ def as_search(patch: Patch, figure: Reported) -> None:
 def _model_of(call: ast.AST) -> ast.expr:
     plain = isinstance(call, ast.Call) and last_name(call) in VALIDATES and len(call.args) <= 3
     model = argument(call, 0, "estimator") if isinstance(call, ast.Call) and plain else None
-    if not (model and isinstance(call, ast.Call)) or keyword(call, "groups", "params", "fit_params"):
+    if not (model and isinstance(call, ast.Call)) or keyword(
+        call, "groups", "params", "fit_params"
+    ):
         raise Declined(_NO_SEARCH)
     return model
 
 
 def _building(patch: Patch, model: ast.expr, lines: list[Statement]) -> list[Statement]:
     """The assignments that make the candidate."""
-    program, found = patch.program, []
+    program = patch.program
+    found: list[Statement] = []
     needed = {name.id for name in program.free_names(model)}
     for line in reversed([each for each in lines if each.number < program.statement(model).number]):
         bound = program.bound_by(line)
@@ -103,7 +121,10 @@ def _search(
     overs = [winners.candidates(patch, loop.iter) for loop in winner.loops]
     made = program.resolve(model) if building else model
     if isinstance(made, ast.Call) and len(building) < 2 and (grid := _grid(patch, made, winner)):
-        fixed = [patch.code(given) for given in (*made.args, *made.keywords) if given not in grid]
+        fixed = [
+            *map(patch.code, made.args),
+            *(patch.code(k) for k in made.keywords if k not in grid),
+        ]
         pairs = (
             f"{patch.quoted(given.arg or '')}: {winners.indexable(patch, over)}"
             for given, over in zip(grid, overs, strict=True)
@@ -134,6 +155,11 @@ def _grid(patch: Patch, made: ast.Call, winner: winners.Winner) -> list[ast.keyw
     """The keyword that each loop variable is given as, if that is all that they do."""
     names = winners.variables(winner.loops)
     uses = [node for node in walk(made) if isinstance(node, ast.Name) and node.id in names]
-    grid = [k for name in names for k in made.keywords if k.arg and k.value in uses and last_name(k.value) == name]
+    grid = [
+        k
+        for name in names
+        for k in made.keywords
+        if k.arg and k.value in uses and last_name(k.value) == name
+    ]
     simple = len(uses) == len(grid) == len(names) == len(winner.loops)
     return grid if simple and patch.origin(made.func) and last_name(made)[:1].isupper() else []

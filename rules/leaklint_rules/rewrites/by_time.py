@@ -16,17 +16,34 @@ from leaklint.api import (
     Origin,
     PieceKind,
     Reorder,
+    Score,
     Side,
     Split,
     Timing,
     Trace,
     list_marks,
 )
-from leaklint.rewrite import Declined, Patch, build_fix, last_name, literal, walk
+from leaklint.rewrite import (
+    Declined,
+    Patch,
+    Program,
+    Request,
+    argument,
+    build_fix,
+    constant,
+    last_name,
+    literal,
+    root_name,
+    walk,
+)
 from leaklint_rules.queries.evaluations import Evaluation
-from leaklint_rules.queries.timing import time_evidence
-from leaklint_rules.rewrites import folds, time_order
+from leaklint_rules.queries.timing import time_evidence, untimely_splits
+from leaklint_rules.rewrites import folds, lineage, time_order
+from leaklint_rules.rewrites.in_helper import VALIDATORS
 from leaklint_rules.rewrites.per_fold import fold_names
+from leaklint_rules.rewrites.searches import SEARCHES
+
+_DEEPEST = 4
 
 
 def rewrite(trace: Trace, finding: Finding) -> Fix:
@@ -35,7 +52,7 @@ def rewrite(trace: Trace, finding: Finding) -> Fix:
     if isinstance(sign, int):
         title = "Leave a gap between the training and the held-out rows"
         return build_fix(trace, title, partial(_leave_gap, evaluation=evaluation))
-    return build_fix(trace, "Split by time", partial(_split_by_time, evaluation=evaluation))
+    return build_fix(trace, "Split by time", partial(_split_table, evaluation=evaluation))
 
 
 def _gap(patch: Patch, evaluation: Evaluation) -> int:
@@ -48,49 +65,129 @@ def _gap(patch: Patch, evaluation: Evaluation) -> int:
     return max(gap, 0)
 
 
-def _split_by_time(patch: Patch, evaluation: Evaluation) -> None:
-    split = evaluation.split
-    assert split
-    if split.splitter is None or split.keeps_groups:
-        what = "keep groups apart" if split.keeps_groups else "are cut by hand"
-        raise Declined(f"the parts {what}, and a library's split by time would undo that")
-    cut_in_a_loop = evaluation.pieces(PieceKind.WINDOWS) and not list_marks(
-        Timing, evaluation.marks
-    )
-    if cut_in_a_loop or time_order.may_be_ordered_by_class(split, evaluation):
-        raise Declined("the windows may lie class by class: hold out whole recordings instead")
-    given, gap = folds.given_rows(split), _gap(patch, evaluation)
-    others = folds.sharing(patch, split)
-    if any((o.data.rows, o.data.history) != (split.data.rows, split.data.history) for o in others):
-        raise Declined("the same splitter also serves other rows")
-    if outer := _shuffled_by(split, evaluation):
-        _split_by_time(patch, outer)
-    elif not (
-        time_order.is_in_order(split, evaluation) or time_order.unshuffle(patch, split, evaluation)
-    ):
-        evidence = time_evidence(patch.trace, evaluation)
-        time_order.sort(patch, split, given, evidence.column if evidence else None)
-    call = split.site.node
-    assert isinstance(call, ast.Call)
-    _check_categories(patch, split)
-    if split.splitter == "train_test_split":
-        patch.set_keywords(call, {"random_state": None, "stratify": None, "shuffle": "False"})
-        if gap:
-            _trim_parts(patch, split, gap)
-    elif split.cut.kind != CutKind.FOLDS:
-        raise Declined(f"`{split.splitter}` cannot split by time")
-    elif not split.temporal:
+def _split_table(patch: Patch, evaluation: Evaluation) -> None:
+    """The splits of one table change together, and the folds of its searches with them."""
+    together, sources = [evaluation], evaluation.held_out.rows.sources
+    if _converts(patch.trace, evaluation):
+        others = patch.trace.remember(_convertible)
+        together += [other for other in others if other.held_out.rows.sources == sources]
+    by_time = _ByTime(patch)
+    for each in sorted(together, key=lambda each: each.split.order if each.split else 0):
+        by_time.convert(each)
+
+
+def _converts(trace: Trace, evaluation: Evaluation) -> bool:
+    return build_fix(trace, "", lambda patch: _ByTime(patch).convert(evaluation)).applicable
+
+
+def _convertible(trace: Trace) -> list[Evaluation]:
+    """The splits that are reported, and the folds that only tune, which no finding points at."""
+    request = trace.remember(Request)
+    untimely = {split: evaluation for split, evaluation, _ in untimely_splits(trace)}
+    reported = {split.site.node for split in untimely}
+    found = [each for split, each in untimely.items() if request.wants(split.site.node)]
+    for score in trace.all(Score):
+        split, train = score.split, score.train
+        if split and split.cut.kind == CutKind.FOLDS and split.site.node not in reported:
+            each = Evaluation(train.features, score.features, train.target, split, score)
+            if not (split.temporal or split.opaque) and time_evidence(trace, each):
+                found.append(each)
+    return [each for each in found if _converts(trace, each)]
+
+
+class _ByTime:
+    """Puts rows in order and takes the shuffle out of their splits, each once."""
+
+    def __init__(self, patch: Patch) -> None:
+        self.patch, self.sorter = patch, time_order.Sorter(patch)
+        self.done: set[ast.AST] = set()
+
+    def convert(self, evaluation: Evaluation) -> None:
+        patch, split = self.patch, evaluation.split
+        assert split
+        if split.site.node in self.done:
+            return
+        self.done.add(split.site.node)
+        if split.keeps_groups:
+            raise Declined("the parts keep groups apart, and a split by time would undo that")
+        cut_in_a_loop = evaluation.pieces(PieceKind.WINDOWS) and not list_marks(
+            Timing, evaluation.marks
+        )
+        if cut_in_a_loop or time_order.may_be_ordered_by_class(split, evaluation):
+            raise Declined("the windows may lie class by class: hold out whole recordings instead")
+        gap, others = _gap(patch, evaluation), folds.sharing(patch, split)
+        _check_categories(patch, split)
+        if split.splitter is None:
+            self._order(evaluation, split, _cut_by_hand(patch, evaluation, split, gap))
+            return
         for other in others:
-            _check_every_row(patch, other)
-        folds.swap(patch, split, "TimeSeriesSplit", [f"gap={gap}"] if gap else [])
+            if other.data.rows.sources != split.data.rows.sources:
+                raise Declined("the same splitter also serves other rows")
+            self._order(evaluation, other, folds.given_rows(other))
+        self.done.update(other.site.node for other in others)
+        call = split.site.node
+        assert isinstance(call, ast.Call)
+        if split.splitter == "train_test_split":
+            patch.set_keywords(call, {"random_state": None, "stratify": None, "shuffle": "False"})
+            if gap:
+                _trim_parts(patch, split, gap)
+        elif split.cut.kind != CutKind.FOLDS:
+            raise Declined(f"`{split.splitter}` cannot split by time")
+        elif not split.temporal:
+            for other in others:
+                _check_every_row(patch.program, other.site.node)
+            folds.swap(patch, split, "TimeSeriesSplit", [f"gap={gap}"] if gap else [])
+
+    def _order(self, evaluation: Evaluation, split: Split, given: list[ast.expr]) -> None:
+        if outer := _shuffled_by(split):
+            if not time_order.keeps_order(outer.data, split.data, outer.site):
+                raise Declined("the rows are reordered again between the two splits")
+            self.convert(replace(evaluation, split=outer))
+        elif not time_order.is_in_order(split, evaluation):
+            self.sorter.sort(split, evaluation, given)
 
 
-def _shuffled_by(split: Split, evaluation: Evaluation) -> Evaluation | None:
+def _shuffled_by(split: Split) -> Split | None:
     """The hold-out whose shuffling left these rows out of order."""
     shuffles = {order.site.node for order in list_marks(Reorder, split.data.history)}
     earlier = (s for s in list_marks(Split, split.data.history) if s.site.node in shuffles)
-    outer = next((s for s in earlier if s.order < split.order), None)
-    return replace(evaluation, split=outer) if outer else None
+    return next((s for s in earlier if s.order < split.order), None)
+
+
+def _cut_by_hand(patch: Patch, evaluation: Evaluation, split: Split, gap: int) -> list[ast.expr]:
+    """Make a random mask or a sample take the first rows. Gives the tables that are cut."""
+    program = patch.program
+    trained = {side.number for side in evaluation.training.rows.sides if side.cut is split.cut}
+    parts = filter(None, (evaluation.training, evaluation.held_out, evaluation.target))
+    splits = (other for data in parts for other in list_marks(Split, data.history))
+    nodes = list(dict.fromkeys(other.site.node for other in splits if other.cut is split.cut))
+    picks = [node for node in nodes if isinstance(node, ast.Subscript)]
+    tables = [name for node in picks if (name := root_name(node))]
+    if gap:
+        raise Declined("the parts are cut by hand, and need a gap between them")
+    plain = picks == nodes and all(
+        (d := program.table(name)) and not d.positions for name in tables
+    )
+    if split.cut.kind == CutKind.POSITION and trained == {0} and plain:
+        return [*tables]
+
+    def is_most(share: ast.expr | None) -> bool:
+        return isinstance(size := constant(program, share), float) and size > 0.5
+
+    match [program.resolve(node.slice) for node in picks if isinstance(node.slice, ast.Name)]:
+        case [ast.Compare(ast.Call(args=[count]) as draw, [ast.Lt() | ast.LtE()], [share]), *_]:
+            if is_most(share) and last_name(draw) in ("rand", "random") and trained == {0}:
+                numpy = patch.imported("numpy", program.statement(draw))
+                patch.replace(draw, f"{numpy}.linspace(0, 1, {patch.code(count)})")
+                return [*tables]
+    match split.site.node:
+        case ast.Call(ast.Attribute(ast.Name(name) as table, "sample"), []) as call:
+            frac = argument(call, None, "frac")
+            plain = all(given.arg in ("frac", "random_state") for given in call.keywords)
+            if frac and plain and is_most(frac) and not lineage.has_labels(program, table):
+                patch.replace(call, f"{name}.head(round({patch.code(frac)} * len({name})))")
+                return [table]
+    raise Declined("the parts are cut by hand, in a way that has no counterpart by time")
 
 
 def _check_categories(patch: Patch, split: Split) -> None:
@@ -102,23 +199,38 @@ def _check_categories(patch: Patch, split: Split) -> None:
             patch.doubt(f"`{learn.name}` may meet a category that only the later rows have")
 
 
-def _check_every_row(patch: Patch, split: Split) -> None:
-    """Folds by time never hold out the earliest rows, so nothing may count on that."""
+def _check_every_row(program: Program, node: ast.AST, depth: int = 0) -> None:
+    """Folds by time never hold out the earliest rows, so nothing that gets `node` may need them."""
     reason = "the earliest rows would get no out-of-fold prediction"
-    if last_name(split.site.node) == "cross_val_predict":
+    calls = [each for each in (node, *program.ancestors(node)) if isinstance(each, ast.Call)]
+    if any(last_name(call) == "cross_val_predict" for call in calls):
         raise Declined(f"{reason}, so `cross_val_predict` would raise")
-    if last_name(split.site.node) != "split":
+    at = program.statement(node)
+    if any(
+        last_name(call) in (*VALIDATORS, *SEARCHES, "validation_curve", "fit") for call in calls
+    ):
         return
-    loop = split.site.statement
-    found = fold_names(loop)
-    if found is None:
-        raise Declined("the folds are made apart from the loop that uses them")
-    for node in walk(loop):
-        stored = (
-            node.slice if isinstance(node, ast.Subscript) and type(node.ctx) is ast.Store else None
-        )
-        if stored and found[1] in (name.id for name in patch.program.free_names(stored)):
-            raise Declined(reason)
+    if found := fold_names(at.node):
+        for inner in walk(at.node):
+            stores = isinstance(inner, ast.Subscript) and type(inner.ctx) is ast.Store
+            if stores and found[1] in (name.id for name in program.free_names(inner)):
+                raise Declined(reason)
+        return
+    bound = program.bound_by(at)
+    loads = [reader.node for binding in bound for reader in program.readers(binding)]
+    if calls and (helper := program.helper(calls[-1])):
+        inside = program.free_names(helper.node)
+        loads = [
+            name
+            for name in inside
+            if program.given(name, calls[-1]) in (node, *program.ancestors(node))
+        ]
+    elif len(bound) != 1 and not any(last_name(call) in ("len", "print") for call in calls):
+        loads, depth = [], _DEEPEST
+    if depth >= _DEEPEST:
+        raise Declined("the folds are used by code that may need every row to be held out once")
+    for load in loads:
+        _check_every_row(program, load, depth + 1)
 
 
 def _trim_parts(patch: Patch, split: Split, gap: int) -> None:

@@ -72,7 +72,9 @@ def _search_training_part(patch: Patch, choose: Choose, test: Score) -> None:
     reachable = made and program.statement(choose.site.node).precedes(program.statement(made))
     if not (isinstance(made, ast.Call) and name and reachable) or choose.search.parts[0].parts:
         raise Declined("the winner is typed in where the search's result is out of reach")
-    if not all(v is choose.search for n in _loads(patch, name, made)[-1:] for v in program.values(n)):
+    if not all(
+        v is choose.search for n in _loads(patch, name, made)[-1:] for v in program.values(n)
+    ):
         raise Declined(f"`{name}` means another search where the winner is typed in")
     for given in made.keywords:
         if given.arg in choose.grid:
@@ -125,7 +127,11 @@ def _splitter(patch: Patch, made: ast.Call, fit: ast.Call) -> ast.expr | None:
     if drawn := method_call(given, "split"):
         # Folds that were drawn for all rows give way to the splitter that drew them.
         rows = drawn[1].args
-        plain = 0 < len(rows) < 3 and not drawn[1].keywords and same_code(rows[0], argument(fit, 0, "X"))
+        plain = (
+            0 < len(rows) < 3
+            and not drawn[1].keywords
+            and same_code(rows[0], argument(fit, 0, "X"))
+        )
         if plain and program.means_the_same(drawn[0], program.statement(cv)):
             patch.replace(cv, patch.code(drawn[0]))
             return drawn[0]
@@ -145,8 +151,10 @@ def _name(patch: Patch, search: FittedSearch) -> str | None:
     return next((b.name for b in bound if program.assigned(b) is search.fit), None)
 
 
-def _best_scores(patch: Patch, search: FittedSearch, at: Statement) -> list[tuple[ast.expr, ast.expr]]:
-    """Each read of this fit's best score in the scope of `at`, with the search that it is read of."""
+def _best_scores(
+    patch: Patch, search: FittedSearch, at: Statement
+) -> list[tuple[ast.expr, ast.expr]]:
+    """Each read of this fit's best score in the scope of `at`, and what it is read from."""
     program, choose = patch.program, search.choose
     refits = (
         statement.number
@@ -192,7 +200,9 @@ def _replace_best_score(
     if program.is_deferred(site.node):
         raise Declined("the search is fitted inside a comprehension or a condition")
     subject = reads[0][1]
-    if not ready and not (isinstance(subject, ast.Name) and subject.id in {*rebound, _name(patch, search)}):
+    if not ready and not (
+        isinstance(subject, ast.Name) and subject.id in {*rebound, _name(patch, search)}
+    ):
         raise Declined("the rows of the search have changed where its score is read")
     name = patch.code(search.receiver if subject is fit else subject)
     cv = splitters[0]
@@ -239,7 +249,9 @@ def _validate_search(patch: Patch, search: FittedSearch, figure: Reported) -> No
         raise Declined("the search is out of reach where its winner is scored")
     if not _is_winner(patch, search, program.resolve(model)):
         raise Declined("the winner is changed before it is scored")
-    if keyword(call, "params", "fit_params", "return_estimator") or argument(search.fit, 2, "groups"):
+    if keyword(call, "params", "fit_params", "return_estimator") or argument(
+        search.fit, 2, "groups"
+    ):
         patch.doubt("the groups or fit parameters would have to be passed on to the search")
     if keyword(search.made[0], "scoring") and not keyword(call, "scoring"):
         default = "accuracy" if figure.score.train.classifier else "r2"

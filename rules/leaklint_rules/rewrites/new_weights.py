@@ -42,7 +42,7 @@ def build_in_loop(patch: Patch, score: Score) -> None:
             raise Declined(f"`{name.id}` has another value inside the loop")
     # The original stays for code that looks at the model first, and so that no cell is emptied.
     stays = any(
-        reader.statement not in building and reader.statement.number < loop.number
+        reader.statement.scope is loop.scope and reader.statement.number < loop.number
         for statement in building
         for binding in program.bindings_in(statement)
         for reader in program.readers(binding)
@@ -57,22 +57,22 @@ def build_in_loop(patch: Patch, score: Score) -> None:
 def _loop_and_model(patch: Patch, train: Train) -> tuple[Statement, Mention]:
     """The loop over the splits, and the binding of the model outside it."""
     program = patch.program
-    for site in program.path(train.site):
-        for loop in program.statement(site.node).loops:
-            for name in program.free_names(loop.node):
-                if not any(value.key == train.model.key for value in program.described(name)):
-                    continue
-                binding = program.binding(name.id, loop)
-                repeats = any(
-                    side.cut in train.kept_across
-                    for other in program.free_names(loop.node)
-                    for data in program.tables(other)
-                    for side in data.rows.sides
-                )
-                if binding and repeats and isinstance(loop.node, ast.For):
-                    inner = program.statement(site.node).loops
-                    if not any(each.holds(binding.statement) for each in inner[inner.index(loop) :]):
-                        return loop, binding
+    made = {site.statement for site in program.path(train.model.site)} if train.model.site else ()
+    for loop in (
+        x for site in program.path(train.site) for x in program.statement(site.node).loops
+    ):
+        names = program.free_names(loop.node)
+        sides = (
+            side for name in names for data in program.tables(name) for side in data.rows.sides
+        )
+        if not (isinstance(loop.node, ast.For) and any(s.cut in train.kept_across for s in sides)):
+            continue
+        for name in names:
+            binding = program.binding(name.id, program.statement(name))
+            held = any(value.key == train.model.key for value in program.described(name))
+            built = program.assigned(binding) and binding and binding.statement.node in made
+            if binding and (held or built) and not loop.holds(binding.statement):
+                return loop, binding
     raise Declined("the model has no name of its own in the loop over the splits")
 
 
@@ -86,7 +86,7 @@ def _building(patch: Patch, model: Mention, loop: Statement) -> list[Statement]:
         users = (r.statement for r in program.readers(binding) if r.statement.number < loop.number)
         for statement in (binding.statement, *users):
             if statement.scope is not loop.scope and statement is not binding.statement:
-                if binding is model:
+                if binding is model or statement.scope.owner in _called_in(program, loop):
                     continue
                 raise Declined(f"`{binding.name}` holds weights that the models would share")
             while statement.outer and not statement.outer.holds(loop):
@@ -101,6 +101,10 @@ def _building(patch: Patch, model: Mention, loop: Statement) -> list[Statement]:
             seen.update(more)
             waiting += more
     return sorted(found, key=lambda statement: statement.number)
+
+
+def _called_in(program: Program, loop: Statement) -> list[Statement | None]:
+    return [program.helper(call) for call in walk(loop.node) if isinstance(call, ast.Call)]
 
 
 def _only_looks(statement: Statement) -> bool:
@@ -121,7 +125,9 @@ def _parts(patch: Patch, node: ast.AST) -> list[Mention]:
         for name in program.free_names(root):
             at = program.statement(name)
             if root is node or at.scope.home_of(name.id) is not at.scope:
-                found += [b for b in program.bindings(name.id, at) if _holds_weights(patch, b, name)]
+                found += [
+                    b for b in program.bindings(name.id, at) if _holds_weights(patch, b, name)
+                ]
     return found
 
 

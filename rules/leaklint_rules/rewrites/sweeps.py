@@ -51,6 +51,7 @@ from leaklint_rules.rewrites.winners import Winner
 _CHOSEN = "The setting is chosen on a part of the training rows; the held-out rows only grade it."
 _SET_ASIDE = "Some rows are set aside, so that the winner is scored on rows that did not choose it."
 _SCORED = "The winner is fitted on all training rows, and scored once on the held-out ones."
+_TOO_DEEP = "the rows are split too deep inside the sweep's helpers"
 _FEW_NEIGHBOURS = 50
 VALIDATES = ("cross_val_score", "cross_validate")
 
@@ -97,7 +98,9 @@ def find_sweep(patch: Patch, figure: Reported) -> Sweep:
     program = patch.program
     scores = figure.choose.scores if figure.choose else tuple(filter(None, [figure.sweep]))
     if scores[0].curve or scores[0].kind not in (ScoreKind.PLAIN, ScoreKind.FOLDS):
-        raise Declined("the candidates are scored all at once by a library, as the points of a curve")
+        raise Declined(
+            "the candidates are scored all at once by a library, as the points of a curve"
+        )
     choice = program.statement(figure.chosen_at.node)
     places = set()
     for score in scores:
@@ -105,7 +108,9 @@ def find_sweep(patch: Patch, figure: Reported) -> Sweep:
         at = next((each for each in path if each.scope is choice.scope), None)
         if at is None:
             raise Declined("the scores come from another function than the one that compares them")
-        swept = (loop for loop in at.loops if loop is choice or not _restarts(program, loop, choice))
+        swept = (
+            loop for loop in at.loops if loop is choice or not _restarts(program, loop, choice)
+        )
         places.add(next(swept, at))
     if len(places) > 1:
         raise Declined("the candidates are scored one by one, and not by one loop")
@@ -125,8 +130,10 @@ def _restarts(program: Program, loop: Statement, choice: Statement) -> bool:
 def choose_inside(patch: Patch, figure: Reported) -> None:
     sweep = find_sweep(patch, figure)
     score, retest = sweep.score, sweep.retest
-    rows = TunedRows(patch, sweep.at, score.rows.across(score.split.cut) if score.split else score.rows)
-    tuner = method_call(sweep.leading_to(score.site), "optimize")
+    rows = TunedRows(
+        patch, sweep.at, score.rows.across(score.split.cut) if score.split else score.rows
+    )
+    tuner = method_call(figure.chosen_at.node, "optimize")
     if tuner and isinstance(tuner[1].func, ast.Attribute) and not isinstance(tuner[0], ast.Name):
         raise Declined(winners.UNKNOWN_WINNER)
     splits_itself = score.split is not None and any(
@@ -139,8 +146,6 @@ def choose_inside(patch: Patch, figure: Reported) -> None:
     elif retest and (split := set_aside_by(retest)):
         part = TrainingPart(patch, split, sweep.at)
         parts = {name.id: part.of(name) for name in rows.loads}
-    elif retest or not sweep.on_folds:
-        raise Declined("each candidate splits the rows anew, and no part is set aside for a test")
     else:
         parts, final = _tuning_parts(sweep, rows)
     kept = _kept_models(sweep) if retest and figure.choose else False
@@ -167,7 +172,8 @@ def _validation_parts(sweep: Sweep, rows: TunedRows) -> dict[str, str]:
     held_out: dict[str, ast.Name] = {}
     for name, tables in rows.loads.items():
         tested, trained = (
-            any(shares(data.rows, part) for data in tables) for part in (score.rows, score.train.rows)
+            any(shares(data.rows, part) for data in tables)
+            for part in (score.rows, score.train.rows)
         )
         if tested and trained:
             raise Declined(f"the sweep also reads `{name.id}`, which holds all rows")
@@ -175,7 +181,9 @@ def _validation_parts(sweep: Sweep, rows: TunedRows) -> dict[str, str]:
     if not training:
         return _predicted_again(sweep, rows, held_out)
     target = score.train.target
-    given = sorted(training.values(), key=lambda n: _shape(rows.loads[n][0]) == (target and _shape(target)))
+    given = sorted(
+        training.values(), key=lambda n: _shape(rows.loads[n][0]) == (target and _shape(target))
+    )
     twins = {
         name: [n for n, twin in enumerate(given) if _are_twins(program, twin, load)]
         for name, load in held_out.items()
@@ -188,30 +196,42 @@ def _validation_parts(sweep: Sweep, rows: TunedRows) -> dict[str, str]:
 
 
 def _shape(data: Data) -> object:
-    return data.series, {(o.source.root, o.name) for o in list_marks(Origin, data.marks) if not o.via}
+    return data.series, {
+        (o.source.root, o.name) for o in list_marks(Origin, data.marks) if not o.via
+    }
 
 
 def _are_twins(program: Program, training: ast.Name, held_out: ast.Name) -> bool:
     """Whether two parts hold the same columns in the same form, such as one-hot labels."""
     first, second = (program.tables(name)[0] for name in (training, held_out))
-    makers = [last_name(made) if isinstance(made, ast.Call) else "" for made in map(program.resolve, (training, held_out))]
+    makers = [
+        last_name(made) if isinstance(made, ast.Call) else ""
+        for made in map(program.resolve, (training, held_out))
+    ]
     encoded = [name in ("to_categorical", "get_dummies", "one_hot") for name in makers]
     return _shape(first) == _shape(second) and encoded[0] == encoded[1]
 
 
-def _predicted_again(sweep: Sweep, rows: TunedRows, held_out: Mapping[str, ast.Name]) -> dict[str, str]:
+def _predicted_again(
+    sweep: Sweep, rows: TunedRows, held_out: Mapping[str, ast.Name]
+) -> dict[str, str]:
     """A threshold is tried on predictions that were made before the sweep."""
     patch, program, train = sweep.patch, sweep.program, sweep.score.train
     fit = method_call(train.site.node, "fit")
     predicted = [n for n in held_out.values() if list_marks(Prediction, rows.loads[n][0].marks)]
     made = program.resolve(predicted[0]) if len(predicted) == 1 and len(held_out) == 2 else None
-    calls = [method_call(n, "predict_proba", "decision_function", "predict") for n in walk(made or sweep.at.node)]
+    calls = [
+        method_call(n, "predict_proba", "decision_function", "predict")
+        for n in walk(made or sweep.at.node)
+    ]
     found = [call for call in calls if call]
     if not (made and fit and train.composable and len(fit[1].args) == 2 and not fit[1].keywords):
         raise Declined("the candidates are fitted before the sweep, on all training rows")
     if len(found) != 1 or len(found[0][1].args) != 1 or not program.means_the_same(made, sweep.at):
         raise Declined("the predictions that the sweep reads cannot be made again for other rows")
-    x_fit, x_val, y_fit, y_val = validation_part(patch, sweep.score, fit[1].args, sweep.at, "val", _CHOSEN)
+    x_fit, x_val, y_fit, y_val = validation_part(
+        patch, sweep.score, fit[1].args, sweep.at, "val", _CHOSEN
+    )
     model, call = found[0]
     model = fit[0] if model is fit[1] else model
     clone = f"{patch.imported('sklearn.base.clone', sweep.at)}({patch.code(model)})"
@@ -222,30 +242,73 @@ def _predicted_again(sweep: Sweep, rows: TunedRows, held_out: Mapping[str, ast.N
 
 
 def _tuning_parts(sweep: Sweep, rows: TunedRows) -> tuple[dict[str, str], dict[ast.expr, str]]:
-    """Set rows aside. Gives the tables without them, and the one fold that holds them out."""
+    """Set rows aside. Gives the tables without them, and what the winner is then split by."""
     patch, program, at, split = sweep.patch, sweep.program, sweep.at, sweep.score.split
     assert split
     call = split.site.node
-    if not isinstance(call, ast.Call) or last_name(call) not in VALIDATES or len(call.args) > 3:
-        raise Declined("the sweep has a fold loop of its own, and no part is set aside for a test")
-    tables = {name.id: name for name in rows.loads}
+    if list_marks(Varies, split.settings) or not isinstance(call, ast.Call) or not rows.loads:
+        raise Declined("the candidates are splits, and no part is set aside for a test")
+    tables = {name.id: name for name in sorted(rows.loads, key=lambda n: rows.loads[n][0].series)}
+    for load in tables.values():
+        require_table(patch, load, at)
+        if rows.loads[load][0].positions or rows.loads[load][0].rows != split.data.rows:
+            raise Declined(f"`{load.id}` does not line up with the rows that the sweep splits")
     target = split.target and _shape(split.target)
     labels = next((n for n, load in tables.items() if _shape(rows.loads[load][0]) == target), None)
-    tuning, testing, *names = patch.fresh_group("tuning_rows", "test_rows", *(f"{n}_tuning" for n in tables))
-    lines = []
-    for (name, load), new in zip(tables.items(), names, strict=True):
-        require_table(patch, load, at)
-        how = indexing(program, load, rows.loads[load][0])
-        if how is None or rows.loads[load][0].positions or rows.loads[load][0].rows != split.data.rows:
-            raise Declined(f"it is not known how rows are picked from `{name}`")
-        lines.append(f"{new} = {name}{'.iloc' * (how == 'iloc')}[{tuning}]")
-    if not lines:
-        raise Declined("the rows of the sweep are not held in plain names")
+    settings, why = part_settings(sweep.score, labels), explained(patch, _SET_ASIDE)
     maker = patch.imported("sklearn.model_selection.train_test_split", at)
-    given = [f"range(len({labels or next(iter(tables))}))", *part_settings(sweep.score, labels)]
-    cut = patch.call(f"{tuning}, {testing} = {maker}", given, at)
-    patch.insert_before(at, *explained(patch, _SET_ASIDE), cut, *lines)
-    return dict(zip(tables, names, strict=True)), {call: f"[({tuning}, {testing})]"}
+    if split.splitter == "train_test_split" and not sweep.retest:
+        if list(map(ast.unparse, call.args)) != list(tables):
+            raise Declined("the sweep changes its tables before it splits them")
+        names = patch.fresh_group(
+            *(f"{n}_{side}" for n in tables for side in ("tuning", "held_out"))
+        )
+        patch.insert_before(
+            at, *why, patch.call(f"{', '.join(names)} = {maker}", [*tables, *settings], at)
+        )
+        return dict(zip(tables, names[::2], strict=True)), {call: f"({', '.join(names)})"}
+    tuning, testing, *names = patch.fresh_group(
+        "tuning_rows", "test_rows", *(f"{n}_tuning" for n in tables)
+    )
+    given = [f"range(len({labels or next(iter(tables))}))", *settings]
+    lines = [*why, patch.call(f"{tuning}, {testing} = {maker}", given, at)]
+    own_loop = last_name(call) not in VALIDATES
+    for (name, load), new in zip(tables.items(), names, strict=True):
+        if (how := indexing(program, load, rows.loads[load][0])) is None:
+            raise Declined(f"it is not known whether `{name}` is a DataFrame or an array")
+        # A fold loop may take the positions for labels, as `y[rows]` does.
+        renumbered = ".reset_index(drop=True)" if own_loop and how == "iloc" else ""
+        lines.append(f"{new} = {name}{'.iloc' * (how == 'iloc')}[{tuning}]{renumbered}")
+    patch.insert_before(at, *lines)
+    fold = f"[({tuning}, {testing})]"
+    if sweep.retest:
+        again, other = sweep.retest.site.node, sweep.retest.split
+        same = other and (other.data.rows, other.data.row_order) == (
+            split.data.rows,
+            split.data.row_order,
+        )
+        if not (
+            isinstance(again, ast.Call)
+            and last_name(again) in VALIDATES
+            and same
+            and at.precedes(program.statement(again))
+        ):
+            raise Declined("the winner is scored again by code that cannot be given one test part")
+        patch.set_keywords(again, {"cv": fold})
+    if own_loop and not (
+        isinstance(split.site.statement, ast.For) and _averages(sweep, split.site.statement)
+    ):
+        raise Declined("the sweep's own fold loop counts on all rows and all folds")
+    return dict(zip(tables, names, strict=True)), {call: fold}
+
+
+def _averages(sweep: Sweep, loop: ast.For) -> bool:
+    """Whether a fold loop only collects its scores, so that it works for one fold too."""
+    block = sweep.program.statement(loop).block
+    nodes = [node for statement in block for node in walk(statement)]
+    stores = (n for n in walk(loop) if isinstance(n, ast.Subscript) and type(n.ctx) is ast.Store)
+    adds_up = any(isinstance(n, ast.AugAssign) or last_name(n) == "sum" for n in nodes)
+    return not (any(stores) or adds_up)
 
 
 def spelled(
@@ -280,30 +343,36 @@ def _for_the_final_run(
     calls = [n for root in nodes for n in walk(root) if isinstance(n, ast.Call)]
     for call in calls:
         if (function := program.helper(call)) in rows.added and function:
-            more[_last_argument(call)] = ", " + rows.more_arguments(function, call, rows.added[function])
+            more[_last_argument(call)] = ", " + rows.more_arguments(
+                function, call, rows.added[function]
+            )
     for folds, text in final.items():
         assert isinstance(folds, ast.Call)
-        cv = keyword(folds, "cv")
-        if folds in calls:
+        if folds not in calls:
+            function = program.statement(folds).scope.owner
+            callers = [call for call in calls if program.helper(call) is function]
+            if len(callers) != 1:
+                raise Declined(_TOO_DEEP)
+            last = _last_argument(callers[0])
+            more[last] = f"{more.get(last, '')}, {_take_split(patch, folds)}={text}"
+        elif last_name(folds) not in VALIDATES:
+            more[folds] = text
+        else:
+            cv = keyword(folds, "cv")
             more |= {cv.value: text} if cv else {_last_argument(folds): f", cv={text}"}
-            continue
-        function = program.statement(folds).scope.owner
-        name = _take_folds(patch, folds)
-        callers = [call for call in calls if program.helper(call) is function]
-        if len(callers) != 1:
-            raise Declined("the folds are made too deep inside the sweep's helpers")
-        last = _last_argument(callers[0])
-        more[last] = f"{more.get(last, '')}, {name}={text}"
     return more
 
 
-def _take_folds(patch: Patch, call: ast.Call) -> str:
-    """Let the function that cross-validates be told other folds."""
+def _take_split(patch: Patch, call: ast.Call) -> str:
+    """Let the function that splits the rows be given a split to use instead."""
     function, cv = patch.program.statement(call).scope.owner, keyword(call, "cv")
     assert function
-    name = patch.fresh("final_fold")
+    name = patch.fresh("final_split")
     patch.add_parameter(function, f"{name}=None")
-    patch.set_keywords(call, {"cv": f"{name} or {patch.operand(cv.value) if cv and literal(cv.value) is None else patch.code(cv.value)}" if cv else name})
+    if last_name(call) in VALIDATES and cv is None:
+        patch.set_keywords(call, {"cv": name})
+    else:
+        patch.insert_within(cv.value if cv else call, 0, f"{name} or ")
     return name
 
 
@@ -314,14 +383,24 @@ def _score_winner(sweep: Sweep, rows: TunedRows, final: Mapping[ast.expr, str]) 
         raise Declined(winners.UNKNOWN_WINNER)
     fit = sweep.leading_to(sweep.score.train.site)
     lines = winners.needed_for(program, sweep.at, winner, program.statement(fit) if fit else None)
-    nodes = [*(line.node for line in lines), *winner.values]
+    nodes: list[ast.stmt | ast.expr] = [*(line.node for line in lines), *winner.values]
     read = {n.id for root in nodes for n in walk(root) if isinstance(n, ast.Name)}
     winners.find_setting(patch, winner, [n for n in winners.variables(winner.loops) if n in read])
+    if isinstance(winner.end.node, ast.If) and not sweep.score.train.classifier:
+        # A regressor's scores may all lie below zero, and then no candidate would win.
+        for name in program.loads_in(winner.end):
+            start = program.assigned(program.binding(name.id, sweep.at))
+            if name.id in winner.kept and start and literal(start) in (0, -1):
+                patch.replace(start, f"float({patch.quoted('-inf')})")
     more = _for_the_final_run(sweep, rows, nodes, final)
     texts = [spelled(patch, node, winner.settings, more) for node in nodes]
-    names = winner.kept or new_names(patch, _SCORED, winner.after, "held_out_score", until=winner.figures)
+    names = winner.kept or new_names(
+        patch, _SCORED, winner.after, "held_out_score", until=winner.figures
+    )
     results = [f"{n} = {text}" for n, text in zip(names, texts[len(lines) :], strict=True)]
-    patch.insert_after(winner.after, *explained(patch, _SCORED), *winner.lines, *texts[: len(lines)], *results)
+    patch.insert_after(
+        winner.after, *explained(patch, _SCORED), *winner.lines, *texts[: len(lines)], *results
+    )
     for figure in winner.figures:
         patch.replace(figure, names[0])
     return [*lines, winner.end]
@@ -335,7 +414,11 @@ def _score_best_trial(
     assert isinstance(optimize.func, ast.Attribute)
     study, objective = patch.code(optimize.func.value), argument(optimize, 0, "func")
     binding = program.binding(study, at)
-    figures = [f for r in program.readers(binding) for f in _best_values(program, r.node)] if binding else []
+    figures = (
+        [f for r in program.readers(binding) for f in _best_values(program, r.node)]
+        if binding
+        else []
+    )
     if not figures or not all(at.precedes(program.statement(figure)) for figure in figures):
         raise Declined(winners.UNKNOWN_WINNER)
     if any(isinstance(n, ast.Global | ast.Nonlocal) for f in rows.functions for n in walk(f.node)):
@@ -350,8 +433,8 @@ def _score_best_trial(
         for folds, fold in final.items():
             assert isinstance(folds, ast.Call)
             if program.statement(folds).scope.owner is not function:
-                raise Declined("the folds are made too deep inside the sweep's helpers")
-            given.append(f"{_take_folds(patch, folds)}={fold}")
+                raise Declined(_TOO_DEEP)
+            given.append(f"{_take_split(patch, folds)}={fold}")
         text = f"{objective.id}({', '.join(given)})"
     else:
         raise Declined("the objective is not a plain function, so it cannot be run once more")
@@ -377,7 +460,9 @@ def _kept_models(sweep: Sweep) -> bool:
     """Whether the loop keeps its best model or predictions, which are then due on all rows."""
     program = sweep.program
     found = winners.best_so_far(program, sweep.at, program.statement(sweep.figure.chosen_at.node))
-    loads = (name for value in (found.values if found else ()) for name in program.free_names(value))
+    loads = (
+        name for value in (found.values if found else ()) for name in program.free_names(value)
+    )
     return any(
         any(value.is_estimator for value in program.described(name))
         or any(not list_marks(Score, data.marks) for data in program.tables(name))
@@ -389,16 +474,24 @@ def _replace_typed(sweep: Sweep) -> None:
     """The setting that a person read off the sweep is picked by code, from the new scores."""
     patch, program, winner = sweep.patch, sweep.program, sweep.winner()
     tried, typed = (score.train.model.site for score in (sweep.score, sweep.figure.score))
-    if not (tried and typed and isinstance(tried.node, ast.Call) and isinstance(typed.node, ast.Call)):
+    if not (
+        tried and typed and isinstance(tried.node, ast.Call) and isinstance(typed.node, ast.Call)
+    ):
         raise Declined("the winner is typed in, and not where its model is made")
     names, at = winners.variables(winner.loops), program.statement(typed.node)
     pairs = []
     for name, value in sweep.score.train.params.items():
         if list_marks(Varies, value.marks):
             number = 0 if name == positional(0) or len(typed.node.args) == 1 else None
-            only = typed.node.keywords[0].value if len(typed.node.keywords) == 1 and name == positional(0) else None
+            only = (
+                typed.node.keywords[0].value
+                if len(typed.node.keywords) == 1 and name == positional(0)
+                else None
+            )
             own = argument(tried.node, 0 if name == positional(0) else None, name)
-            pairs.append((own, argument(typed.node, None, name) or argument(typed.node, number) or only))
+            pairs.append(
+                (own, argument(typed.node, None, name) or argument(typed.node, number) or only)
+            )
     winners.find_setting(patch, winner, names)
     for own, given in pairs:
         if not (own and given and winner.after.precedes(at)) or any(
@@ -422,7 +515,11 @@ def _retell(sweep: Sweep, start: Statement, old: object, new: str) -> None:
         call = statement.node.value if isinstance(statement.node, ast.Expr) else None
         for node in call.args if isinstance(call, ast.Call) and last_name(call) == "print" else ():
             text = patch.code(node)
-            plain = isinstance(literal(node), str) and text[0] in "'\"" and not re.search(r"[{}\n]", text)
+            plain = (
+                isinstance(literal(node), str)
+                and text[0] in "'\""
+                and not re.search(r"[{}\n]", text)
+            )
             if plain and (found := number.search(text)):
                 patch.replace(node, f"f{text[: found.start(1)]}{{{new}}}{text[found.end(1) :]}")
 
@@ -456,10 +553,20 @@ def _check_neighbours(sweep: Sweep, fitted: str) -> None:
         return
     loops = [loop.node for loop in start.loops if isinstance(loop.node, ast.For)]
     own = [loop for loop in loops if last_name(loop.target) == last_name(asked)]
-    sources = [program.resolve(loop.iter) for loop in own] or [n.iter for n in walk(sweep.at.node) if isinstance(n, ast.comprehension)] or [program.resolve(asked)]
+    sources = (
+        [program.resolve(loop.iter) for loop in own]
+        or [n.iter for n in walk(sweep.at.node) if isinstance(n, ast.comprehension)]
+        or [program.resolve(asked)]
+    )
     leaves = [n for root in sources for n in walk(root) if isinstance(n, ast.Name | ast.Constant)]
     numbers = [n for leaf in leaves if isinstance(n := constant(program, leaf), int)]
-    unknown = any(program.values(leaf) and constant(program, leaf) is None and last_name(program.parent(leaf)) in ("range", "arange") and leaf is not getattr(program.parent(leaf), "func", None) for leaf in leaves)
+    unknown = any(
+        program.values(leaf)
+        and constant(program, leaf) is None
+        and last_name(program.parent(leaf)) in ("range", "arange")
+        and leaf is not getattr(program.parent(leaf), "func", None)
+        for leaf in leaves
+    )
     if numbers and max(numbers) <= _FEW_NEIGHBOURS and not unknown:
         return
     choice = program.statement(sweep.figure.chosen_at.node)
@@ -480,13 +587,19 @@ def _showing_scores(sweep: Sweep) -> list[Statement]:
         node, line = reader.node, reader.statement
         if line.number <= at.last or not any(sweep.score in v.marks for v in program.values(node)):
             continue
-        shows_winner = any(last_name(n) in ("max", "min") or isinstance(n, ast.Subscript) for n in program.ancestors(node))
+        shows_winner = any(
+            last_name(n) in ("max", "min") or isinstance(n, ast.Subscript)
+            for n in program.ancestors(node)
+        )
         if shows_winner and sweep.retest is None:
             continue
         found.append(line)
         for later in line.block[line.block.index(line.node) + 1 :]:
             name = last_name(later.value) if isinstance(later, ast.Expr) else ""
-            if name in ("", "show", "figure", "print") or last_name(getattr(line.node, "value", None)) != "plot":
+            if (
+                name in ("", "show", "figure", "print")
+                or last_name(getattr(line.node, "value", None)) != "plot"
+            ):
                 break
             found += [program.statement(later)] if name != "plot" else []
     if sweep.retest and sweep.figure.score is not sweep.retest:
@@ -501,7 +614,10 @@ def _check_leftovers(sweep: Sweep, redone: Sequence[Statement]) -> None:
     def has_rows(node: ast.AST) -> bool:
         tables = program.tables(node)
         predicts = last_name(node).startswith("predict") and isinstance(node, ast.Call)
-        return predicts or any(shares(d.rows, sweep.score.graded_rows) and not list_marks(Score, d.marks) for d in tables)
+        return predicts or any(
+            shares(d.rows, sweep.score.graded_rows) and not list_marks(Score, d.marks)
+            for d in tables
+        )
 
     for binding in program.bindings_in(at):
         if not any(line.holds(binding.statement) for line in redone):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 
 from leaklint.api import (
@@ -26,6 +27,7 @@ from leaklint.rewrite import (
     Declined,
     Mention,
     Patch,
+    Program,
     Statement,
     build_fix,
     indexing,
@@ -38,8 +40,10 @@ from leaklint_rules.rewrites import seeds
 from leaklint_rules.rewrites.folds import fold_loop_of
 from leaklint_rules.rewrites.new_weights import build_in_loop
 
-_KEEP_ROWS = ("drop", "copy", "ravel", "flatten", "to_numpy", "astype", "array", "asarray")
-_KEEP_ROWS += ("log", "log1p", "reshape", "toarray", "transform", "add_constant", "to_categorical")
+_KEEP_ROWS = (
+    *("drop", "copy", "ravel", "flatten", "to_numpy", "astype", "array", "asarray", "reshape"),
+    *("log", "log1p", "toarray", "transform", "add_constant", "to_categorical"),
+)
 _WATCHED = ("eval_set", "validation_data")
 # What a fitted model holds for each of its training rows.
 _PER_ROW = ("fittedvalues", "resid", "labels_", "oob_prediction_", "oob_decision_function_")
@@ -51,21 +55,27 @@ def rewrite(trace: Trace, finding: Finding) -> Fix | None:
     score, train, split = finding.evidence
     if split is None:
         return build_fix(trace, "Build the model in the loop", partial(build_in_loop, score=score))
-    return build_fix(trace, "Fit on the training part", partial(_refit, score=score, train=train, split=split))
+    return build_fix(
+        trace, "Fit on the training part", partial(_refit, score=score, train=train, split=split)
+    )
 
 
 def _refit(patch: Patch, score: Score, train: Train, split: Split) -> None:
     forecasts = any(p.train is train and p.forecast for p in patch.trace.all(Prediction))
     if forecasts or any(map(patch.program.mentions, _PER_ROW)):
         raise Declined("later code counts on the model having met all of the rows")
-    searches = (c.search.site for c in list_marks(Choose, train.settings) if c.search and c.site == train.site)
+    searches = (
+        c.search.site
+        for c in list_marks(Choose, train.settings)
+        if c.search and c.site == train.site
+    )
     fit_on_training_part(patch, score, [train.site, train.model.site, *searches], split)
 
 
 def fit_on_training_part(
     patch: Patch, score: Score, calls: Sequence[Site | None], split: Split
 ) -> None:
-    """Leave the rows of `score` out of the tables of a fit, and of the calls that make its model."""
+    """Leave the rows of `score` out of the tables that a fit, or the model itself, is given."""
     program, given = patch.program, []
     for site in filter(None, calls):
         call = site.node
@@ -83,7 +93,9 @@ def fit_on_training_part(
             if role is None or isinstance(node, ast.Starred) or not is_one_table(program, node):
                 if role not in _WATCHED:
                     raise Declined("the rows are not passed to the fit as plain tables")
-            elif role not in _WATCHED and not any(last_name(program.parent(n)) == "shape" for n in names):
+            elif role not in _WATCHED and not any(
+                last_name(program.parent(n)) == "shape" for n in names
+            ):
                 given.append(_from_caller(patch, node, site, split))
     if not given:
         raise Declined("the rows are not passed to the fit as plain tables")
@@ -125,6 +137,8 @@ class TrainingPart:
         for whole, part in self._pairs():
             if same_code(node, whole) and self._is_unchanged(whole, part):
                 return self._name(part)
+        if name := self._twin(node):
+            return name
         loop = fold_loop_of(program, self.split)
         how = indexing(program, node, program.table(node))
         if loop and how and loop[0].holds(self.at):
@@ -132,8 +146,14 @@ class TrainingPart:
         if isinstance(node, ast.Name):
             binding = program.binding(node.id, self.at)
             made = program.assigned(binding)
-            if binding and made and not program.changes(node.id, binding.statement, self.at):
-                if program.means_the_same(made, self.at):
+            if (
+                binding
+                and made
+                and not program.changes(node.id, binding.statement, self.at)
+                and program.means_the_same(made, self.at)
+                and any(map(program.tables, program.free_names(made)))
+            ):
+                with suppress(Declined):
                     return self.of(made)
             raise Declined(f"the split gives no training part of `{node.id}` as it is at the fit")
         calls = (inner for inner in walk(node) if isinstance(inner, ast.Call))
@@ -148,15 +168,45 @@ class TrainingPart:
             raise Declined("the table of the fit does not come from the one that is split")
         return self.patch.code(node, {name: self.of(name) for name in names})
 
+    def _twin(self, node: ast.expr) -> str | None:
+        """A name that other code shows to hold the training rows of the same table."""
+        program, whole = self.program, self.program.table(node)
+        side = Side(self.split.cut, 0)
+        for name, loads in self.at.scope.loads.items() if whole else ():
+            for load in loads:
+                part = program.table(load.node)
+                if not (whole and part and part.rows.sides == whole.rows.sides | {side}):
+                    continue
+                alike = (part.columns, part.rest, part.type) == (
+                    whole.columns,
+                    whole.rest,
+                    whole.type,
+                )
+                assert isinstance(load.node, ast.Name)
+                if alike and program.means_the_same(load.node, self.at):
+                    return name
+        return None
+
     def _pairs(self) -> Iterator[tuple[ast.expr, Mention]]:
         """Each table that the split parts, and its held-out part, with the training part's name."""
         program, call = self.program, self.split.site.node
         if self.split.splitter == "train_test_split" and isinstance(call, ast.Call):
-            bound = program.bound_by(self.start)
-            for number, whole in enumerate(call.args if len(bound) == 2 * len(call.args) else ()):
-                held_out = bound[2 * number + 1].node
-                assert isinstance(held_out, ast.Name)
-                yield from ((whole, bound[2 * number]), (held_out, bound[2 * number]))
+            bound, wholes = program.bound_by(self.start), list[ast.expr | None](call.args)
+            caller = self.split.site.caller
+            if caller and self.start.scope is not self.at.scope:
+                wholes = [
+                    (isinstance(n, ast.Name) and (program.given(n, caller.node) or n)) or None
+                    for n in call.args
+                ]
+                bound = (
+                    program.bound_by(program.statement(caller.node))
+                    if _is_returned(program, self.start)
+                    else []
+                )
+            for number, whole in enumerate(wholes if len(bound) == 2 * len(wholes) else ()):
+                for table in (whole, bound[2 * number + 1].node):
+                    if isinstance(table, ast.expr):
+                        yield table, bound[2 * number]
             return
         side = Side(self.split.cut, 0)
         sliced = {
@@ -186,7 +236,7 @@ class TrainingPart:
             same = current is not None and current.node is whole
         else:
             same = program.means_the_same(whole, self.at)
-        kept = program.binding(part.name, self.at) is part
+        kept = part.name == "_" or program.binding(part.name, self.at) is part
         return same and kept and not program.changes(part.name, start, self.at)
 
     def _name(self, part: Mention) -> str:
@@ -231,6 +281,16 @@ def set_aside_by(score: Score) -> Split | None:
     splits = [mark for mark in score.features.history if isinstance(mark, Split)]
     held = (s for s in splits if Side(s.cut, 1) in score.rows.sides and s.cut.kind != CutKind.FOLDS)
     return max(held, key=lambda split: split.order, default=None)
+
+
+def _is_returned(program: Program, split: Statement) -> bool:
+    """Whether a function returns the parts of its split as they come."""
+    last = split.block[-1]
+    if not isinstance(last, ast.Return) or len(split.block) - split.block.index(split.node) > 2:
+        return False
+    return last is split.node or [b.name for b in program.bound_by(split)] == [
+        last_name(item) for item in getattr(last.value, "elts", [])
+    ]
 
 
 def _counts_rows(call: ast.Call) -> bool:

@@ -89,7 +89,7 @@ class TunedRows:
             inside = self.at.holds(user)
             values = [parts[name] if inside else name for name in names]
             if call.func is use and not spreads(call):
-                last = [*call.args, *call.keywords][-1]
+                last = call.keywords[-1] if call.keywords else call.args[-1]
                 patch.append(last, ", " + self.more_arguments(function, call, values))
             elif last_name(call) == "optimize" and isinstance(use, ast.Name):
                 trial, given = spec.args[0].arg, self.more_arguments(function, None, values)

@@ -65,6 +65,11 @@ def loops_between(at: Statement, end: Statement) -> list[Loop]:
 
 def best_so_far(program: Program, at: Statement, choice: Statement) -> Winner | None:
     """`if score > best: best, best_depth = score, depth`."""
+    match choice.node:
+        case ast.Assign([ast.Name(best)], ast.Call(ast.Name("max" | "min"), [one, other], [])):
+            score = other if last_name(one) == best else one
+            if at.holds(choice) and best in (last_name(one), last_name(other)):
+                return Winner(at, choice, loops_between(at, choice), [score], kept=[best])
     if not (isinstance(choice.node, ast.If) and at.holds(choice)):
         return None
     winner = Winner(at, choice, loops_between(at, choice), [])
@@ -80,7 +85,7 @@ def best_so_far(program: Program, at: Statement, choice: Statement) -> Winner | 
                 winner.kept.append(binding.name)
                 winner.values.append(value)
             else:
-                winner.settings |= _places(value, binding.name, names) | winner.settings
+                winner.settings |= _places(program, value, binding.name, names) | winner.settings
     return winner
 
 
@@ -92,17 +97,20 @@ def _only_of(program: Program, value: ast.expr, names: Sequence[str], at: Statem
     """Whether a value, such as `(depth, leaves)`, depends on the loop by its variables alone."""
     return all(
         name.id in names
-        or not any(at.holds(b.statement) for b in program.bindings(name.id, program.statement(name)))
+        or not any(
+            at.holds(b.statement) for b in program.bindings(name.id, program.statement(name))
+        )
         for name in program.free_names(value)
     )
 
 
-def _places(record: ast.expr, name: str, names: Sequence[str]) -> dict[str, str]:
+def _places(program: Program, record: ast.expr, name: str, names: Sequence[str]) -> dict[str, str]:
     """Where the loop variables stand in a tuple or a dict that is kept as `name`."""
+    single = program.prefers_single_quotes
     items = record.values if isinstance(record, ast.Dict) else getattr(record, "elts", [])
     keys = map(literal, record.keys) if isinstance(record, ast.Dict) else range(len(items))
     return {
-        item.id: f"{name}[{key!r}]"
+        item.id: f"{name}[{key!r}]" if single else f"{name}[{key!r}]".replace("'", '"')
         for key, item in zip(keys, items, strict=True)
         if isinstance(item, ast.Name) and item.id in names and key is not None
     }
@@ -144,11 +152,13 @@ def picked_from_list(program: Program, at: Statement, choice: ast.AST) -> Winner
                 raise Declined(UNKNOWN_WINNER)
         if isinstance(target, ast.Tuple) and not isinstance(record, ast.Dict):
             pairs = [(ast.unparse(a), b) for a, b in zip(target.elts, record.elts, strict=False)]
-            winner.settings = {b.id: a for a, b in pairs if isinstance(b, ast.Name) and b.id in names}
+            winner.settings = {
+                b.id: a for a, b in pairs if isinstance(b, ast.Name) and b.id in names
+            }
             rest = [(a, b) for a, b in pairs if not _only_of(program, b, names, at)]
             winner.kept, winner.values = [a for a, _ in rest], [b for _, b in rest]
         else:
-            winner.settings = _places(record, winner.kept[0], names)
+            winner.settings = _places(program, record, winner.kept[0], names)
         return winner
     for reader in program.readers(winner.scores):
         if reader.statement.number > at.last:
@@ -182,7 +192,11 @@ def _figure(program: Program, scores: ast.AST, extreme: str) -> ast.expr | None:
         last_name(outer[1]) == "index" or isinstance(outer[1], ast.Compare)
     )
     plain = len(call.args) < 2 and not call.keywords and not name.startswith(("arg", "nanarg"))
-    return call if plain and not finds_place and name in (*_HIGHEST, *_LOWEST) and extreme in name else None
+    return (
+        call
+        if plain and not finds_place and name in (*_HIGHEST, *_LOWEST) and extreme in name
+        else None
+    )
 
 
 def find_setting(patch: Patch, winner: Winner, names: Sequence[str]) -> None:
@@ -196,15 +210,28 @@ def find_setting(patch: Patch, winner: Winner, names: Sequence[str]) -> None:
         winner.settings |= {name: patch.fresh(f"best_{name}") for name in missing}
         patch.insert_before(last, *(f"{winner.settings[name]} = {name}" for name in missing))
         return
+    if winner.scores is None and isinstance(winner.values[0], ast.Name):
+        winner.settings = {name: patch.fresh(f"best_{name}") for name in missing}
+        stores = (f"\n{program.indent}{best} = {name}" for name, best in winner.settings.items())
+        patch.insert_after(
+            winner.end, f"if {winner.kept[0]} == {winner.values[0].id}:{''.join(stores)}"
+        )
+        return
     if winner.kept or winner.scores is None:
         raise Declined(f"the winner's `{missing[0]}` is not kept with its score")
     loop, scores = winner.loops[-1], winner.scores.name
     key, listed = _key(winner), candidates(patch, loop.iter)
     is_dict = key is not None and not _counts_up(loop, key)
-    if own := _own_pick(program, winner, listed, is_dict):
+    own = _own_pick(program, winner, listed, is_dict)
+    table = method_call(listed, "items")
+    pair = variables([loop]) if table and len(winner.loops) == 1 else []
+    by_name = table is not None and len(pair) == 2 and last_name(key) == pair[0]
+    if own and (by_name or len(variables(winner.loops)) == 1):
         winner.after, winner.settings = own.statement, {variables([loop])[0]: own.name}
+    unknown = [name for name in variables(winner.loops) if name not in winner.settings]
+    if not unknown:
         return
-    winner.settings = {name: patch.fresh(f"best_{name}") for name in variables(winner.loops)}
+    winner.settings |= {name: patch.fresh(f"best_{name}") for name in unknown}
 
     def spelled(node: ast.expr) -> str:
         loads = (n for n in walk(node) if isinstance(n, ast.Name) and n.id in winner.settings)
@@ -212,15 +239,23 @@ def find_setting(patch: Patch, winner: Winner, names: Sequence[str]) -> None:
 
     keys = variables([ast.comprehension(key, key, [], 0)]) if key and is_dict else []
     by_key = f"{winner.extreme}({scores}, key={scores}.get)"
-    if key and isinstance(key, ast.Name | ast.Tuple) and is_dict and set(missing) <= set(keys):
-        if all(isinstance(item, ast.Name) for item in getattr(key, "elts", [])):
-            winner.lines = [f"{spelled(key)} = {by_key}"]
-            return
+    if table and by_name:
+        name, value = (winner.settings[each] for each in pair)
+        winner.lines = [f"{name} = {by_key}"] * (own is None)
+        winner.lines.append(f"{value} = {patch.operand(table[0])}[{name}]")
+        return
+    plain = all(isinstance(item, ast.Name) for item in getattr(key, "elts", [key]))
+    if key and plain and set(missing) <= set(keys):
+        winner.lines = [f"{spelled(key)} = {by_key}"]
+        return
     skips = (ast.Break, ast.Continue)
     whole = not loop.ifs if isinstance(loop, ast.comprehension) else winner.end.node in loop.body
     if len(winner.loops) > 1 or not whole or any(isinstance(n, skips) for n in walk(loop)):
         raise Declined("the scores do not line up with one list of candidates")
-    if any(program.mutates(r.node) and r.statement is not winner.end for r in program.readers(winner.scores)):
+    if any(
+        program.mutates(r.node) and r.statement is not winner.end
+        for r in program.readers(winner.scores)
+    ):
         raise Declined(f"`{scores}` is also filled elsewhere")
     start = program.assigned(winner.scores)
     if is_dict:
@@ -242,7 +277,9 @@ def indexable(patch: Patch, listed: ast.expr) -> str:
 
 def _key(winner: Winner) -> ast.expr | None:
     match winner.end.node:
-        case ast.Assign(targets=[ast.Subscript(slice=key)]) | ast.Assign(value=ast.DictComp(key=key)):
+        case (
+            ast.Assign(targets=[ast.Subscript(slice=key)]) | ast.Assign(value=ast.DictComp(key=key))
+        ):
             return key
     return None
 
@@ -277,19 +314,23 @@ def candidates(patch: Patch, over: ast.expr) -> ast.expr:
 
 
 def _own_pick(program: Program, winner: Winner, listed: ast.expr, is_dict: bool) -> Mention | None:
-    """The user's `best_k = ks[np.argmax(scores)]`, if it comes before the winner's score is read."""
+    """The user's `best_k = ks[np.argmax(scores)]`, if it comes before each figure."""
     assert winner.scores
     for reader in program.readers(winner.scores):
         at, bound = reader.statement, program.bound_by(reader.statement)
         made = program.assigned(bound[0]) if len(bound) == 1 else None
-        if is_dict and isinstance(made, ast.Call) and same_code(_key(winner), winner.loops[0].target):
+        if is_dict and isinstance(made, ast.Call) and isinstance(_key(winner), ast.Name):
             picks = last_name(made) == winner.extreme and same_code(argument(made, 0), reader.node)
-            picks = picks and bool(keyword(made, "key"))
+            picks = (
+                picks
+                and bool(keyword(made, "key"))
+                and last_name(_key(winner)) == variables(winner.loops)[0]
+            )
         else:
             picks = isinstance(made, ast.Subscript) and same_code(made.value, listed)
             picks = picks and winner.extreme in ast.unparse(at.node).partition("[")[2]
         first = all(at.precedes(program.statement(figure)) for figure in winner.figures)
-        if picks and first and len(variables(winner.loops)) == 1 and winner.after.precedes(at):
+        if picks and first and winner.after.precedes(at):
             return bound[0]
     return None
 
