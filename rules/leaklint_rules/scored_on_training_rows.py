@@ -47,6 +47,8 @@ A score on the training part itself, or on all rows, is a plain training score a
 unless it is printed as a test or validation score and the model meets no other rows.
 A network that the loop may set back, as by `set_weights` or an unknown call, is left alone.
 Two hand-made ranges whose bounds are not known are not taken to overlap.
+
+The rewrite gives the fit the training part, or builds the network inside the fold loop.
 """
 
 import ast

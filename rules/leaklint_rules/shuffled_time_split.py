@@ -45,6 +45,8 @@ print(cross_val_score(Ridge(), df[["before"]], df["spend"], cv=folds).mean())
 
 A date that describes a thing, such as a birth or release date, is no evidence, and neither is one
 of several unsorted dates. If the code never touches the date, set `time-columns`.
+
+The rewrite sorts the table by its dates, and changes all of its splits together.
 """
 
 from collections.abc import Iterator

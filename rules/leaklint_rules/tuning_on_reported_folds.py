@@ -42,13 +42,16 @@ A list of every candidate's score, such as `cv_results_`, counts only once code 
 its best. A search with one candidate is left alone, and so are a few models that are compared
 without code picking one. Tuning that was done by editing and running the file again cannot be
 seen.
+
+The rewrite cross-validates the search itself, or chooses on a part of the training rows and scores
+the winner once. Either takes longer to run.
 """
 
 from collections.abc import Iterator
 
 from leaklint.api import ChoiceKind, Finding, Rule, Severity, Trace
 from leaklint_rules.queries import wording
-from leaklint_rules.queries.tuning import reported_choices
+from leaklint_rules.queries.tuning import ends_on_best_candidate, reported_choices
 from leaklint_rules.rewrites import lazily
 
 
@@ -82,6 +85,13 @@ def check(trace: Trace) -> Iterator[Finding]:
         )
 
 
+def _ends_on_the_test(before: Trace, after: Trace) -> str | None:
+    """Any test of the winner ends the finding, even if the flattering score is still shown last."""
+    if ends_on_best_candidate(after) > ends_on_best_candidate(before):
+        return "the rewritten code would still end on the best candidate's own score"
+    return None
+
+
 RULE = Rule(
     code="LL301",
     name="tuning-on-reported-folds",
@@ -90,4 +100,5 @@ RULE = Rule(
     severity=Severity.WARNING,
     check=check,
     rewrite=lazily("nested"),
+    proof=_ends_on_the_test,
 )

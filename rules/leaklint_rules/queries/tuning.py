@@ -195,6 +195,22 @@ def retests(trace: Trace, figure: Reported) -> Score | None:
     return last if figure.choose and last not in figure.choose.scores else None
 
 
+def ends_on_best_candidate(trace: Trace) -> int:
+    """How many sweeps are not reported, though their best candidate's score is the last shown."""
+    reported = {figure.chosen_at.node for figure in trace.remember(_reported)}
+    scored = [(show, list_marks(Score, show.marks)) for show in trace.all(Show)]
+    found = set()
+    for choose in trace.all(Choose):
+        if choose.search or choose.kind != ChoiceKind.SETTING or choose.site.node in reported:
+            continue
+        for show, scores in scored:
+            if scores and not set(choose.scores).issuperset(scores):
+                found.discard(choose.site.node)
+            elif scores and choose in show.marks:
+                found.add(choose.site.node)
+    return len(found)
+
+
 def _in_same_rounds(score: Score, choose: Choose) -> bool:
     """Whether a score is worked out in each of the rounds that are chosen between."""
     rounds = choose.scores[0].rounds if choose.kind == ChoiceKind.ROUND else ()

@@ -11,8 +11,9 @@ from leaklint.api import ScoreKind
 from leaklint.rewrite import Declined, Patch, Statement, argument, keyword, last_name, walk
 from leaklint_rules.queries.tuning import Reported
 from leaklint_rules.rewrites import winners
+from leaklint_rules.rewrites.final_run import spelled
 from leaklint_rules.rewrites.inner_split import explained, new_names
-from leaklint_rules.rewrites.sweeps import VALIDATES, find_sweep, spelled
+from leaklint_rules.rewrites.sweep_places import VALIDATES, find_sweep
 
 NESTED = "The search runs again inside each fold, so no row both tunes and grades it."
 _NO_SEARCH = "the loop does more than make models and cross-validate them"

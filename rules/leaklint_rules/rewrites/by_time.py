@@ -181,11 +181,12 @@ def _cut_by_hand(patch: Patch, evaluation: Evaluation, split: Split, gap: int) -
                 patch.replace(draw, f"{numpy}.linspace(0, 1, {patch.code(count)})")
                 return [*tables]
     match split.site.node:
-        case ast.Call(ast.Attribute(ast.Name(name) as table, "sample"), []) as call:
+        case ast.Call(ast.Attribute(ast.Name() as table, "sample"), []) as call:
             frac = argument(call, None, "frac")
             plain = all(given.arg in ("frac", "random_state") for given in call.keywords)
             if frac and plain and is_most(frac) and not lineage.has_labels(program, table):
-                patch.replace(call, f"{name}.head(round({patch.code(frac)} * len({name})))")
+                count_of = f"round({patch.code(frac)} * len({table.id}))"
+                patch.replace(call, f"{table.id}.head({count_of})")
                 return [table]
     raise Declined("the parts are cut by hand, in a way that has no counterpart by time")
 

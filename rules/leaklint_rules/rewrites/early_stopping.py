@@ -14,12 +14,12 @@ from leaklint.rewrite import (
     Statement,
     argument,
     build_fix,
-    keyword,
     last_name,
+    literal,
     same_code,
-    spreads,
 )
 from leaklint_rules.queries.tuning import Reported
+from leaklint_rules.rewrites.captions import relabel
 from leaklint_rules.rewrites.inner_split import validation_part
 
 _WATCHED = ("eval_set", "valid_sets", "evals", "validation_data")
@@ -52,7 +52,8 @@ def _cut_validation(patch: Patch, figure: Reported) -> None:
     assert figure.choose
     watching = figure.choose.scores[0]
     call = watching.train.site.node
-    watched = keyword(call, *_WATCHED) if isinstance(call, ast.Call) else None
+    settings = _settings(program, call) if isinstance(call, ast.Call) else {}
+    watched = next((settings[name] for name in _WATCHED if name in settings), None)
     if not (isinstance(call, ast.Call) and watched):
         raise Declined("the validation rows are not passed to the fit by name")
     if figure.score.kind == ScoreKind.MONITORED:
@@ -61,8 +62,8 @@ def _cut_validation(patch: Patch, figure: Reported) -> None:
     if any(isinstance(a, ast.Lambda | ast.ListComp) for a in program.ancestors(call)):
         raise Declined("the fit stands inside a comprehension")
     training = _training(program, call)
-    listed = _watched(program, watched.value)
-    _check(patch, call, [training, *listed])
+    listed = _watched(program, watched)
+    _check(patch, call, watched, [training, *listed])
     start = min((_home(program, rows) for rows in [training, *listed]), key=lambda s: s.number)
     own = [rows for rows in listed if same_code(rows.features, training.features)]
     others = [rows for rows in listed if rows not in own]
@@ -86,19 +87,37 @@ def _cut_validation(patch: Patch, figure: Reported) -> None:
     }
     for each in (call, *(rows.holder for rows in (training, *listed) if rows.holder)):
         _follow_rows(patch, each, renamed)
+    histories = [b for b in program.bound_by(at) if last_name(call) == "fit"]
+    logs = (reader for binding in histories for reader in program.readers(binding))
+    relabel(patch, (r.statement for r in logs if last_name(program.parent(r.node)) == "history"))
+
+
+def _settings(program: Program, call: ast.Call) -> dict[str, ast.expr]:
+    """The keyword arguments of a call, with those of a dict that is written out and spread."""
+    found = {given.arg: given.value for given in call.keywords if given.arg}
+    for given in (given.value for given in call.keywords if given.arg is None):
+        table = program.resolve(given)
+        unchanged = not any(
+            program.mutates(n.node)
+            for n in program.loads(last_name(given), program.statement(call))
+        )
+        if not (isinstance(table, ast.Dict) and all(table.keys) and unchanged):
+            raise Declined("the arguments of the fit are not written out")
+        found |= {str(literal(key)): v for key, v in zip(table.keys, table.values, strict=True)}
+    return found
 
 
 def _follow_rows(patch: Patch, call: ast.Call, renamed: dict[str, str]) -> None:
     """Weights and step counts that are worked out from the rows are given the new parts."""
     program = patch.program
-    for given in call.keywords:
-        if given.arg not in _PER_ROW:
+    for role, value in _settings(program, call).items():
+        if role not in _PER_ROW:
             continue
-        loads = program.free_names(given.value)
+        loads = program.free_names(value)
         own = [name for name in loads if name.id in renamed]
         tables = (name for name in loads if name not in own and program.table(name))
         if not own or any(not _is_lookup(program, name) for name in tables):
-            raise Declined(f"`{given.arg}` lines up with rows that would be cut")
+            raise Declined(f"`{role}` lines up with rows that would be cut")
         for name in own:
             patch.replace(name, renamed[name.id])
 
@@ -155,16 +174,11 @@ def _watched(program: Program, node: ast.expr) -> list[RowArguments]:
     return [rows for item in given.elts for rows in _watched(program, item)]
 
 
-def _check(patch: Patch, call: ast.Call, everything: list[RowArguments]) -> None:
+def _check(patch: Patch, call: ast.Call, watched: ast.expr, everything: list[RowArguments]) -> None:
     """Decline unless the rows are packed for this fit alone."""
     program = patch.program
-    calls = [call, *(rows.holder for rows in everything if rows.holder)]
-    if any(map(spreads, calls)):
-        raise Declined("the arguments of the fit are not written out")
     statements = {_home(program, rows) for rows in everything} | {program.statement(call)}
-    lists = {
-        program.statement(program.resolve(k.value)) for k in call.keywords if k.arg in _WATCHED
-    }
+    lists = {program.statement(node) for node in (watched, program.resolve(watched))}
     for statement in statements - {program.statement(call)}:
         for binding in program.bound_by(statement):
             if any(r.statement not in statements | lists for r in program.readers(binding)):

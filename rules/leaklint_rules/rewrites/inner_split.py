@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from leaklint.api import CutKind, Resample, Score, Timing, list_marks
-from leaklint.rewrite import Declined, Patch, Statement, is_one_table
+from leaklint.api import CutKind, Resample, RowEffect, Score, Timing, list_marks
+from leaklint.rewrite import Declined, Patch, Statement, is_one_table, method_call
 
 _SPLIT = "sklearn.model_selection.train_test_split"
 
@@ -21,18 +21,38 @@ def validation_part(
     """
     for node in training:
         require_table(patch, node, at)
-    if any(step.grows for step in list_marks(Resample, score.train.features.history)):
-        raise Declined("the training rows are oversampled, so a part of them would hold copies")
+    start, resampling = at, None
+    history = score.train.features.history - score.features.history
+    if any(step.grows for step in list_marks(Resample, history)):
+        # Copies of a row must not lie on both sides, so the part is cut before they are made.
+        resampling = _resampling(patch, training, at)
+        start, training = patch.program.statement(resampling), resampling.args
     tables = list(map(patch.code, training))
     given = [*tables, *part_settings(score, tables[1] if len(tables) > 1 else None)]
-    if found := _already_cut(patch, given, at):
+    if found := _already_cut(patch, given, start, at):
         return found
     stems = ("X", "y") if len(tables) > 1 else (tables[0].removesuffix("_train"),)
     wanted = [f"{stem}_{side}" for stem in stems for side in ("fit", word)]
-    names = new_names(patch, why, at, *wanted)
-    line = patch.call(f"{', '.join(names)} = {patch.imported(_SPLIT, at)}", given, at)
-    patch.insert_before(at, *explained(patch, why), line)
+    names = new_names(patch, why, start, *wanted, until=[at.node])
+    lines = [patch.call(f"{', '.join(names)} = {patch.imported(_SPLIT, start)}", given, start)]
+    if resampling:
+        fitted = ", ".join(names[::2])
+        lines.append(f"{fitted} = {patch.code(resampling.func)}({fitted})")
+    patch.insert_before(start, *explained(patch, why), *lines)
     return names
+
+
+def _resampling(patch: Patch, training: Sequence[ast.expr], at: Statement) -> ast.Call:
+    """The sampler's call that gave the training tables, as they are at `at`."""
+    program = patch.program
+    bindings = [program.binding(n.id, at) for n in training if isinstance(n, ast.Name)]
+    made = bindings[0].statement if len(bindings) == 2 and bindings[0] else None
+    found = method_call(getattr(made and made.node, "value", None), "fit_resample", "fit_sample")
+    if made and found and len(found[1].args) == 2 and program.bound_by(made) == bindings:
+        changed = any(program.changes(b.name, made, at) for b in program.bound_by(made))
+        if not changed:
+            return found[1]
+    raise Declined("the training rows are oversampled, so a part of them would hold copies")
 
 
 def require_table(patch: Patch, node: ast.expr, at: Statement) -> None:
@@ -59,8 +79,10 @@ def part_settings(score: Score, labels: str | None) -> list[str]:
     if split and split.keeps_groups:
         raise Declined("the validation part would have to keep the groups apart")
     drawn = split is not None and split.shuffled and split.cut.kind == CutKind.RANDOM
-    # Plain folds go round all rows, which may lie class by class: their order means nothing.
-    ordered = split is not None and (split.temporal or not (split.shuffled or split.cut.drawn))
+    # Rows that are stacked, or that plain folds go round, may lie class by class.
+    stacked = any(c.effect == RowEffect.STACKED for c in score.train.features.row_order.changes)
+    by_position = split is not None and not (split.shuffled or split.cut.drawn or stacked)
+    ordered = by_position or (split is not None and split.temporal)
     if ordered or (list_marks(Timing, score.train.features.history) and not drawn):
         return ["test_size=0.2", "shuffle=False"]
     strata = [f"stratify={labels}"] if labels and split and split.stratified else []
@@ -101,21 +123,24 @@ def new_names(
     return patch.fresh_group(*names)
 
 
-def _already_cut(patch: Patch, given: Sequence[str], at: Statement) -> list[str]:
+def _already_cut(patch: Patch, given: Sequence[str], cut_at: Statement, at: Statement) -> list[str]:
+    """The parts of an earlier split with these arguments, if `at` can still read them."""
     program = patch.program
-    for start in program.statements[: at.number]:
+    for start in program.statements[: cut_at.number]:
         call = start.node.value if isinstance(start.node, ast.Assign) else None
-        if not (isinstance(call, ast.Call) and start.precedes(at)):
+        if not (isinstance(call, ast.Call) and start.precedes(cut_at)):
             continue
         if patch.origin(call.func) != _SPLIT or hasattr(start.node, "embedded"):
             continue
         if [*map(patch.code, call.args), *map(patch.code, call.keywords)] != given:
             continue
-        bound = program.bound_by(start)
-        fresh = all(
-            program.binding(b.name, at) is b and not program.changes(b.name, start, at)
-            for b in bound
+        names = [binding.name for binding in program.bound_by(start)]
+        # Where the rows are resampled, the next statement resamples the new training part.
+        makers = program.statements[start.number : start.number + 1 + (cut_at is not at)]
+        current = [program.binding(name, at) for name in names]
+        fresh = all(b and b.statement in makers for b in current) and not any(
+            program.changes(name, start, at) for name in names
         )
-        if len(bound) == 2 * len(call.args) and fresh and program.means_the_same(call, at):
-            return [binding.name for binding in bound]
+        if len(names) == 2 * len(call.args) and fresh and program.means_the_same(call, cut_at):
+            return names
     return []

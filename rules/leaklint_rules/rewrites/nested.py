@@ -27,6 +27,7 @@ from leaklint_rules.queries.tuning import Reported, retests
 from leaklint_rules.rewrites import folds, searches, sweeps
 from leaklint_rules.rewrites.as_search import NESTED, as_search
 from leaklint_rules.rewrites.inner_split import explained, new_names
+from leaklint_rules.rewrites.sweep_places import VALIDATES
 from leaklint_rules.rewrites.training_part import fit_on_training_part, set_aside_by
 
 _ESTIMATORS = (*searches.SEARCHES, "BayesSearchCV", "OptunaSearchCV")
@@ -238,7 +239,7 @@ def _handed(patch: Patch, node: ast.expr | None, call: ast.AST) -> ast.expr | No
 def _validate_search(patch: Patch, search: FittedSearch, figure: Reported) -> None:
     """`cross_val_score(search.best_estimator_, ...)` becomes `cross_val_score(search, ...)`."""
     program, call = patch.program, figure.score.site.node
-    known = isinstance(call, ast.Call) and last_name(call) in sweeps.VALIDATES
+    known = isinstance(call, ast.Call) and last_name(call) in VALIDATES
     model = argument(call, 0, "estimator") if isinstance(call, ast.Call) and known else None
     name, at = _name(patch, search), program.statement(call)
     if not (model and isinstance(call, ast.Call) and name):

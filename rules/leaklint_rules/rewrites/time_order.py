@@ -180,7 +180,7 @@ class Sorter:
         for roots, end in self._levels(split, given):
             for load in self._places(roots, end):
                 data = program.table(load)
-                if data is None or not all(data.rows.sources >= t.rows.sources for t in tables):
+                if data is None or data.rows.sources != split.data.rows.sources:
                     continue
                 line = _sorting(self.patch, load, data, axis)
                 obstacle = line and _obstacle(program, load, data, end, split)
@@ -305,15 +305,20 @@ def _date_column(patch: Patch, data: Data, axis: str, at: Statement) -> list[str
         latest = [(sign.kind, sign.column) for sign in list_marks(Timing, marks)[-1:]]
         if latest == [(TimeKind.DATE, axis)]:
             return [patch.quoted(name)]
-        for call, _, _, _ in (
-            each for each in parses if (each.column, each.marks) == (name, marks)
-        ):
+        for call in (p.call for p in parses if p.column == name and _is_alike(marks, p.marks)):
             if all(k.arg and program.means_the_same(k.value, at) for k in call.keywords):
                 parse = f"{patch.imported('pandas', at)}.to_datetime"
                 settings = "".join(f", {patch.code(given)}" for given in call.keywords)
                 key = f"lambda dates: {parse}(dates{settings})" if settings else parse
                 return [patch.quoted(name), f"key={key}"]
     return None
+
+
+def _is_alike(part: Marks, whole: Marks) -> bool:
+    """Whether a column is the same as another, but for the tables that are stacked under it."""
+    others = whole - part
+    same_names = source_columns(part) == source_columns(whole)
+    return part <= whole and same_names and len(list_marks(Origin, others)) == len(others)
 
 
 def _axes(marks: Marks) -> set[str | None]:

@@ -3,15 +3,10 @@
 from __future__ import annotations
 
 import ast
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from leaklint.api import Data, Rows, Score, list_marks, shares
-from leaklint.rewrite import Declined, Patch, Statement, last_name, literal, spreads, walk
-
-_WORDING = ("print", "format", "title", "set_title", "ylabel", "set_ylabel", "plot", "info")
-_TEST = re.compile(r"\{[^{}]*\}|(?<![A-Za-z_])(test|Test|TEST)(?:ing)?(?![A-Za-z_])")
-_VALIDATION = {"test": "validation", "Test": "Validation", "TEST": "VALIDATION"}
+from leaklint.rewrite import Declined, Patch, Statement, last_name, literal, spreads
 
 
 class TunedRows:
@@ -102,20 +97,3 @@ class TunedRows:
         by_name = function.node.args.defaults or (call and call.keywords)
         pairs = zip(self.added[function], values, strict=True)
         return ", ".join(f"{name}={value}" if by_name else value for name, value in pairs)
-
-
-def relabel(patch: Patch, statements: Iterable[Statement]) -> None:
-    """Say "validation" where a print or a plot called its scores those of a test."""
-    program = patch.program
-    for statement in statements:
-        call = statement.node.value if isinstance(statement.node, ast.Expr) else None
-        for node in walk(call) if call and last_name(call) in _WORDING else ():
-            is_text = isinstance(node, ast.JoinedStr) or isinstance(literal(node), str)
-            inner = (ast.JoinedStr, ast.Subscript)
-            if not is_text or any(isinstance(outer, inner) for outer in program.ancestors(node)):
-                continue
-            assert isinstance(node, ast.expr)
-            text = patch.code(node)
-            for found in _TEST.finditer(text if "\n" not in text else ""):
-                if found[1]:
-                    patch.replace_within(node, *found.span(), _VALIDATION[found[1]])

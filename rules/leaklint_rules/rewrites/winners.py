@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from leaklint.api import Choose, list_marks
@@ -95,7 +95,8 @@ def _is_read_after(program: Program, binding: Mention, at: Statement) -> bool:
 
 def _only_of(program: Program, value: ast.expr, names: Sequence[str], at: Statement) -> bool:
     """Whether a value, such as `(depth, leaves)`, depends on the loop by its variables alone."""
-    return all(
+    calls = {last_name(node) for node in walk(value) if isinstance(node, ast.Call)}
+    return calls <= {"dict", "list", "str", "copy"} and all(
         name.id in names
         or not any(
             at.holds(b.statement) for b in program.bindings(name.id, program.statement(name))
@@ -199,7 +200,9 @@ def _figure(program: Program, scores: ast.AST, extreme: str) -> ast.expr | None:
     )
 
 
-def find_setting(patch: Patch, winner: Winner, names: Sequence[str]) -> None:
+def find_setting(
+    patch: Patch, winner: Winner, names: Sequence[str], fresh: Callable[[str], str]
+) -> None:
     """Fill in how the winner's value of each of these loop variables is spelled."""
     missing = [name for name in names if name not in winner.settings]
     if not missing:
@@ -207,11 +210,11 @@ def find_setting(patch: Patch, winner: Winner, names: Sequence[str]) -> None:
     program = patch.program
     if isinstance(winner.end.node, ast.If):
         last = program.statement(winner.end.node.body[0])
-        winner.settings |= {name: patch.fresh(f"best_{name}") for name in missing}
+        winner.settings |= {name: fresh(f"best_{name}") for name in missing}
         patch.insert_before(last, *(f"{winner.settings[name]} = {name}" for name in missing))
         return
     if winner.scores is None and isinstance(winner.values[0], ast.Name):
-        winner.settings = {name: patch.fresh(f"best_{name}") for name in missing}
+        winner.settings = {name: fresh(f"best_{name}") for name in missing}
         stores = (f"\n{program.indent}{best} = {name}" for name, best in winner.settings.items())
         patch.insert_after(
             winner.end, f"if {winner.kept[0]} == {winner.values[0].id}:{''.join(stores)}"
@@ -231,7 +234,7 @@ def find_setting(patch: Patch, winner: Winner, names: Sequence[str]) -> None:
     unknown = [name for name in variables(winner.loops) if name not in winner.settings]
     if not unknown:
         return
-    winner.settings |= {name: patch.fresh(f"best_{name}") for name in unknown}
+    winner.settings |= {name: fresh(f"best_{name}") for name in unknown}
 
     def spelled(node: ast.expr) -> str:
         loads = (n for n in walk(node) if isinstance(n, ast.Name) and n.id in winner.settings)
@@ -266,7 +269,12 @@ def find_setting(patch: Patch, winner: Winner, names: Sequence[str]) -> None:
         position = f"{scores}.arg{winner.extreme}()"
     else:
         raise Declined("the scores do not line up with one list of candidates")
-    winner.lines = [f"{spelled(loop.target)} = {indexable(patch, listed)}[{position}]"]
+    target = loop.target
+    match target, listed:
+        case ast.Tuple([counter, element]), ast.Call(ast.Name("enumerate"), [inner], []):
+            if last_name(counter) not in names:
+                target, listed = element, candidates(patch, inner)
+    winner.lines = [f"{spelled(target)} = {indexable(patch, listed)}[{position}]"]
 
 
 def indexable(patch: Patch, listed: ast.expr) -> str:

@@ -76,6 +76,63 @@ def test_counted_folds_get_the_gap_that_the_target_needs():
     assert done.has("cv=TimeSeriesSplit(n_splits=3, gap=9)")
 
 
+DAY_FIRST = 'df["day"] = pd.to_datetime(df["date"], dayfirst=True).dt.dayofyear\n'
+AS_TEXT = 'df["date"] = pd.to_datetime(df["date"]).dt.strftime("%d/%m/%Y")\n'
+DAYS = 'X, y = df[["day"]], df["churn"]\n'
+
+
+@pytest.mark.parametrize("own_sort", ["", 'df = df.sort_values("date")\n'])
+def test_dates_that_are_written_day_first_are_sorted_as_dates(own_sort):
+    after = fixed("LL201", AS_TEXT, own_sort, DAY_FIRST, DAYS, SPLIT, SCORE).after
+    assert after["X"]["day"].is_monotonic_increasing
+
+
+DAY = DATES + 'df["day"] = df["date"].dt.dayofyear\n'
+BY_TIME = {
+    "a column that is overwritten": DAY + 'df["date"] = df["date"].dt.weekday\n' + DAYS + SPLIT,
+    "sorted tables that are stacked": DAY
+    + 'df = df.sort_values("date")\ndf = pd.concat([df[df["units"] < 9], df[df["units"] >= 9]])\n'
+    + DAYS
+    + SPLIT,
+    "a split in a helper": DAY
+    + f"def parts(X, y):\n    {SPLIT}    return X_train, X_test, y_train, y_test\n"
+    + 'X_train, X_test, y_train, y_test = parts(df[["day"]], df["churn"])\n',
+    "tables from a helper": "def load(df):\n"
+    + "".join(f"    {line}\n" for line in (DAY + DAYS + "return X, y").splitlines())
+    + "X, y = load(df)\n"
+    + SPLIT,
+    "a random mask": DAY
+    + DAYS
+    + "mask = np.random.rand(len(df)) < 0.8\n"
+    + "X_train, X_test, y_train, y_test = X[mask], X[~mask], y[mask], y[~mask]\n",
+    "slices of shuffled rows": DAY
+    + "df = df.sample(frac=1)\n"
+    + DAYS
+    + "X_train, X_test, y_train, y_test = X[:150], X[150:], y[:150], y[150:]\n",
+}
+
+
+@pytest.mark.parametrize("shape", BY_TIME)
+def test_the_held_out_rows_are_the_latest(shape):
+    after = fixed("LL201", BY_TIME[shape], SCORE).after
+    assert after["X_train"]["day"].max() < after["X_test"]["day"].min()
+
+
+def test_a_search_inside_the_training_part_loses_its_shuffled_folds_too():
+    search = """
+        search = GridSearchCV(Ridge(), {"alpha": [1, 9]}, cv=KFold(3, shuffle=True))
+        print(search.fit(X_train, y_train).score(X_test, y_test))
+        """
+    done = fixed("LL201", DAY, DAYS, SPLIT, search)
+    assert done.has("cv=TimeSeriesSplit(3)") and done.code.count("sort_values") == 1
+
+
+def test_folds_that_are_listed_apart_from_their_use():
+    listed = SHUFFLED.replace("folds = ", "folds = list(").replace("=0)", "=0).split(X))")
+    after = fixed("LL201", DAY, DAYS, listed).after
+    assert all(max(train) < min(test) for train, test in after["folds"])
+
+
 def test_a_gap_is_added_to_temporal_folds():
     folds = "from sklearn.model_selection import TimeSeriesSplit\nfolds = TimeSeriesSplit(3)\n"
     done = fixed("LL204", SORTED, AHEAD, folds, SHUFFLED.partition("\n")[2])
@@ -109,11 +166,8 @@ DECLINED = {
         """,
     ),
     "no longer line up": (
-        'y = df["churn"]\n',
-        DATES.replace(")", ", dayfirst=True)"),
-        'X = df[["spend"]]\n',
-        SPLIT,
-        SCORE,
+        'weights = df["units"].to_numpy()\n' + DATES + XY + SPLIT + SCORE,
+        'print((weights * df["spend"]).sum())\n',
     ),
     "picked by number": (
         DATES.replace(")", ", dayfirst=True)"),
@@ -168,6 +222,14 @@ def test_folds_that_ignored_their_groups(model, cv, kind):
 def test_group_folds_are_given_the_groups():
     done = fixed("LL202", PER_PATIENT, XY, SHUFFLED)
     assert done.has("GroupKFold(n_splits=4)", 'groups=df["patient_id"]')
+
+
+def test_with_metadata_routing_the_groups_go_into_params():
+    routing = "import sklearn\nwith sklearn.config_context(enable_metadata_routing=True):\n"
+    folds = "    print(cross_val_score(Ridge(), X, y, cv=KFold(4, shuffle=True)))\n"
+    assert fixed("LL202", PER_PATIENT, XY, routing + folds).has(
+        'params={"groups": df["patient_id"]}'
+    )
 
 
 def test_a_hold_out_keeps_each_patient_on_one_side():

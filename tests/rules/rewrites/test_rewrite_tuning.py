@@ -1,20 +1,11 @@
-"""LL301 and LL302."""
+"""LL301 for searches, and LL302."""
 
 import pytest
 from rewriting import SPLIT, XY, fixed, reason
+from sklearn.linear_model import LogisticRegression
 
 SEARCH = 'search = GridSearchCV(LogisticRegression(), {"C": [0.1, 1]}, cv=3)\n'
 BEST = "result = search.best_score_\nprint(result, search.best_params_)\n"
-SWEEP = """\
-best, best_depth = 0, None
-for depth in range(1, 6):
-    tree = DecisionTreeClassifier(max_depth=depth, random_state=0)
-    tree.fit(X_train, y_train)
-    score = tree.score(X_test, y_test)
-    if score > best:
-        best, best_depth = score, depth
-print(best, best_depth)
-"""
 STOPPED = """\
 model = lgb.LGBMClassifier(n_estimators=20, verbose=-1, n_jobs=1)
 model.fit(X_train, y_train, eval_set=[(X_test, y_test)], callbacks=[lgb.early_stopping(3)])
@@ -63,48 +54,50 @@ def test_the_search_is_validated_in_place_of_its_winner(winner):
     assert done.has("cross_val_score(search, X, y)") and "best" not in done.after
 
 
-def test_a_sweep_chooses_on_validation_rows_and_scores_the_winner_once():
-    after = fixed("LL301", XY, SPLIT, SWEEP).after
-    assert after["tree"].max_depth == after["best_depth"]
-    assert after["best"] == after["tree"].score(after["X_test"], after["y_test"])
-    assert not set(after["y_val"].index) & set(after["y_test"].index)
+def test_folds_that_were_drawn_for_all_rows_give_way_to_their_splitter():
+    search = SEARCH.replace("cv=3", "cv=folds.split(X, y)")
+    done = fixed("LL301", XY, "folds = KFold(3)\n", search, "search.fit(X, y)\n", BEST)
+    assert done.after["search"].cv is done.after["folds"]
 
 
-def test_a_sweep_into_a_list():
-    after = fixed(
-        "LL301",
-        XY,
-        SPLIT,
-        """
-        scores = []
-        for k in range(1, 9):
-            model = KNeighborsClassifier(k).fit(X_train, y_train)
-            scores.append(model.score(X_test, y_test))
-        result = max(scores)
-        print(result)
-        """,
-    ).after
-    assert after["scores"][after["best_k"] - 1] == max(after["scores"])
-    assert after["result"] == after["model"].score(after["X_test"], after["y_test"])
+def test_a_search_that_a_helper_returns_is_nested_by_the_caller():
+    helper = f"def tune(X, y):\n    {SEARCH}    return search.fit(X, y)\n"
+    done = fixed("LL301", XY, helper, 'search = tune(X[["spend"]], y)\n', BEST)
+    assert done.has('cross_val_score(search, X[["spend"]], y, cv=3)')
+
+
+TESTED = "result = search.score(X_test, y_test)\nprint(result)\n"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        SPLIT + SEARCH + "search.fit(X, y)\n" + TESTED,
+        SEARCH + "search.fit(X, y)\n" + SPLIT + TESTED,
+        SPLIT + SEARCH + "def tune(a, b):\n    search.fit(a, b)\ntune(X, y)\n" + TESTED,
+    ],
+)
+def test_a_search_that_saw_the_test_rows_is_fitted_on_the_training_part(code):
+    done = fixed("LL301", XY, code)
+    alone = LogisticRegression(**done.after["search"].best_params_)
+    alone.fit(done.before["X_train"], done.before["y_train"])
+    assert (done.after["search"].best_estimator_.coef_ == alone.coef_).all()
+
+
+def test_a_winner_of_all_rows_that_was_typed_in_is_read_from_the_search():
+    typed = "print(LogisticRegression(C=1).fit(X_train, y_train).score(X_test, y_test))\n"
+    done = fixed("LL301", XY, SPLIT, SEARCH, "search.fit(X, y)\n", typed)
+    assert done.has("search.fit(X_train, y_train)", 'C=search.best_params_["C"]')
 
 
 NOT_NESTED = {
     "list of folds": (
-        SEARCH.replace("cv=3", "cv=list(KFold().split(X))"),
+        SEARCH.replace("cv=3", "cv=[(range(100), range(100, 200))]"),
         "search.fit(X, y)\n",
         BEST,
     ),
     "no one refitted model": (SEARCH.replace("cv=3", "refit=False"), "search.fit(X, y)\n", BEST),
     "fit parameters": (SEARCH, 'search.fit(X, y, sample_weight=df["units"])\n', BEST),
-    "scored as a test": (SPLIT, SEARCH, "search.fit(X, y)\nprint(search.score(X_test, y_test))\n"),
-    "neighbours": (
-        SPLIT,
-        SWEEP.replace("range(1, 6)", "range(1, 140)").replace(
-            "DecisionTreeClassifier(max_depth=depth, random_state=0)", "KNeighborsClassifier(depth)"
-        ),
-    ),
-    "is also used": (SPLIT, SWEEP, "tree.predict(X)\n"),
-    "plain loop": (SPLIT, SWEEP.replace("print(", "    else:\n        break\nprint(")),
 }
 
 
@@ -146,6 +139,26 @@ def test_two_fits_on_the_same_rows_share_a_validation_part():
 def test_rows_in_order_stop_on_their_last_ones():
     after = fixed("LL302", XY, SPLIT.replace("random_state=0", "shuffle=False"), STOPPED).after
     assert list(after["y_stop"].index) == list(range(120, 150))
+
+
+def test_a_watched_part_that_is_given_in_a_dict():
+    settings = 'settings = {"eval_set": [(X_test, y_test)]}\n'
+    stopped = STOPPED.replace("eval_set=[(X_test, y_test)]", "**settings")
+    after = fixed("LL302", XY, SPLIT, settings, stopped).after
+    assert after["settings"]["eval_set"][0][0] is after["X_stop"]
+
+
+def test_oversampled_rows_stop_on_rows_that_have_no_copies():
+    sampled = "X_train, y_train = RandomOverSampler().fit_resample(X_train, y_train)\n"
+    after = fixed("LL302", XY, SPLIT, sampled, STOPPED).after
+    assert not set(after["X_stop"]["income"]) & set(after["X_fit"]["income"])
+    assert after["y_fit"].mean() == 0.5
+
+
+def test_a_second_validation_part_takes_the_names_of_the_first():
+    again = SPLIT.replace("=0", "=1") + STOPPED.replace("model", "second")
+    done = fixed("LL302", XY, SPLIT, STOPPED, again.replace("X, y,", 'X[["spend"]], y,'))
+    assert "_2" not in done.code and done.code.count("# Training stops") == 1
 
 
 NOT_CUT = {
