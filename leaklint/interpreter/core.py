@@ -158,6 +158,8 @@ class Scalar(Value):
     seams: tuple[Value, ...] = ()
     """The ends of its `span` at which another range goes on."""
     slides = False
+    strides = False
+    """For plugins: whether it is a loop's counter that goes up by more than one."""
     offset: int | None = None
     negative = False
     root = False
@@ -165,6 +167,16 @@ class Scalar(Value):
     def __init__(self, marks: Marks = NO_MARKS, key: Hashable = None) -> None:
         self.own = marks
         self.key = next(_keys) if key is None else key
+
+    @property
+    def difference(self) -> tuple[Value, Value] | None:
+        """For plugins: the two sides of the subtraction that gave it."""
+        made = self.formula
+        return (made.left, made.right) if made and made.op is ast.Sub else None
+
+    @difference.setter
+    def difference(self, sides: tuple[Value, Value] | None) -> None:
+        self.formula = Formula(ast.Sub, *sides) if sides else None
 
     def description(self, describe: Describe) -> dict[str, object]:
         return {} if self.text is None else {"text": self.text, "strings": (self.text,)}

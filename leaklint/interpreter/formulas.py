@@ -43,6 +43,7 @@ def counter(start: Value, step: Value, passes: Passes, marks: Marks = NO_MARKS) 
     count, steps = Scalar(marks), Scalar()
     steps.formula = Formula(ast.Mult, step, passes)
     count.slides, count.formula = True, Formula(ast.Add, start, steps)
+    count.strides = not (isinstance(step, Const) and step.value == 1)
     return count
 
 

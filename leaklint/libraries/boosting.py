@@ -33,11 +33,7 @@ class LightGBM(Booster):
 
 class CatBoost(Booster):
     unnamed = "validation_{}"
-
-    def stops(self, options: dict[str, Value]) -> bool:
-        """It goes back to the best round unless it is told not to."""
-        keeps_best = options.get("use_best_model")
-        return keeps_best is None or keeps_best.truth() is not False or super().stops(options)
+    keeps_best = True
 
     def method(self, call: Call) -> Value:
         if call.name not in ("grid_search", "randomized_search"):

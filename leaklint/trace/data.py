@@ -121,8 +121,6 @@ class Data(NamedTuple):
     """Whether an index array picks all rows but its own."""
     transposed: bool = False
     """Whether the table was transposed, as by `X.T`, so that each sample is a column."""
-    by_column: bool = False
-    """Whether this stands for one column at a time, as inside `df.apply`."""
     single: bool = False
     """Whether this is one row, or one window, at a time. A statistic of it pools no rows."""
     turn: Varies | None = None
@@ -137,6 +135,8 @@ class Data(NamedTuple):
     guesses: frozenset[Guess] = NO_GUESSES
     type: TableType = UNKNOWN_TYPE
     row_order: RowOrder = RowOrder()
+    by_column: bool = False
+    """Whether this stands for one column at a time, as inside `df.apply`."""
 
     @staticmethod
     def of(source: Source, frame: bool | None = None) -> Data:

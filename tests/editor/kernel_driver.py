@@ -82,7 +82,9 @@ class Kernel:
                     printed += text
                 case "status", {"execution_state": "idle"}:
                     break
-        reply = self.client.get_shell_msg(timeout=PATIENCE_SECONDS)["content"]
+        # A kernel that was slow to start has also answered every request to see if it is ready.
+        answers = iter(lambda: self.client.get_shell_msg(timeout=PATIENCE_SECONDS), None)
+        reply = next(a for a in answers if a["msg_type"] == "execute_reply")["content"]
         return Result(reply["execution_count"], outputs, printed, reply.get("ename"))
 
     def run_all(self, *cells: str, ids: bool = True) -> list[list[str]]:

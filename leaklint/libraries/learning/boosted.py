@@ -74,6 +74,8 @@ class Booster(Model):
 
     category = ValueKind.BOOSTER
     stops_on_any = False
+    keeps_best = False
+    """Whether the library goes back to the best round unless it is told not to."""
     unnamed = ""
     """What the library calls a watched set that has no name, with `{}` for its number."""
     named: State[tuple[tuple[object, Score], ...]] = State(any_items, ())
@@ -132,6 +134,8 @@ class Booster(Model):
                     log.set_item(run, Const(name), History(self).item(run, Const(name)))
 
     def stops(self, options: dict[str, Value]) -> bool:
+        if self.keeps_best and "use_best_model" not in options:
+            return True
         return any(options[name].truth() is not False for name in STOPS if name in options)
 
     def cannot_stop(self, options: dict[str, Value]) -> bool:

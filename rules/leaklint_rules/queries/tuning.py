@@ -343,9 +343,11 @@ def _may_be_tested_out_of_sight(trace: Trace, figure: Reported, choose: Choose) 
     if is_whole_test_set(choose.scores[0]):
         return False
     # Validation is what such rows are for, unless their best score is put forward as the result.
-    shows = (figure.show, None) if choose.loaded_elsewhere else (figure.show,)
+    later = (score for score in trace.all(Score) if score.order > choose.order)
+    unseen = choose.loaded_elsewhere and all(trace.is_own(score.site) for score in later)
+    shows = (figure.show, None) if unseen else (figure.show,)
     validates = any(purpose_of(trace, choose.scores[0], s) is Purpose.VALIDATION for s in shows)
-    return validates and (figure.is_in_log or choose.loaded_elsewhere)
+    return validates and (figure.is_in_log or unseen)
 
 
 def _confirmed(trace: Trace, figure: Reported, choose: Choose) -> bool:
