@@ -203,12 +203,15 @@ class Handlers:
         for buffer in previous.snapshot.buffers if previous else ():
             if buffer.uri not in remaining:
                 self._send(buffer.uri, None, [])
+        if self._abilities.status and (review or previous):
+            self._server.protocol.notify(STATUS, {"uri": uri, **status_of(review)._asdict()})
         if review is None:
             return
         self._published[uri] = review
         for problem in review.problems:
             if problem not in told:
-                message = f"leaklint: {inert(problem)}"
+                # VS Code would turn `[words](command:...)` from a project's files into a link.
+                message = f"leaklint: {inert(problem)}".replace("](", "] (")
                 self._server.window_show_message(
                     types.ShowMessageParams(types.MessageType.Error, message)
                 )
@@ -217,8 +220,6 @@ class Handlers:
                 self._converted(review, d) for d in review.diagnostics if d.cell == buffer.number
             ]
             self._send(buffer.uri, buffer.version, own)
-        if self._abilities.status:
-            self._server.protocol.notify(STATUS, {"uri": uri, **status_of(review)._asdict()})
 
     def _send(self, uri: str, version: int | None, diagnostics: list[types.Diagnostic]) -> None:
         self._server.text_document_publish_diagnostics(

@@ -15,6 +15,7 @@ class FileState(StrEnum):
     NO_SCORE = "noScore"
     EXCLUDED = "excluded"
     FAILED = "failed"
+    CLOSED = "closed"
 
 
 class FileStatus(NamedTuple):
@@ -22,7 +23,9 @@ class FileStatus(NamedTuple):
     message: str
 
 
-def status_of(review: Review) -> FileStatus:
+def status_of(review: Review | None) -> FileStatus:
+    if review is None:
+        return FileStatus(FileState.CLOSED, "Closed, or no longer a script or notebook.")
     if review.project and review.project.excluded:
         return FileStatus(FileState.EXCLUDED, "The configuration excludes this file.")
     if review.failure:

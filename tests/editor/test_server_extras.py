@@ -41,6 +41,8 @@ async def test_the_status_follows_the_edits(asking: Editor, project: Project) ->
     assert state == "notFollowed"
     assert f"line {lost['line']}: {lost['message']}" in message
     assert "Not followed" in words(await asking.picture(uri))
+    asking.close(uri)
+    assert (await asking.status(uri))[0] == "closed"
 
 
 async def test_the_status_of_what_is_not_checked(asking: Editor, project: Project) -> None:
@@ -81,6 +83,13 @@ async def test_the_users_text_stays_text_in_the_picture(asking: Editor, tmp_path
     html = await asking.picture(uri)
     assert html and "&lt;img src=x&gt;" in html
     assert "<img" not in html and "<u>" not in html
+
+
+async def test_the_users_text_makes_no_link_in_a_message(editor: Editor, project: Project) -> None:
+    project.write("leaklint.toml", '"[Mend it](command:workbench.action.closeWindow)" = 1')
+    await editor.codes(editor.open(project.root / "train.py", CLEAN))
+    (shown,) = editor.client.messages
+    assert "[Mend it] (command:" in shown.message
 
 
 async def test_no_picture_of_what_is_not_open(asking: Editor, project: Project) -> None:

@@ -50,7 +50,7 @@ export function activate(context: vscode.ExtensionContext): void {
     picture,
     statusItem(server),
     rewritePreviews(),
-    server.onDidChange((status) => status && picture.refresh(status.uri)),
+    server.onDidChange((uri) => uri && picture.refresh(uri)),
     vscode.commands.registerCommand("leaklint.showPicture", () => picture.show()),
     vscode.commands.registerCommand("leaklint.restart", async () => {
       await workspaceState.update(TOLD, undefined);

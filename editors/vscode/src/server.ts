@@ -12,6 +12,11 @@ export interface FileStatus {
   message: string;
 }
 
+interface Closed {
+  uri: string;
+  state: "closed";
+}
+
 const STOPPED = "leaklint's server is not running. The Output view says why, under leaklint.";
 
 export class Server {
@@ -20,8 +25,8 @@ export class Server {
   private client: LanguageClient | undefined;
   private queue = Promise.resolve();
   private readonly statuses = new Map<string, FileStatus>();
-  private readonly changes = new vscode.EventEmitter<FileStatus | undefined>();
-  /** Fires after each analysis, and without a status when the server starts or stops. */
+  private readonly changes = new vscode.EventEmitter<string | undefined>();
+  /** Fires with a file's URI after its analysis, and without one when the server starts or stops. */
   readonly onDidChange = this.changes.event;
 
   constructor(private readonly log: vscode.LogOutputChannel) {}
@@ -68,9 +73,10 @@ export class Server {
       outputChannel: this.log,
       initializationOptions: { status: true, previewCommand: PREVIEW_COMMAND },
     });
-    client.onNotification("leaklint/status", (status: FileStatus) => {
-      this.statuses.set(status.uri, status);
-      this.changes.fire(status);
+    client.onNotification("leaklint/status", (status: FileStatus | Closed) => {
+      if (status.state === "closed") this.statuses.delete(status.uri);
+      else this.statuses.set(status.uri, status);
+      this.changes.fire(status.uri);
     });
     client.onDidChangeState(({ newState }) => {
       const crashed = newState === State.Stopped && client === this.client;

@@ -118,6 +118,17 @@ def test_a_notebook(launch: Launch, project: Project) -> None:
     expect(window.underlines).to_have_count(1)
     expect(window.line(REWRITTEN)).to_have_count(0)
 
+    # A preview is not applied once any cell has changed, even one that it leaves alone.
+    window.quick_fix("X = scaler.fit", "Preview: Split first")
+    expect(page.locator(".monaco-diff-editor")).to_contain_text(REWRITTEN)
+    window.run("View: Open Previous Editor in Group")
+    window.line("print(X.shape)").click()
+    window.run("Notebook: Insert Code Cell Above")
+    expect(page.locator(".statusbar")).to_contain_text("of 5")
+    page.locator(".tab", has_text="Preview").click()
+    page.locator(".editor-actions").get_by_text("Apply Rewrite").click()
+    expect(window.messages).to_contain_text("The code has changed since this preview")
+
     window.quick_fix("X = scaler.fit", "Split first")
     expect(window.line(REWRITTEN)).to_be_visible()
     expect(window.problem_count).to_have_attribute("aria-label", "No Problems")
