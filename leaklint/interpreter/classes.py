@@ -11,6 +11,7 @@ from leaklint.interpreter.core import (
     Elements,
     Handler,
     Scalar,
+    Table,
     Tracked,
     Value,
 )
@@ -188,6 +189,9 @@ class Instance(Stateful, Value):
             return fields.item(run, key)
         if isinstance(self.base, Dict) and self.base.entries and not self.cls.find("__getitem__"):
             return self.base.item(run, key)
+        if not (isinstance(key, Scalar) or self.cls.find("__getitem__") or self.base):
+            # A data set that inherits its brackets gives some of its rows.
+            return Table(run.rows_in(self)._replace(frame=False)).item(run, key)
         return run.send(self, "__getitem__", key)
 
     def elements(self, run: Context) -> Elements:

@@ -370,6 +370,9 @@ def _repeat(call: Call) -> Value:
     if not (is_table(result) and is_table(given)) or call.const("axis") not in (None, 0):
         return result
     data = given.data
+    if any(side.cut.bound == -1 for side in data.rows.sides):
+        # The last row is repeated to fill a batch.
+        return result
     if (
         data.single
         or data.positions

@@ -10,6 +10,7 @@ from leaklint.interpreter.classes import Instance
 from leaklint.interpreter.core import (
     NONE,
     Call,
+    Const,
     Context,
     Handler,
     Scalar,
@@ -43,6 +44,8 @@ from leaklint.trace.marks import ANY, NO_MARKS, has_mark, list_marks, select_mar
 _MOVES = ("to", "cuda", "cpu", "float", "double", "half", "type")
 _SAME_ROWS = ("root", "download", "transform", "target_transform", "transforms")
 """The arguments of a public data set that have no say in which rows it has."""
+_TELLS_ROWS = Scalar | Table | Seq | Dict | Instance
+"""The arguments of a data set that may say which rows it has."""
 
 
 class TorchNetwork(Network):
@@ -60,7 +63,7 @@ class TorchNetwork(Network):
             return metric(call)
         self.whole = (None if self.fits else _network_around(call.run)) or self.whole
         network = self.whole or self
-        data = batches.batch_in(call)
+        data = batches.batch_in(call, network.key)
         if data and network is _network_around(call.run):
             data = batches.within_one_call(call.run, data, network.key)
         return Table(network.output_for(call.run, data, call.words(0))) if data else Scalar()
@@ -194,7 +197,11 @@ def _by_arguments(run: Context, dataset: Instance, found: Samples) -> Samples:
     That only counts where following the class does not tell: its rows were lost, or came out the
     same for other arguments.
     """
-    given = [value for value in dataset.arguments if isinstance(value, Scalar | Table | Seq | Dict)]
+    given = [value for value in dataset.arguments if isinstance(value, _TELLS_ROWS)]
+    # A transform is an object too, and changes no rows.
+    given = [
+        v for v in given if not (isinstance(v, Instance) and (v.base or v.cls.find("__call__")))
+    ]
     key = (dataset.cls.name, tuple(map(_identity, given)))
     tables = [value.data for value in given if is_table(value)]
     source = found.features.rows.source
@@ -221,7 +228,8 @@ def _identity(value: Value) -> Hashable:
     if is_table(value):
         return value.data.rows, value.data.name
     if isinstance(value, Dict):
-        return tuple(data.rows for data in tables_in(value))
+        words = (part.text for part in value.contents if isinstance(part, Const))
+        return (*(data.rows for data in tables_in(value)), *filter(None, words))
     if isinstance(value, Scalar) and value.text and ANY not in value.text:
         return value.text
     return key_of(value)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from leaklint.interpreter.core import Call, Const, Context, Scalar, Table, Value
+from leaklint.interpreter.core import NONE, Call, Const, Context, Scalar, Table, Value
 from leaklint.interpreter.lists import Seq
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Prediction
@@ -14,7 +14,7 @@ from leaklint.trace.rows import Rows, Source, shares
 _MAX_NESTING = 3
 
 
-def batch_in(call: Call) -> Data | None:
+def batch_in(call: Call, network: Hashable = None) -> Data | None:
     """The rows among a call's arguments, or else those that the loop around it goes through."""
     run = call.run
     given = [data for value in call.values if (data := _rows_of(value, _MAX_NESTING))]
@@ -27,7 +27,20 @@ def batch_in(call: Call) -> Data | None:
             return _as_in_first_pass(run, loop.over.vector(frozenset()).as_table())
     if not given and all(isinstance(value, Const) for value in call.values):
         return None
-    return _as_in_first_pass(run, given[0] if given else run.rows_in(call.values[0]))
+    fed = _that_changes(run, given, network) if given else run.rows_in(call.values[0])
+    return _as_in_first_pass(run, fed)
+
+
+def _that_changes(run: Context, given: list[Data], network: Hashable) -> Data:
+    """In `net(adjacency, batch)` the rows come second, and so they do in each later call."""
+    key = ("batch position", network, len(given))
+    if network is None or given[0].rows.sides or given[0].single:
+        return given[0]
+    known = [n for n in range(len(given)) if (key, n) in run.files]
+    parts = (n for n, data in enumerate(given) if data.rows.sides or data.single)
+    position = known[0] if known else next(parts, 0)
+    run.files[key, position] = NONE
+    return given[position]
 
 
 def _rows_of(value: Value, depth: int) -> Data | None:

@@ -88,9 +88,14 @@ def _set_attribute(call: Call) -> Value:
         )
     elif text_of(name) == "name":
         table.data = table.data._replace(name=text_of(value)) if table.data.series else table.data
-    elif not table.data.series:
+    elif not (table.data.series or _is_same_field(table.data, text_of(name), value)):
         table.data = with_column(run, table.data, text_of(name), value)
     return NONE
+
+
+def _is_same_field(data: Data, name: str, value: Value) -> bool:
+    """`batch.y = batch.y.long()` does not make a batch's labels one of its columns."""
+    return not data.frame and name not in data.columns and value.marks == data.marks_of(name)
 
 
 def each_row(data: Data) -> Table:

@@ -146,7 +146,7 @@ def _evaluations(trace: Trace) -> list[Evaluation]:
     scores = [score for score in trace.all(Score) if score.held_out and not score.train.stored]
     tests: defaultdict[Train, list[Score]] = defaultdict(list)
     for score in scores:
-        if score.kind != ScoreKind.MONITORED:
+        if not _is_watched(trace, score):
             tests[score.train].append(score)
     tested = {side for listed in tests.values() for score in listed for side in score.rows.sides}
     # Printing the candidates' scores on a validation part does not make them a result.
@@ -162,11 +162,19 @@ def _evaluations(trace: Trace) -> list[Evaluation]:
         for score in scores
         if (trace.shown(score) and score not in choosing) or not _only_steers(score, tested)
         if not stays_inside(score.split, trace.shown(score))
-        if not (score.kind == ScoreKind.MONITORED and _tested_elsewhere(score, tests))
+        if not (_is_watched(trace, score) and _tested_elsewhere(score, tests))
     ]
     # Scores that the user asked for make better evidence than those in a training log.
     found.sort(key=lambda e: e.score is not None and e.score.kind == ScoreKind.MONITORED)
     return [*first_of_each(found, _identity), *_unscored(trace, scores)]
+
+
+def _is_watched(trace: Trace, score: Score) -> bool:
+    """Whether it only stands in a training log, a library's or one that is written by hand."""
+    if score.kind == ScoreKind.MONITORED:
+        return True
+    show = trace.shown(score)
+    return bool(score.train.stepwise and score.rounds and show and score.rounds[0] in show.loops)
 
 
 def _identity(evaluation: Evaluation) -> Hashable:

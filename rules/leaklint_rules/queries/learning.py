@@ -89,6 +89,8 @@ def _leaks(trace: Trace) -> list[Leak]:
             unsupervised = cause == LeakKind.LEARNED and learn.target is None
             if unsupervised and _is_on_one_graph(trace, evaluation):
                 continue
+            if cause == LeakKind.REFIT and _serves_other_files(trace, learn, evaluation):
+                continue
             if causes.setdefault(learn, cause) == cause:
                 reached[learn].append(evaluation)
     ordered = sorted(causes, key=lambda learn: learn.order)
@@ -125,6 +127,14 @@ def _is_on_one_graph(trace: Trace, evaluation: Evaluation) -> bool:
     predictions = trace.remember(Scores).predictions
     fed = [rows for trained, rows in predictions if trained == score.train.rows]
     return bool(fed) and all(evaluation.spans(rows) for rows in fed)
+
+
+def _serves_other_files(trace: Trace, learn: Learn, evaluation: Evaluation) -> bool:
+    """A step that is applied to another file too was fitted on training rows that were lost."""
+    if learn.rows.sources & evaluation.training.rows.sources:
+        return False
+    fed = (prediction.features for prediction in trace.all(Prediction))
+    return any(learn in data.marks and not data.rows.sources & learn.rows.sources for data in fed)
 
 
 def _is_subtracted(learn: Learn) -> bool:

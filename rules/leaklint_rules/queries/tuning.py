@@ -256,7 +256,8 @@ def _vouches(trace: Trace, score: Score, choose: Choose | None) -> bool:
         return False
     # What stored weights were trained on is not known, so they may be the winner's.
     stored = score.train.stored or choose.scores[0].train.stored
-    if stored and purpose_of(trace, choose.scores[0]) is Purpose.TEST:
+    by_hand = choose.kind == ChoiceKind.ROUND and choose.scores[0].rounds
+    if (stored or by_hand) and purpose_of(trace, choose.scores[0]) is Purpose.TEST:
         return False
     same_task = stored or any(
         score.train.rows.sources & s.train.rows.sources for s in choose.scores
