@@ -78,7 +78,7 @@ from leaklint.api import (
     overlap,
     shares,
 )
-from leaklint_rules.queries import overlaps, wording
+from leaklint_rules.queries import overlaps, parts, wording
 from leaklint_rules.queries.evaluations import first_of_each, is_sizeable
 from leaklint_rules.rewrites import lazily
 
@@ -93,7 +93,7 @@ def check(trace: Trace) -> Iterator[Finding]:
         if not score.held_out and _is_followed(score)
         if ONE_OF_SEVERAL not in score.features.history | score.train.features.history
         if _seams(score.features) == _seams(score.train.features)
-        if (split := _set_aside_by(trace, score) or _refitted_on(score, tested))
+        if (split := _set_aside_by(trace, score) or _refitted_on(trace, score, tested))
         if not _split_again(split, score.train)
         if split.cut.kind != CutKind.SAMPLE or not _feeds_an_update(trace, score)
         if not (split.inside or _only_weighs(score))
@@ -285,12 +285,14 @@ def _seams(data: Data) -> bool:
     return any(guess.kind == GuessKind.SEAM for guess in data.guesses)
 
 
-def _refitted_on(score: Score, tested: set[Train]) -> Split | None:
+def _refitted_on(trace: Trace, score: Score, tested: set[Train]) -> Split | None:
     """A model that has only ever met the held-out side of the latest split."""
     splits = list_marks(Split, score.features.history)
     if not splits or score.train in tested or score.train.rows != score.rows:
         return None
-    if score.train.stepwise and not overlaps.is_evaluation(score):
+    show = trace.shown(score)
+    called_test = show is not None and parts.calls_it_held_out(show, beside_training=False)
+    if score.train.stepwise and not (called_test or overlaps.is_evaluation(score)):
         # The parts may be those of several clients, who each train on their own.
         return None
     # A residual that is worked out in place may go into an estimate, as in causal inference.
