@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import hashlib
+from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -30,21 +32,34 @@ def plan_fixes(
     accepted: frozenset[str],
     errors: list[str],
 ) -> Plan | None:
-    """In rounds, since a fix may change what those near it should be."""
-    from leaklint.check.fix_batches import joined
+    """One fix can stand in the way of another. If one that was offered is left, it goes first."""
     from leaklint.check.fix_trials import MAX_TRIALS
     from leaklint.check.lint import lint_document
-    from leaklint.report.diff import document_diff
 
     lint = partial(
         lint_document, settings=settings, project=project, accepted=accepted, one_fix=True
     )
+    # A report gives up after some findings, and the first that can be fixed may come later.
+    gave_up = not outcome.together and len(outcome.diagnostics) > MAX_TRIALS
+    plan, left = _plan(original, lint(original) if gave_up else outcome, lint, errors)
+    stubborn = Counter(d.code for d in outcome.diagnostics if d.no_fix)
+    if plan and (spoiled := left - stubborn):
+        lint = partial(lint, first=frozenset(spoiled))
+        other, still = _plan(original, lint(original), lint, [])
+        return other if other and still.total() < left.total() else plan
+    return plan
+
+
+def _plan(
+    original: Document, outcome: Outcome, lint: Callable[[Document], Outcome], errors: list[str]
+) -> tuple[Plan | None, Counter[str]]:
+    """Fix in rounds, since a fix may change what those near it should be. Counts what is left."""
+    from leaklint.check.fix_batches import joined
+    from leaklint.report.diff import document_diff
+
     document = original
     rounds: list[tuple[Edit, ...]] = []
     fixed: list[tuple[Fix, tuple[Diagnostic, ...]]] = []
-    # A report gives up after some findings, and the first that can be fixed may come later.
-    if not outcome.together and len(outcome.diagnostics) > MAX_TRIALS:
-        outcome = lint(document)
     most = len(outcome.diagnostics) + _SPARE_ROUNDS
     while outcome.together:
         ready: dict[tuple[Edit, ...], list[tuple[Fix, Diagnostic]]] = {}
@@ -55,12 +70,13 @@ def plan_fixes(
             fixed.append((own[0][0], tuple(one_for_each_place(d for _, d in own))))
         if len(rounds) == most:
             errors.append(f"was not fixed: the rewrites for {fixed[-1][1][0].code} never settle")
-            return None
+            return None, Counter()
         rounds.append(joined(outcome.together))
         document = edit_document(document, rounds[-1])
         outcome = lint(document)
         errors += outcome.errors
-    return Plan(tuple(rounds), tuple(fixed), document_diff(original, document)) if rounds else None
+    plan = Plan(tuple(rounds), tuple(fixed), document_diff(original, document)) if rounds else None
+    return plan, Counter(d.code for d in outcome.diagnostics if d.no_fix)
 
 
 def carry_out(plan: Plan, path: str, data: bytes, digest: str | None) -> bytes:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -22,6 +22,7 @@ from leaklint.report.results import Reach
 from leaklint.report.trace_listing import describe
 from leaklint.ruleset.selection import UNUSED_SUPPRESSION
 from leaklint.ruleset.suppression import statement_lines
+from leaklint.source.ipython.timed_cells import edits_in_strings, written_out
 from leaklint.source.markdown.as_notebook import as_notebook, edits_in_file
 from leaklint.source.unit_tests import holds_only_tests
 from leaklint.trace.facts import Read, Write
@@ -91,22 +92,24 @@ def lint_document(
     fixes: bool = True,
     accepted: frozenset[str] = frozenset(),
     one_fix: bool = False,
+    first: frozenset[str] = frozenset(),
     pictures: bool = False,
     facts: bool = False,
 ) -> Outcome:
     """The selected findings that nothing suppresses, in order. Call it inside `run_deep`.
 
     Findings that a baseline has `accepted` are still returned, but no rewrite is sought for them.
-    With `one_fix`, the search ends at the first rewrite that is applicable. `pictures` and
-    `facts` ask for the trace to be drawn, or put in words.
+    With `one_fix`, the search ends at the first rewrite that is applicable, and the rules in
+    `first` come before the others. `pictures` and `facts` ask for the trace to be drawn, or put in
+    words.
     """
-    if fixes and document.fenced:
+    if fixes and (editable := as_notebook(document) if document.fenced else written_out(document)):
         lint = partial(lint_document, settings=settings, project=project, accepted=accepted)
         outcome = lint(document, fixes=False, pictures=pictures, facts=facts)
         if not outcome.placed:
             return outcome
-        rewritten = lint(as_notebook(document), one_fix=one_fix)
-        return _with_fixes_of(rewritten, outcome, document)
+        in_file = partial(edits_in_file if document.fenced else edits_in_strings, document)
+        return _with_fixes_of(lint(editable, one_fix=one_fix, first=first), outcome, in_file)
     errors: list[str] = []
     codes = settings.codes_for(Path(document.path))
     project = project or settings.project_of(document.path)
@@ -134,6 +137,7 @@ def lint_document(
         marked.append((replace(diagnostic, fingerprint=marks[place]), found))
 
     wanted = [f for d, f in marked if f and local_part(d.fingerprint) not in accepted]
+    wanted.sort(key=lambda found: found.rule.code not in first)
     read: dict[str, str | None] = {}
     together: list[tuple[Edit, ...]] = []
     if fixes and wanted:
@@ -183,22 +187,28 @@ def _with_fix(diagnostic: Diagnostic, offer: Fix | str) -> Diagnostic:
     return replace(diagnostic, fix=offer, no_fix=why)
 
 
-def _with_fixes_of(rewritten: Outcome, outcome: Outcome, document: Document) -> Outcome:
-    """A text notebook is rewritten cell by cell, so that no edit can reach its prose."""
+def _with_fixes_of(
+    rewritten: Outcome,
+    outcome: Outcome,
+    in_file: Callable[[Sequence[Edit]], tuple[Edit, ...] | None],
+) -> Outcome:
+    """The fixes were made for another form of the code, such as a text notebook's cells alone."""
     offers = {d.fingerprint: d for d in rewritten.diagnostics}
 
     def with_fix(d: Diagnostic) -> Diagnostic:
-        if (offer := offers.get(d.fingerprint)) is None:
-            return replace(d, no_fix="leaklint edits only the code in a text notebook's cells")
-        fix = offer.fix and replace(offer.fix, edits=edits_in_file(document, offer.fix.edits))
-        return replace(d, fix=fix, no_fix=offer.no_fix)
+        offer = offers.get(d.fingerprint)
+        edits = in_file(offer.fix.edits) if offer and offer.fix else ()
+        if offer is None or edits is None:
+            return replace(d, no_fix="its edit would not lie within the code of one cell")
+        return replace(d, fix=offer.fix and replace(offer.fix, edits=edits), no_fix=offer.no_fix)
 
+    # Two fixes may have to write the same string anew, so they come one at a time.
     return replace(
         outcome,
         placed=tuple(replace(p, diagnostic=with_fix(p.diagnostic)) for p in outcome.placed),
         errors=tuple(dict.fromkeys(outcome.errors + rewritten.errors)),
         imports=outcome.imports | rewritten.imports,
-        together=tuple(edits_in_file(document, edits) for edits in rewritten.together),
+        together=tuple(filter(None, map(in_file, rewritten.together[:1]))),
     )
 
 

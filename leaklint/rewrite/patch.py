@@ -130,8 +130,23 @@ class Patch:
     def fresh_group(self, *names: str) -> list[str]:
         """Several new names, all with the same number."""
         found = self.unused_group(*names)
-        self._taken.update(found)
+        self.take(*found)
         return found
+
+    def take(self, *names: str) -> None:
+        self._taken.update(names)
+
+    def spare_group(self, at: Statement, *names: str) -> list[str]:
+        """Like `unused_group`, but names whose last use comes before `at` can serve again."""
+        scope = at.scope
+        uses = [
+            m.statement
+            for n in names
+            for m in (*scope.bindings.get(n, ()), *self.program.loads(n, at))
+        ]
+        over = all(use.scope is scope and use.number < at.number for use in uses)
+        free = uses and over and not (at.loops or self.program.is_marimo)
+        return list(names) if free and self._taken.isdisjoint(names) else self.unused_group(*names)
 
     def unused(self, name: str) -> str:
         """What `fresh` would give, without taking it."""
@@ -341,9 +356,6 @@ class Patch:
             and _end(node) <= (edit.end_line, edit.end_column - 1)
             for edit in self._edits
         )
-
-    def is_untouched(self, at: Statement) -> bool:
-        return at not in self._edits.values()
 
     def writes(self, name: str) -> bool:
         """Whether the new text so far uses a name."""

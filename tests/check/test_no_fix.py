@@ -17,7 +17,7 @@ def test_the_reason_is_in_json_in_the_cache_and_in_the_python_api(project):
     project.write("a.py", NO_TRANSFORM)
     [first], [cached] = (project.report()["diagnostics"] for _ in range(2))
     assert first["fix"] is None
-    assert "transform" in first["no_fix"]
+    assert "`TSNE`" in first["no_fix"]
     [direct] = leaklint.check_file(project.root / "a.py")
     assert cached["no_fix"] == first["no_fix"] == direct.no_fix
 

@@ -47,7 +47,7 @@ class Earlier:
         """`site` is where `node` is evaluated, and tells who called its function."""
         patch, program = self.patch, self.patch.program
         tables = [name for name in program.free_names(node) if program.tables(name)]
-        filtered = bool(tables) and self.text != self.table.id
+        filtered = bool(tables) and self.text != self.table.id and last_name(node) != "len"
         if not filtered and not self._draws(node) and program.means_the_same(node, self.anchor):
             return patch.code(node)
         if text := self._column(node) or self._length(node):

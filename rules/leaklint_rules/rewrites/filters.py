@@ -166,7 +166,7 @@ def _drop(start: Earlier, site: Site, table: ast.expr, labels: ast.expr | None) 
     """`df.drop(df[mask].index)` or `df.drop(df.index[numbers])`."""
     match labels:
         case ast.Subscript(ast.Attribute(masked, "index"), numbers) if same_code(masked, table):
-            if not _has_distinct_labels(start.data):
+            if not _has_distinct_labels(start.patch.program.table(table) or start.data):
                 raise Declined(ROWS_CHANGE)
             return f".drop({start.text}.index[{start.spell(numbers, site)}])"
         case ast.Attribute(ast.Subscript(ast.Attribute(masked, "loc"), mask), "index"):
@@ -175,7 +175,10 @@ def _drop(start: Earlier, site: Site, table: ast.expr, labels: ast.expr | None) 
             pass
         case _:
             raise Declined(ROWS_CHANGE)
-    if not (_has_distinct_labels(start.data) and same_code(masked, table)):
+    if not (
+        _has_distinct_labels(start.patch.program.table(table) or start.data)
+        and same_code(masked, table)
+    ):
         raise Declined(ROWS_CHANGE)
     return f"[~({start.spell(mask, site)})]"
 

@@ -118,11 +118,15 @@ def _scored(trace: Trace) -> set[ast.AST]:
     return {fact.site.node for fact in (*trace.all(Prediction), *trace.all(Score))}
 
 
+def _around(program: Program, use: ast.expr) -> Iterator[ast.AST]:
+    """The code that works on a use, until a model turns it into something else."""
+    scored = program.trace.remember(_scored)
+    return takewhile(lambda node: node not in scored, program.ancestors(use))
+
+
 def _range(patch: Patch, uses: Sequence[ast.expr], steps: list[Description]) -> None:
-    program, scored = patch.program, patch.trace.remember(_scored)
-    outer = (
-        n for use in uses for n in takewhile(lambda n: n not in scored, program.ancestors(use))
-    )
+    program = patch.program
+    outer = (node for use in uses for node in _around(program, use))
     if not any(map(_needs_a_range, outer)) and not any(map(program.mentions, _NEED_POSITIVES)):
         return
     made = steps[0].site.node if len(steps) == 1 and steps[0].site else None
@@ -248,7 +252,7 @@ def _counts_on_width(program: Program, use: ast.expr, learn: Learn) -> ast.expr 
     """The node that names or numbers the columns of a step's result."""
     if isinstance(use, ast.Name) and not program.tables(use):
         return None
-    for node in program.ancestors(use):
+    for node in _around(program, use):
         match node:
             case ast.Call() if last_name(node) == "DataFrame" and (k := keyword(node, "columns")):
                 values = (v for n in program.free_names(k.value) for v in program.values(n))

@@ -12,11 +12,9 @@ from leaklint.rewrite import (
     Mention,
     Patch,
     Program,
-    Statement,
     indexing,
     indexing_of,
     last_name,
-    same_code,
 )
 from leaklint_rules.rewrites import unwinding
 from leaklint_rules.rewrites.chain import Chain, Use, check_labels
@@ -32,12 +30,13 @@ def move(patch: Patch, chain: Chain, use: Use) -> None:
     found = fold_names(loop.node)
     if found is None:
         raise Declined("the loop does not give plain names to its folds")
-    if chain.sampler is None:
-        check_labels(chain, use)
+    if chain.sampler:
+        raise Declined("a sampler cannot be fitted once for all of a fold's rows")
+    check_labels(chain, use)
     readers = unwinding.blocking(chain, [use])
     inside = [reader for reader in readers if loop.holds(reader.statement)]
     outside = [reader for reader in [*readers, *chain.step_readers()] if reader not in inside]
-    if outside and (chain.sampler or chain.on_columns or _mixes(program, chain, use, inside)):
+    if outside and (chain.on_columns or _mixes(program, chain, use, inside)):
         raise Declined(f"`{outside[0].name}` is also used on {describe(outside[0])}")
     if changed := [reader for reader in inside if program.mutates(reader.node)]:
         raise Declined(f"`{changed[0].name}` is changed inside the loop")
@@ -45,10 +44,7 @@ def move(patch: Patch, chain: Chain, use: Use) -> None:
         if stage.step and not program.means_the_same(stage.step, loop, chain.statements):
             raise Declined(f"`{patch.code(stage.step)}` is another step by the time of the loop")
     loads = [use.table, *(r.node for r in inside if isinstance(r.node, ast.Name))]
-    if chain.sampler:
-        _resample_inside(patch, chain, use, [*loads, *filter(None, [use.target])], found[0])
-    else:
-        _fit_inside(patch, chain, use, loads, found[0], keep=bool(outside))
+    _fit_inside(patch, chain, use, loads, found[0], keep=bool(outside))
 
 
 def _mixes(program: Program, chain: Chain, use: Use, inside: Sequence[Mention]) -> bool:
@@ -159,44 +155,3 @@ class _Fold:
         if how is None or not patch.program.means_the_same(use.target, use.at):
             raise Declined(f"it is not known how to pick rows of `{patch.code(use.target)}`")
         return f", {self._training(patch.operand(use.target), how)}"
-
-
-def _resample_inside(
-    patch: Patch, chain: Chain, use: Use, loads: list[ast.expr], rows: str
-) -> None:
-    program, stage = patch.program, chain.stages[0]
-    if len(chain.stages) > 1 or not (stage.step and stage.target):
-        raise Declined("other steps stand between the resampling and the loop")
-    inputs = dict(zip((b.name for b in chain.outputs), (stage.source, stage.target), strict=False))
-    stable = (program.means_the_same(node, use.at, chain.statements) for node in inputs.values())
-    if len(chain.outputs) != 2 or not all(stable):
-        raise Declined("the rows as they were before the resampling are out of reach in the loop")
-    cut = [_training_part(patch, loads, name, rows) for name in inputs]
-    comments = [comment for statement in chain.statements for comment in patch.remove(statement)]
-    for load in loads:
-        if not same_code(load, inputs[patch.code(load)]):
-            patch.replace(load, patch.operand(inputs[patch.code(load)]))
-    pair = ", ".join(name for name, _ in cut)
-    last = max((statement for _, statement in cut), key=lambda statement: statement.number)
-    line = f"{pair} = {patch.code(stage.step)}.{last_name(stage.node)}({pair})"
-    patch.insert_after(last, *comments, line)
-
-
-def _training_part(
-    patch: Patch, loads: list[ast.expr], name: str, rows: str
-) -> tuple[str, Statement]:
-    """The name that the loop gives to a table's training rows, and where."""
-    program = patch.program
-    picks = [
-        outer
-        for load in loads
-        for outer in program.ancestors(load)
-        if patch.code(load) == name
-        if isinstance(outer, ast.Subscript) and last_name(outer.slice) == rows
-    ]
-    if len(picks) == 1:
-        statement = program.statement(picks[0])
-        for binding in program.bound_by(statement):
-            if program.assigned(binding) is picks[0]:
-                return binding.name, statement
-    raise Declined(f"the loop does not name the training rows of `{name}` once")

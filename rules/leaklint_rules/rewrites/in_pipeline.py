@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from leaklint.api import ValueKind
 from leaklint.rewrite import (
     Declined,
     Patch,
+    Program,
+    Statement,
     argument,
     column_names,
     indexing,
@@ -132,7 +134,7 @@ def wrap(
         library = "imblearn" if chain.sampler else "sklearn"
         nested = model in mended and mended[model].nested
         existing = (
-            None if nested or (each.helper and each.search) else _own_pipeline(patch, chain, model)
+            None if nested or (each.helper and each.search) else _joinable(patch, chain, model)
         )
         if not (existing and _extend(patch, existing, steps, library)):
             enclose(patch, each, steps, library, name)
@@ -155,6 +157,8 @@ def _share_long_steps(
 
 
 def require_plain_call(call: ast.Call) -> None:
+    if keyword(call, "exploit_incremental_learning"):
+        raise Declined("incremental learning needs `partial_fit`, which a pipeline lacks")
     if spreads(call) or keyword(call, "params", "fit_params", "return_estimator"):
         raise Declined("fit parameters or fitted models are passed, which a pipeline would rename")
 
@@ -320,26 +324,50 @@ def _entries(patch: Patch, steps: Sequence[tuple[str, str]], taken: Sequence[str
     return entries
 
 
-def _own_pipeline(patch: Patch, chain: Chain, model: ast.expr) -> ast.Call | None:
-    """The pipeline that is made for this use alone, if the new steps can join it."""
-    program, made = patch.program, patch.program.resolve(model)
+def own_pipeline(program: Program, model: ast.expr) -> ast.Call | None:
+    """The pipeline that is made for this use alone."""
+    made = program.resolve(model)
     if not isinstance(made, ast.Call) or last_name(made) not in ("Pipeline", "make_pipeline"):
         return None
-    if isinstance(model, ast.Name):
-        binding = program.binding(model.id, program.statement(model))
-        if (
-            not binding
-            or program.assigned(binding) is not made
-            or len(program.readers(binding)) > 1
-        ):
-            return None
-        home = binding.statement
-        written = [node for s in chain.stages for node in (s.step, s.columns) if node]
-        if not all(program.means_the_same(node, home, chain.statements) for node in written):
-            return None
+    if not isinstance(model, ast.Name):
+        return made
+    binding = program.binding(model.id, program.statement(model))
+    alone = binding and program.assigned(binding) is made and len(program.readers(binding)) == 1
+    return made if alone else None
+
+
+def _joinable(patch: Patch, chain: Chain, model: ast.expr) -> ast.Call | None:
+    program, made = patch.program, own_pipeline(patch.program, model)
+    if made is None:
+        return None
+    written = [node for s in chain.stages for node in (s.step, s.columns) if node]
+    home = program.statement(made)
+    reached = all(program.means_the_same(node, home, chain.statements) for node in written)
     # Two steps of one class would renumber the names that a grid may use.
     kinds = {last_name(program.resolve(step)) for step in made.args}
-    return None if any(stage.class_name in kinds for stage in chain.stages) else made
+    twice = any(stage.class_name in kinds for stage in chain.stages)
+    return made if (reached or made is model) and not twice else None
+
+
+def put_before(
+    patch: Patch,
+    folded: Folded,
+    step: Callable[[Statement], tuple[str, str]],
+    library: str,
+    new: searches.NewSteps,
+    table: str = "",
+) -> None:
+    """Put one step, whose text depends on where it stands, in front of the model."""
+    program, search = patch.program, folded.search
+    made = own_pipeline(program, folded.model)
+    if made and search and not (new.only_resample or searches.reads_last_step(program, search)):
+        made = None
+    if made and _extend(patch, made, [step(program.statement(made))], library):
+        return
+    if search:
+        searches.adapt(patch, search, new)
+    at = program.statement(folded.model)
+    enclose(patch, folded, [step(at)], library, patch.local("pipeline", at), table)
 
 
 def _extend(patch: Patch, made: ast.Call, steps: Sequence[tuple[str, str]], library: str) -> bool:

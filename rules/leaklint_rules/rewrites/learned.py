@@ -93,10 +93,10 @@ def rewrite(trace: Trace, finding: Finding) -> Fix:
             cause = Cause((resample,), evaluations)
             title = "Resample the rows that each model is fitted on"
             ways = _moves(cause)
+            first = cause.hold_outs and _searched(trace, resample)
             if resample.step:
-                first = cause.hold_outs and _searched(trace, resample)
                 ways.insert(0 if first else len(ways), (title, partial(_at_fits, cause=cause)))
-            return attempt(trace, *ways)
+            return attempt(trace, *ways, usual=0 if resample.step and first else -1)
     raise TypeError(f"no rewrite for {finding.evidence!r}")
 
 
@@ -178,8 +178,8 @@ def _moves(cause: Cause) -> list[tuple[str, Recipe]]:
         )
     else:
         title, recipes = "Resample the training part only", [_after_split]
-        if cause.facts[0].step is None:
-            return [(title, partial(_by_hand, cause=cause))]
+    if not cause.learns and cause.facts[0].step is None:
+        return [("Resample the training part only", partial(_by_hand, cause=cause))]
     ways = [(title, recipe) for recipe in recipes]
     if cause.hold_outs:
         ways.insert(0, (f"Hand the helper a pipeline with {_name(cause)}", _in_helper))
@@ -355,6 +355,8 @@ def _in_folds(patch: Patch, cause: Cause, whole: bool) -> None:
 
 
 def _by_hand(patch: Patch, cause: Cause) -> None:
+    if cause.folds:
+        raise Declined("rows that are resampled by hand cannot be drawn anew for each fold")
     uses = {use.call: use for use in (_hold_out(patch.program, e) for e in cause.hold_outs)}
     assert isinstance(cause.facts[0], Resample)
     resampling.split_first(patch, cause.facts[0], list(uses.values()))

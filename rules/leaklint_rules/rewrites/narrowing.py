@@ -17,7 +17,12 @@ from leaklint.rewrite import (
     walk,
 )
 from leaklint_rules.rewrites.group_statistics import narrow_groups
-from leaklint_rules.rewrites.stages import SCALING_FUNCTIONS, function_step, transforms_new_rows
+from leaklint_rules.rewrites.stages import (
+    SCALING_FUNCTIONS,
+    function_step,
+    transforms_new_rows,
+    why_only_fit,
+)
 from leaklint_rules.rewrites.views import View, site_of
 
 _ONLY_IN_PANDAS = ("median", "mode", "quantile", "corr", "corrwith", "cov", "skew", "kurt")
@@ -48,9 +53,7 @@ def _step(learn: Learn, call: ast.Call, view: View) -> None:
     table, target = argument(call, 0, "X", "raw_documents"), argument(call, 1, "y")
     model = learn.kind == LearnKind.MODEL and last_name(call) == "fit"
     if not (found and table and (model or transforms_new_rows(program, found[0], call))):
-        raise Declined(
-            "it is not known that this step can transform rows that it was not fitted on"
-        )
+        raise Declined(why_only_fit(learn.step))
     if len(call.args) + len(call.keywords) > 1 + bool(target):
         raise Declined("the fit does more than `fit` and `transform` would")
     assert learn.step

@@ -39,7 +39,13 @@ from leaklint_rules.queries.learning import LeakKind, leaks
 from leaklint_rules.rewrites import hazards, searches, seeds, slices, training_rows
 from leaklint_rules.rewrites.alignment import ROWS_CHANGE, Alignment
 from leaklint_rules.rewrites.builders import Handing, handing
-from leaklint_rules.rewrites.in_pipeline import Folded, check_helpers, enclose, require_plain_call
+from leaklint_rules.rewrites.in_pipeline import (
+    Folded,
+    check_helpers,
+    own_pipeline,
+    put_before,
+    require_plain_call,
+)
 from leaklint_rules.rewrites.narrowing import narrow
 from leaklint_rules.rewrites.picked_rows import Picked
 from leaklint_rules.rewrites.slices import Slice, effects
@@ -246,6 +252,13 @@ class Replay:
     def _take_along(self, each: Consumer, learns: Sequence[Learn]) -> None:
         """Code after a hold-out must see the steps, and what they made, as its model did."""
         program, at, shaping = self.program, self._at(each.site), _shaping(learns)
+        parts = {other.split for other in self.hold_outs}
+        predicted = (p.features for p in program.trace.all(Prediction))
+        whole = {
+            mark for table in predicted if parts.isdisjoint(table.history) for mark in table.marks
+        }
+        # Scaled or filled columns stay what they were, for all but a model.
+        shaping = [x for x in shaping if x in whole or not _keeps_columns(x)]
         splits = {program.statement(other.site.node) for other in self.hold_outs}
         for statement in program.statements[at.last + 1 :] if shaping else ():
             for name in program.loads_in(statement) if statement not in splits else ():
@@ -256,7 +269,7 @@ class Replay:
                 made = any(
                     not table.marks.isdisjoint(shaping) and not list_marks(Prediction, table.marks)
                     for table in program.tables(name)
-                    if all(other.split not in table.history for other in self.hold_outs)
+                    if parts.isdisjoint(table.history)
                 )
                 if earlier and (step or made) and statement.scope.home_of(name.id) is at.scope:
                     if self.hold_outs[1:] or not self._rebinds(each, [name]):
@@ -361,7 +374,8 @@ class Replay:
             if unit not in dead:
                 texts[number] = texts[number].removesuffix(trailing_comment(unit))
         starts = [self._start(found, name, load, dead) for name, load in found.inputs.items()]
-        uses = [each.folded.model if each.folded else each.site.node for each in consumers]
+        models = (each.folded.model for each in consumers if each.folded)
+        uses = [own_pipeline(program, model) or model for model in models]
         places = [self._at(each.site) for each in consumers]
         places += [s for s in map(program.statement, uses) if s.scope is found.first.scope]
         place = min(places, key=lambda statement: statement.number)
@@ -602,11 +616,6 @@ class Replay:
         patch, program, folded = self.patch, self.program, each.folded
         assert folded
         use, at = folded.use, program.statement(folded.use.call)
-        if folded.search:
-            kinds = [learn.step.kind for learn in learns if learn.step]
-            searches.adapt(
-                patch, folded.search, searches.NewSteps(all(map(searches.repeatable, kinds)))
-            )
         if use.target is None:
             raise Declined("the folds are given no labels")
         if each.handing:
@@ -619,9 +628,8 @@ class Replay:
         numbers = f"{patch.imported('numpy', at)}.arange(len({patch.code(use.target)}))"
         if folded.helper and "iloc" in folded.helper.picks:
             numbers = f"{patch.imported('pandas', at)}.Series({numbers})"
-        enclose(
-            patch, folded, [("features", step)], "sklearn", patch.local("pipeline", at), numbers
-        )
+        new = searches.NewSteps(all(searches.repeatable(x.step.kind) for x in learns if x.step))
+        put_before(patch, folded, lambda _: ("features", step), "sklearn", new, numbers)
         patch.replace(use.table, numbers)
 
 
@@ -678,6 +686,10 @@ def _shares_call(a: Sequence[Consumer], b: Sequence[Consumer]) -> bool:
 
 def _loads_of(each: Consumer) -> Sequence[ast.Name]:
     return each.handing.loads if each.handing else each.roots
+
+
+def _keeps_columns(learn: Learn) -> bool:
+    return learn.step is not None and learn.step.kind.endswith(("Scaler", "Imputer"))
 
 
 def _shaping(learns: Sequence[Learn]) -> list[Learn]:

@@ -45,9 +45,12 @@ def _reuse(patch: Patch, leak: Leak) -> None:
 def _twin(patch: Patch, learn: Learn, leak: Leak) -> Learn:
     """The fit that did for the training rows what `learn` does for the held-out ones."""
     evaluation = leak.evaluation
+    reached = [x for x in list_marks(Learn, evaluation.training.marks) if _kind(x) == _kind(learn)]
+    # The training features may have passed through a network, or not have been followed at all.
+    fits = [x for x in patch.trace.all(Learn) if shares(x.rows, evaluation.training.rows)]
     alike = [
         other
-        for other in list_marks(Learn, evaluation.training.marks)
+        for other in reached or fits
         if other.order < learn.order and not shares(other.rows, evaluation.held_out.rows)
         if (other.what, other.by, _kind(other)) == (learn.what, learn.by, _kind(learn))
         if learn.step or _differs_only_in_rows(other, learn)

@@ -1,11 +1,14 @@
-"""Resampling by hand: the table is split first, and the user's lines get the training part."""
+"""Resampling by hand: the table is split first, and the user's lines get the training part.
+
+The held-out rows are then put behind the resampled ones, so that later code prepares both.
+"""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Sequence, Set
 
-from leaklint.api import Resample
+from leaklint.api import Data, Resample, is_named, list_marks
 from leaklint.rewrite import (
     Declined,
     Mention,
@@ -13,17 +16,14 @@ from leaklint.rewrite import (
     Program,
     Statement,
     argument,
-    column_names,
     constant,
-    keyword,
     last_name,
-    method_call,
-    same_code,
     walk,
 )
-from leaklint_rules.rewrites import seeds
+from leaklint_rules.rewrites import lineage, seeds
+from leaklint_rules.rewrites.alignment import Alignment
 from leaklint_rules.rewrites.chain import Use
-from leaklint_rules.rewrites.readers import dropped_columns
+from leaklint_rules.rewrites.training_rows import picks
 
 # Calls that draw, count or join rows, and change no value.
 _ON_ROWS = frozenset(
@@ -36,83 +36,84 @@ _DOES_MORE = "the lines that resample by hand also do something else"
 def split_first(patch: Patch, resample: Resample, uses: Sequence[Use]) -> None:
     program, use = patch.program, uses[0]
     call, at = use.call, use.at
-    match at.node:
-        case ast.Assign(targets=[ast.Tuple(elts=parts)]) if len(parts) == 2 * len(call.args) == 4:
-            names = list(map(patch.code, parts))
-        case _:
-            raise Declined("more or less than features and labels are split")
-    if uses[1:] or at.loops or not use.target:
+    if uses[1:] or at.loops:
         raise Declined("the resampled rows are split in more than one way")
     if seeds.depends_on_place(program, call):
         raise Declined(seeds.MOVED)
-    train, test = patch.fresh_group("train_part", "test_part")
-    (features, balanced), (labels, other) = (_on(patch, node, test) for node in call.args)
+    balanced = _balanced(program, use)
     statements, sources = _lines_of(program, balanced, use)
-    first = statements[0]
-    if balanced is not other or program.statement(resample.site.node) not in statements:
+    first, name, whole = statements[0], balanced.name, sources[0].id
+    if program.statement(resample.site.node) not in statements:
+        raise Declined(_DOES_MORE)
+    tables = [program.table(sources[0]), program.table(program.readers(balanced)[0].node)]
+    shapes = {t and (t.type.library, frozenset(t.columns), t.dropped, t.complete) for t in tables}
+    if len(shapes) > 1:
         raise Declined(_DOES_MORE)
     settings = []
     for given in call.keywords:
-        if given.arg == "stratify" and same_code(given.value, use.target):
-            settings.append(f"stratify={_on(patch, use.target, sources[0].id)[0]}")
+        if given.arg == "stratify" and len(labels := use.evaluation.target_names) == 1:
+            settings.append(
+                f"stratify={whole}[{patch.quoted(_column(program, sources[0], *labels))}]"
+            )
         elif not program.means_the_same(given.value, first):
             raise Declined(f"`{patch.code(given.value)}` is not known yet at this step")
         else:
             settings.append(patch.code(given))
+    train, test, size = patch.fresh_group("train_part", "test_part", "train_size")
     maker = patch.imported(
         patch.origin(call.func) or "sklearn.model_selection.train_test_split", first
     )
-    lines = [patch.call(f"{train}, {test} = {maker}", [sources[0].id, *settings], first)]
+    lines = [patch.call(f"{train}, {test} = {maker}", [whole, *settings], first)]
     if any(last_name(node) == "iloc" for each in statements for node in walk(each.node)):
         lines.append(f"{train} = {train}.reset_index(drop=True)")
     patch.insert_before(first, "# Split first, so that only training rows are resampled.", *lines)
     for source in sources:
         patch.replace(source, train)
     # The split also mixed the classes, which the resampling leaves one after the other.
-    seed = map(patch.code, filter(None, [keyword(call, "random_state")]))
-    shuffle = patch.imported("sklearn.utils.shuffle", at)
-    patch.replace_statement(
-        at,
-        patch.call(f"{names[0]}, {names[2]} = {shuffle}", [*map(patch.code, call.args), *seed], at),
-        f"{names[1]}, {names[3]} = {features}, {labels}",
+    seed = "".join(f", {patch.code(k)}" for k in call.keywords if k.arg == "random_state")
+    both = f"[{name}.sample(frac=1{seed}), {test}]"
+    patch.insert_after(
+        balanced.statement,
+        "# The held-out rows go last, as they are.",
+        f"{size} = len({name})",
+        f"{name} = {patch.imported('pandas', first)}.concat({both}, ignore_index=True)",
     )
+    picked = (
+        picks(patch, use.evaluation.split, f":{size}", f"{size}:") if use.evaluation.split else []
+    )
+    if not picked:
+        raise Declined("the parts of the split cannot be picked by their row numbers")
+    patch.replace_statement(at, *picked)
 
 
-def _on(patch: Patch, node: ast.expr, table: str) -> tuple[str, Mention]:
-    """A selection of columns, spelled for another table, and the table that it is made from."""
-    program = patch.program
-    if isinstance(node, ast.Name):
-        at = program.statement(node)
-        binding = program.binding(node.id, at)
-        made = program.assigned(binding)
-        if not (binding and made) or program.changes(node.id, binding.statement, at):
-            raise Declined("other code works on the resampled rows before they are split")
-        return _on(patch, made, table) if _selected(program, made) else (table, binding)
-    inner = _selected(program, node)
-    if inner is None:
-        raise Declined("other code works on the resampled rows before they are split")
-    text, binding = _on(patch, inner, table)
-    others = [name for name in program.free_names(node) if name not in program.free_names(inner)]
-    if any(program.tables(name) for name in others):
-        raise Declined("other code works on the resampled rows before they are split")
-    return patch.code(node, {inner: text}), binding
+def _column(program: Program, table: ast.Name, name: str) -> str:
+    data = program.table(table)
+    if not (data and is_named(name)) or name in data.dropped:
+        raise Declined("the labels that the split is stratified by have no name yet")
+    return name
 
 
-def _selected(program: Program, node: ast.expr) -> ast.expr | None:
-    """The table that `node` takes some columns of, for all of its rows."""
-    match node:
-        case ast.Subscript(
-            ast.Attribute(inner, "iloc" | "loc"), ast.Tuple([ast.Slice(None, None, None), _])
-        ):
-            return inner
-        case ast.Subscript(inner, key) if column_names(program, key):
-            return inner
-        case ast.Attribute(inner, name) if name not in ("T", "index", "iloc", "loc"):
-            return inner
-    found = method_call(node, "drop", "to_numpy", "astype", "ravel")
-    if found and (last_name(node) != "drop" or dropped_columns(program, found[1])):
-        return found[0]
-    return None
+def _balanced(program: Program, use: Use) -> Mention:
+    """The first table that has the rows which are split, in that order."""
+    alignment = Alignment(program)
+    found = [
+        binding
+        for binding, loads in lineage.spine(program, use.call.args).items()
+        if (data := program.table(loads[0])) and data.frame and not data.series
+        if alignment.same_rows(data, use.features) and data.history >= _resamples(use.features)
+    ]
+    first = min(found, key=lambda binding: binding.statement.number, default=None)
+    readers = [program.table(reader.node) for reader in program.readers(first)] if first else []
+    if first is None or not all(t and alignment.same_rows(t, use.features) for t in readers):
+        raise Declined("other code adds, removes or reorders the resampled rows before the split")
+    # Labels that were cut from the table before would not get the held-out rows.
+    if not all(first in lineage.spine(program, [given]) for given in use.call.args):
+        raise Declined("the features and the labels are resampled apart from each other")
+    return first
+
+
+def _resamples(table: Data) -> set[Resample]:
+    return set(list_marks(Resample, table.history))
 
 
 def _lines_of(

@@ -29,7 +29,7 @@ from leaklint.rewrite import (
 from leaklint_rules.queries.evaluations import Evaluation
 from leaklint_rules.rewrites import lineage, searches
 from leaklint_rules.rewrites.chain import require_shares
-from leaklint_rules.rewrites.in_pipeline import Folded, enclose, require_plain_call
+from leaklint_rules.rewrites.in_pipeline import Folded, put_before, require_plain_call
 from leaklint_rules.rewrites.stages import facts_at
 from leaklint_rules.rewrites.training_rows import outermost
 
@@ -132,12 +132,9 @@ class _Fits:
         if self._other_visits(call):
             raise Declined("the helper that cross-validates is also given other rows")
         self._require_same_labels(folded.use.labels)
-        if folded.search:
-            searches.adapt(patch, folded.search, searches.NewSteps(True, only_resample=True))
-        at = self.program.statement(folded.model)
-        self._insert(at)
-        steps = [(_PARAMETER, self._sampler(at))]
-        enclose(patch, folded, steps, "imblearn", patch.local("pipeline", at))
+        self._insert(self.program.statement(folded.model))
+        new = searches.NewSteps(True, only_resample=True)
+        put_before(patch, folded, lambda at: (_PARAMETER, self._sampler(at)), "imblearn", new)
 
     def before(self, trains: Sequence[Train]) -> None:
         """Fits on the same rows, one after the other, share one resampling."""

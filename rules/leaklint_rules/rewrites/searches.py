@@ -119,6 +119,18 @@ def adapt(patch: Patch, search: SearchCalls, steps: NewSteps) -> Mended:
     return mended
 
 
+def reads_last_step(program: Program, search: SearchCalls) -> bool:
+    """Whether the code asks a search for nothing that one more step at the front would change."""
+    for reader in search.readers:
+        read = program.parent(reader.node)
+        outer = program.parent(read) if read else None
+        last = isinstance(outer, ast.Subscript) and ast.unparse(outer.slice) == "-1"
+        kept = last_name(read) in (*_UNAFFECTED, "best_params_", "cv_results_")
+        if not (kept or (last_name(read) == "best_estimator_" and last)):
+            return False
+    return True
+
+
 def is_shown(program: Program, node: ast.AST | None) -> bool:
     """Whether a value is only printed or displayed."""
     if node is None or not isinstance(program.statement(node).node, ast.Expr):

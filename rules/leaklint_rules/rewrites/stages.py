@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from leaklint.api import Learn, LearnKind, Resample, Trace, ValueKind
+from leaklint.api import Description, Learn, LearnKind, Resample, Trace, ValueKind
 from leaklint.rewrite import (
     Program,
     Statement,
@@ -103,9 +103,22 @@ def transforms_new_rows(program: Program, step: ast.expr, call: ast.Call) -> boo
             for f in facts
         )
         and all(part.kind not in _ONLY_FIT for part in inside)
-        and not any(part.guessed for part in inside)
+        and not any(part.guessed or _takes_a_square(part) for part in inside)
         and (bool(facts) or bool(inside) or last_name(step) in _STATELESS)
     )
+
+
+def _takes_a_square(step: Description) -> bool:
+    """Whether a step is given a kernel or distances, whose columns are rows too."""
+    return step.kind == "KernelCenterer" or step.param("kernel", "metric") == "precomputed"
+
+
+def why_only_fit(step: Description | None) -> str:
+    if step and step.kind in _ONLY_FIT:
+        return f"`{step.kind}` has no `transform` for rows that it was not fitted on"
+    if step and _takes_a_square(step):
+        return f"`{step.kind}` needs a square matrix, which some of the rows are not"
+    return "it is not known that this step can transform rows that it was not fitted on"
 
 
 _STATELESS = ("PolynomialFeatures", "Normalizer", "Binarizer", "HashingVectorizer")

@@ -265,13 +265,13 @@ class _Draw:
             patch.insert_before(anchor, "# The rows that are left further down.", *lines)
             patch.fresh(start.text)
             return numbers
-        train, test = patch.unused_group("train_rows", "test_rows")
+        train, test = patch.spare_group(anchor, "train_rows", "test_rows")
         picked = self._picks(train, test)
         added = {} if picked else self._seeds()
         start = replace(start, exact=not picked)
         settings = [self._settings(start, split, train, added) for split in self.splits]
         # From here on, nothing declines.
-        patch.fresh_group("train_rows", "test_rows")
+        patch.take(train, test)
         if self.filters:
             patch.fresh(start.text)
         elif self.array:

@@ -140,3 +140,32 @@ def test_a_helper_resamples_only_for_the_callers_that_did():
 )
 def test_a_sampler_that_cannot_move(why, pieces):
     assert why in reason("LL103", XY, *pieces)
+
+
+def test_rows_that_are_resampled_by_hand_leave_the_held_out_rows_as_they_were():
+    copies = """
+    rare = df[df["churn"] == 1]
+    more = pd.concat([df, rare, rare]).sample(frac=1, random_state=0)
+    more["ratio"] = more["spend"] / more["income"]
+    X, y = more[["income", "ratio"]], more["churn"]
+    """
+    done = fixed("LL103", copies, SPLIT.replace("=0", "=0, stratify=y"), SCORE)
+    assert list(done.after["X_test"]["income"]) == list(done.after["test_part"]["income"])
+    assert set(done.after["X_test"]["income"]).isdisjoint(done.after["X_train"]["income"])
+
+
+def test_a_step_on_a_square_matrix_is_declined():
+    centre = (
+        "from sklearn.preprocessing import KernelCenterer\nX = KernelCenterer().fit_transform(X)\n"
+    )
+    assert "square matrix" in reason("LL101", XY, centre, SPLIT, SCORE)
+
+
+def test_incremental_learning_is_declined():
+    curve = """
+    from sklearn.linear_model import SGDClassifier
+    from sklearn.model_selection import learning_curve
+    X = StandardScaler().fit_transform(X)
+    print(learning_curve(SGDClassifier(), X, y, exploit_incremental_learning=True))
+    """
+    assert "partial_fit" in reason("LL101", XY, curve)

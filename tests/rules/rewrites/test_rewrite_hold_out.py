@@ -244,7 +244,7 @@ def test_declines_when_rows_change_before_the_split(between):
 
 
 DECLINED = {
-    "transform rows that it was not fitted on": (
+    "`TSNE` has no `transform`": (
         "from sklearn.manifold import TSNE\n",
         XY + "X = TSNE().fit_transform(X)\n" + SPLIT,
     ),
@@ -260,7 +260,7 @@ DECLINED = {
     "more than one statement": (XY, "X = StandardScaler().fit_transform(X); ", SPLIT),
     "inside a string": (
         XY,
-        "get_ipython().run_cell_magic('time', '', 'X = StandardScaler().fit_transform(X)')\n",
+        "get_ipython().run_cell_magic('capture', '', 'X = StandardScaler().fit_transform(X)')\n",
         SPLIT,
     ),
 }

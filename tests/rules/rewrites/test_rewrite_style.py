@@ -108,3 +108,11 @@ def test_declines_an_import_that_an_old_scikit_learn_lacks():
     fill = "X = X.fillna(X.mean())\n"
     (found,) = diagnose(old + LOAD + fill + SCORE.replace("Z", "X"))
     assert "too old" in found.fix.reason
+
+
+def test_code_in_an_exported_timed_cell_is_edited_in_its_string():
+    def timed(code):
+        return f"get_ipython().run_cell_magic('time', '', {code!r})\n"
+
+    after = fix(IMPORTS + timed(LOAD + "n = 1\n") + SCALE + timed("n = 2\n" + SCORE) + "n = 3\n")
+    assert after.endswith(timed(LOAD + "n = 1\n") + timed("n = 2\n" + PIPED) + "n = 3\n")
