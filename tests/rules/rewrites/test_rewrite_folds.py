@@ -262,7 +262,7 @@ def test_a_loop_resamples_each_training_side():
             print(model.score(A.iloc[test], b.iloc[test]))
         """,
     )
-    assert done.after["b_train"].mean() == 0.5 and len(done.after["test"]) == 50
+    assert done.after["y_resampled"].mean() == 0.5 and len(done.after["test"]) == 50
 
 
 def test_a_loop_leaves_the_step_to_a_model_that_was_fitted_before_it():
@@ -307,7 +307,7 @@ DECLINED = {
     ),
     "would mean the pipeline": (SCALE, ONE_CANDIDATE, "tried = search.cv_results_\n"),
     "already transformed": ("Z = PCA(1).fit_transform(X)\n", ONE_CANDIDATE, "search.predict(Z)\n"),
-    "can transform rows": (
+    "has no `transform`": (
         "from sklearn.manifold import TSNE\nZ = TSNE().fit_transform(X)\n",
         FOLDS,
     ),
@@ -349,10 +349,10 @@ def test_group_folds_get_no_encoder_with_inner_folds_of_its_own():
     assert not fixed("LL102", steps).has("TargetEncoder")
 
 
-def test_declines_when_predictions_are_set_against_the_resampled_labels():
+def test_predictions_are_set_against_labels_that_are_no_longer_resampled():
     steps = """
     from sklearn.model_selection import cross_val_predict
     A, b = SMOTE().fit_resample(X, y)
     print(accuracy_score(b, cross_val_predict(LogisticRegression(), A, b)))
     """
-    assert "lines the resampled rows up" in reason("LL103", XY, steps)
+    assert len(fixed("LL103", XY, steps).after["b"]) == 200
