@@ -1,39 +1,40 @@
-"""How many findings in a folder have an applicable fix, and why the others have none.
+"""How many findings in a folder `--fix` removes, and why it leaves the others.
 
 Usage: python benchmarks/fix_share.py FOLDER
+
+It works on a copy of the folder.
 """
 
+import json
 import re
+import shutil
+import subprocess
 import sys
+import tempfile
 from collections import Counter
 from pathlib import Path
 
-import leaklint
+CHECK = (sys.executable, "-m", "leaklint", "check", "--no-cache", "--output-format", "json")
 
-FAILED_TRIAL = ("the rewritten code", "it would leave", "it would bring", "the finding would")
+
+def findings(folder: Path, *options: str) -> list[dict[str, str]]:
+    run = subprocess.run([*CHECK, *options], cwd=folder, capture_output=True, check=False)
+    found: list[dict[str, str]] = json.loads(run.stdout)["diagnostics"]
+    return found
 
 
 def main(folder: Path) -> None:
-    found: Counter[str] = Counter()
-    fixed: Counter[str] = Counter()
-    rejected: Counter[str] = Counter()
-    reasons: Counter[str] = Counter()
-    for path in sorted([*folder.rglob("*.py"), *folder.rglob("*.ipynb")]):
-        for diagnostic in leaklint.check_file(path):
-            fix = diagnostic.fix
-            found[diagnostic.code] += 1
-            if fix and fix.applicable:
-                fixed[diagnostic.code] += 1
-            else:
-                reason = (fix and fix.reason) or "the rule has no rewrite"
-                rejected[diagnostic.code] += reason.startswith(FAILED_TRIAL)
-                reasons[re.sub(r"`[^`]*`|(?<=line )\d+( of cell \d+)?", "_", reason)] += 1
-    print("| rule | findings | applicable | share |\n| --- | ---: | ---: | ---: |")
-    rows = [(code, found[code], fixed[code]) for code in sorted(found)]
-    for code, total, applicable in [*rows, ("all", found.total(), fixed.total())]:
-        print(f"| {code} | {total} | {applicable} | {applicable / max(total, 1):.0%} |")
-    print(f"\nRejected by their trial: {dict(+rejected)}")
-    print("\n| findings | reason for declining |\n| ---: | --- |")
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = shutil.copytree(folder, Path(scratch, "copy"))
+        before, after = findings(copy), findings(copy, "--fix")
+    found, left = (Counter(each["code"] for each in side) for side in (before, after))
+    print("| rule | findings | removed | share |\n| --- | ---: | ---: | ---: |")
+    rows = [(code, found[code], left[code]) for code in sorted(found)]
+    for code, total, kept in [*rows, ("all", found.total(), left.total())]:
+        print(f"| {code} | {total} | {total - kept} | {1 - kept / max(total, 1):.0%} |")
+    particular = re.compile(r"`[^`]*`|(?<=line )\d+( of cell \d+)?")
+    reasons = Counter(particular.sub("...", each["no_fix"] or "") for each in after)
+    print("\n| left | reason |\n| ---: | --- |")
     for reason, count in reasons.most_common(8):
         print(f"| {count} | {reason} |")
 

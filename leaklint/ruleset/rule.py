@@ -37,7 +37,7 @@ class Rule:
     """`page` is the rule's manual in Markdown; `severity` holds unless a finding sets its own.
 
     `dependable_rewrite` says that the rewrite declines by itself whatever its trial would reject.
-    The default report then only parses its result. Whatever applies or exports edits tries them.
+    It gets the trial all the same.
 
     Where a finding can go while its leak stays, `proof` is given the traces before and after a
     rewrite, and says what is still wrong.
