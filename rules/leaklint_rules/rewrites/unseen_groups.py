@@ -118,15 +118,18 @@ def _complete(patch: Patch, statistic: ByGroup, word: str) -> None:
         piped = f"{learned}.pipe(lambda seen: {statistic.completed('seen')})"
         return patch.replace(call, statistic.completed(learned) if statistic.count else piped)
     gets = {None: "gets a typical value", "0": "counts as none"}.get(statistic.count, "counts once")
+    # A helper is edited for the hold-out and again for the folds, and equal lines are made once.
     comment = patch.once(f"# A group that the training rows lack {gets}.")
     match at.node:
         case ast.Assign(targets=[ast.Name(id=name)], value=value) if value is call:
             if not any(isinstance(node, ast.Name) and node.id == name for node in walk(call)):
                 patch.replace(call, learned)
-                return patch.insert_after(at, *comment, f"{name} = {statistic.completed(name)}")
+                for line in (*comment, f"{name} = {statistic.completed(name)}"):
+                    patch.insert_after(at, line)
+                return None
     name = patch.local(word, at)
-    lines = [f"{name} = {learned}", *comment, f"{name} = {statistic.completed(name)}"]
-    patch.insert_before(at, *lines, above_comments=False)
+    for line in (f"{name} = {learned}", *comment, f"{name} = {statistic.completed(name)}"):
+        patch.insert_before(at, line, above_comments=False)
     return patch.replace(call, name)
 
 
