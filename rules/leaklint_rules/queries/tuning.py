@@ -197,11 +197,11 @@ def retests(trace: Trace, figure: Reported) -> Score | None:
 
 def ends_on_best_candidate(trace: Trace) -> int:
     """How many sweeps are not reported, though their best candidate's score is the last shown."""
-    reported = {figure.chosen_at.node for figure in trace.remember(_reported)}
+    reported = {s for f in trace.remember(_reported) if f.choose for s in f.choose.scores}
     scored = [(show, list_marks(Score, show.marks)) for show in trace.all(Show)]
     found = set()
     for choose in trace.all(Choose):
-        if choose.search or choose.kind != ChoiceKind.SETTING or choose.site.node in reported:
+        if choose.search or choose.kind != ChoiceKind.SETTING or choose.scores[0] in reported:
             continue
         for show, scores in scored:
             if scores and not set(choose.scores).issuperset(scores):

@@ -168,11 +168,21 @@ def _best_scores(
     for statement in program.statements[at.number : min(refits, default=None)]:
         names = [n for n in program.loads_in(statement) if choose.search in program.values(n)]
         for node in (*names, search.fit) if statement is at else names:
-            outer = [*program.ancestors(node)][:3]
-            match outer:
-                case [ast.Attribute(attr="best_score_") as read, *_] if statement.scope is at.scope:
-                    found.append((read, node))
+            if statement.scope is at.scope and (read := _best_score([*program.ancestors(node)])):
+                found.append((read, node))
     return found
+
+
+def _best_score(around: list[ast.AST]) -> ast.expr | None:
+    """Of the nodes around a search, the one that is its best score."""
+    match around:
+        case [ast.Attribute(attr="best_score_") as read, *_]:
+            return read
+        case [ast.Attribute(attr="cv_results_"), ast.Subscript(slice=key), *outer]:
+            calls = [node for node in outer[:2] if isinstance(node, ast.Call)]
+            if literal(key) == "mean_test_score" and calls and last_name(calls[0]) == "max":
+                return calls[0] if len(calls[0].args) < 2 else None
+    return None
 
 
 def _replace_best_score(

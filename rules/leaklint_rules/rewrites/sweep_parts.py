@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Mapping
 
 from leaklint.api import (
@@ -42,6 +43,9 @@ _FEW_NEIGHBOURS = 50
 def validation_parts(sweep: Sweep, rows: TunedRows) -> dict[str, str]:
     """The new names for the training tables, and for their held-out counterparts."""
     patch, program, score = sweep.patch, sweep.program, sweep.score
+    if any(p.forecast and p.train is score.train for p in patch.trace.all(Prediction)):
+        raise Declined("the forecast's horizon is set for the held-out period")
+    _check_counts(sweep, rows)
     others = TunedRows(patch, sweep.at, score.train.rows)
     rows.loads |= others.loads
     training: dict[str, ast.Name] = {}
@@ -63,6 +67,19 @@ def validation_parts(sweep: Sweep, rows: TunedRows) -> dict[str, str]:
     names = validation_part(patch, score, given, sweep.at, "val", _CHOSEN)
     parts = {name.id: names[2 * number] for number, name in enumerate(given)}
     return parts | {name: names[2 * n + 1] for name, n in zip(held_out, places, strict=True)}
+
+
+def _check_counts(sweep: Sweep, rows: TunedRows) -> None:
+    """A number such as `n_test = len(y_test)` would not fit the new parts."""
+    program = sweep.program
+    for root in (sweep.at, *rows.functions):
+        for name in program.free_names(root.node):
+            made = program.resolve(name)
+            outside = made is not name and not root.holds(program.statement(made))
+            if outside and re.fullmatch(r"len\(\w+\)|\w+\.shape\[0\]", ast.unparse(made)):
+                tables = (d for n in program.free_names(made) for d in program.tables(n))
+                if any(data.rows in (sweep.score.rows, sweep.score.train.rows) for data in tables):
+                    raise Declined(f"`{name.id}` counts rows that the sweep would no longer read")
 
 
 def _origins(data: Data) -> set[object]:
@@ -121,8 +138,10 @@ def _predicted_again(
     )
     model, call = found[0]
     model = fit[0] if model is fit[1] else model
-    clone = f"{patch.imported('sklearn.base.clone', sweep.at)}({patch.code(model)})"
-    changes = {found[0][0]: f"{clone}.fit({x_fit}, {y_fit})", call.args[0]: x_val}
+    unfitted = patch.code(model)
+    if not isinstance(model, ast.Call):
+        unfitted = f"{patch.imported('sklearn.base.clone', sweep.at)}({unfitted})"
+    changes = {found[0][0]: f"{unfitted}.fit({x_fit}, {y_fit})", call.args[0]: x_val}
     name = patch.fresh(f"val_{predicted[0].id}")
     patch.insert_before(sweep.at, f"{name} = {patch.code(made, changes)}")
     return {each: name if each == predicted[0].id else y_val for each in held_out}

@@ -180,16 +180,19 @@ class Sorter:
         for roots, end in self._levels(split, given):
             for load in self._places(roots, end):
                 data = program.table(load)
-                if data is None or data.rows.sources != split.data.rows.sources:
+                line = data and _sorting(self.patch, load, data, axis)
+                if not (data and line):
                     continue
-                line = _sorting(self.patch, load, data, axis)
-                obstacle = line and _obstacle(program, load, data, end, split)
-                if line and not obstacle:
+                if data.rows.sources != split.data.rows.sources:
+                    reason = "the dates are only at hand before or while several tables are stacked"
+                    continue
+                obstacle = _obstacle(program, load, data, end, split)
+                if not obstacle:
                     if load not in self.sorted_at:
                         self.sorted_at.append(load)
                         self.patch.insert_before(program.statement(load), line)
                     return
-                reason = obstacle or reason
+                reason = obstacle
         raise Declined(reason)
 
     def _levels(
@@ -233,7 +236,9 @@ class Sorter:
             if reader.statement is end or reader.statement.precedes(end)
             if reader.statement.loops == binding.statement.loops
         ]
-        return sorted(loads, key=lambda n: (n not in self.sorted_at, -program.statement(n).number))
+        # In marimo, only the cell that defines a name may assign to it.
+        loads.sort(key=lambda load: program.statement(load).number, reverse=not program.is_marimo)
+        return sorted(loads, key=lambda load: load not in self.sorted_at)
 
     def _unshuffle(self, split: Split, evaluation: Evaluation) -> bool:
         """Remove a statement that does nothing but shuffle rows which were in order."""

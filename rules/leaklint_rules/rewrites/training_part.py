@@ -29,10 +29,12 @@ from leaklint.rewrite import (
     Patch,
     Program,
     Statement,
+    argument,
     build_fix,
     indexing,
     is_one_table,
     last_name,
+    literal,
     same_code,
     walk,
 )
@@ -81,6 +83,8 @@ def fit_on_training_part(
         call = site.node
         if not isinstance(call, ast.Call) or not program.has(call):
             continue
+        if literal(argument(call, None, "cv")) == "prefit":
+            raise Declined("a `prefit` model needs rows that neither trained nor grade it")
         for node in (*call.args, *(each.value for each in call.keywords)):
             names = program.free_names(node)
             tables = [data for name in names for data in program.tables(name)]
@@ -143,6 +147,8 @@ class TrainingPart:
         how = indexing(program, node, program.table(node))
         if loop and how and loop[0].holds(self.at):
             return f"{self.patch.code(node)}{'.iloc' * (how == 'iloc')}[{loop[1]}]"
+        if how and (bound := self._start_of_tail(node)):
+            return f"{self.patch.code(node)}{'.iloc' * (how == 'iloc')}[:{bound}]"
         if isinstance(node, ast.Name):
             binding = program.binding(node.id, self.at)
             made = program.assigned(binding)
@@ -167,6 +173,24 @@ class TrainingPart:
         if not names:
             raise Declined("the table of the fit does not come from the one that is split")
         return self.patch.code(node, {name: self.of(name) for name in names})
+
+    def _start_of_tail(self, node: ast.expr) -> str | None:
+        """The `n` of a held-out `X[n:]`, if `node` has the rows of `X` in their order."""
+        data, whole = self.program.table(node), self.split.data
+        alike = data and (data.rows, data.row_order.changes) == (
+            whole.rows,
+            whole.row_order.changes,
+        )
+        match self.split.site.node:
+            case ast.Subscript(table, ast.Slice(ast.expr() as start, None, None)) if alike:
+                by_position = self.split.cut.kind == CutKind.POSITION and last_name(table) != "loc"
+                if (
+                    by_position
+                    and not isinstance(self.split.cut.bound, str)
+                    and self.program.means_the_same(start, self.at)
+                ):
+                    return self.patch.code(start)
+        return None
 
     def _twin(self, node: ast.expr) -> str | None:
         """A name that other code shows to hold the training rows of the same table."""

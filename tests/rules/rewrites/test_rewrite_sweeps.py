@@ -145,6 +145,7 @@ def test_captions_follow_the_rows():
 
 
 DECLINED = {
+    "counts rows": "n = len(y_test)\n" + LISTED.replace(SCORE, f"{SCORE} * n") + PICKED,
     "fewer rows than the neighbours": (
         LISTED.replace(TREE, "KNeighborsClassifier(depth)").replace("1, 9", "1, 140") + PICKED
     ),

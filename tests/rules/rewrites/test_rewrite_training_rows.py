@@ -13,6 +13,7 @@ FOLDS = "for a, b in KFold(4).split(X):\n"
     [
         SPLIT + FIT,
         FIT + SPLIT,
+        FIT + "X_test, y_test = X[-50:], y[-50:]\n",
         SPLIT + FIT.replace("(X, y)", "(X_test, y_test)"),
         SPLIT + FIT.replace("(X, y)", "(X.copy(), y.values.ravel())"),
         SPLIT.replace("X_train", "_").replace("y_train", "_") + FIT,

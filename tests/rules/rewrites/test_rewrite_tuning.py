@@ -29,6 +29,12 @@ def test_the_best_score_becomes_a_nested_one_on_the_same_kind_of_folds():
     assert done.after["search"].best_params_ == done.before["search"].best_params_
 
 
+def test_the_highest_mean_of_the_results_is_the_best_score_too():
+    highest = BEST.replace("best_score_", 'cv_results_["mean_test_score"].max()')
+    after = fixed("LL301", XY, SEARCH, "search.fit(X, y)\n", highest).after
+    assert after["result"] == after["nested_scores"].mean()
+
+
 def test_a_search_that_is_fitted_in_line():
     done = fixed("LL301", XY, SEARCH, "print(search.fit(X, y).best_score_)\n")
     assert len(done.after["nested_scores"]) == 3 and hasattr(done.after["search"], "best_params_")
