@@ -63,7 +63,8 @@ def _step(learn: Learn, call: ast.Call, view: View) -> None:
             raise Declined("`labels_` would no longer cover all rows")
     changes = {table: view.of(table, learn.data)}
     if target and (labels := learn.target or program.table(root_name(target))):
-        changes[target] = view.beside(target, labels, learn.data)
+        # The fit pairs them with the table's rows by position, wherever they come from.
+        changes[target] = (view.picked if view.covers(learn.data) else view.of)(target, labels)
     elif target:
         raise Declined("the labels of the fit could not be followed")
     if last_name(call) == "fit":

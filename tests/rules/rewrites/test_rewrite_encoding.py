@@ -60,6 +60,18 @@ def test_a_new_group_gets_a_value_however_the_groups_are_written(encoding):
     assert fixed("LL102", encoding, XY, SPLIT, SCORE).after["X_test"].notna().all().all()
 
 
+def test_an_encoder_takes_labels_that_were_set_aside_before_the_tables_were_stacked():
+    stacked = """
+    import category_encoders as ce
+    y = df.pop("churn")
+    both = pd.concat([df[df["units"] >= 0], pd.read_csv("visits.csv")], ignore_index=True)
+    X = both.iloc[: len(y)][["city", "spend"]]
+    X["city"] = ce.TargetEncoder().fit_transform(X["city"], y)
+    X["spend"] = X["spend"] * X["city"]
+    """
+    assert fixed("LL102", stacked, SPLIT, SCORE).has("y.iloc[train_rows])")
+
+
 def test_an_encoding_inside_the_loop_is_given_the_folds_rows():
     loop = """
     for train, test in KFold(3).split(df):
