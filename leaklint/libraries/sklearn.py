@@ -266,6 +266,11 @@ LIBRARY = Library(
         **each("roc_curve precision_recall_curve det_curve", _curve),
         **each("confusion_matrix_at_thresholds metric_at_thresholds", _at_thresholds),
         "auc": _area,
+        # These judge a clustering by its shape, with no labels to hold out.
+        **each(
+            "silhouette_score silhouette_samples calinski_harabasz_score davies_bouldin_score",
+            nothing,
+        ),
         **each(
             "from_estimator plot_confusion_matrix plot_roc_curve plot_precision_recall_curve",
             takes(_ON_ROWS, _drawn(validation.score_estimator)),

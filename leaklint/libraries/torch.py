@@ -242,6 +242,8 @@ def _loader(call: Call) -> Value:
         dataset.layout = None
     given = call.get("dataset")
     dataset.whole = given if isinstance(given, Samples) else None
+    if isinstance(sampler, Range) and not sampler.holds_rows:
+        return dataset.subset(lambda data: selecting.pick_rows(call.run, data, sampler.span))
     if sampler and (index := sampler.as_data()) and index.positions:
         return dataset.subset(lambda data: selecting.at_positions(call.run, data, index))
     return dataset

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from leaklint.interpreter.core import NONE, Call, Const, Context, Handler, Scalar, Value
+from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.values import text_of
 from leaklint.libraries.common import each, metric
 from leaklint.libraries.learning import splitting
@@ -15,6 +16,14 @@ from leaklint.trace.marks import list_marks
 
 _OWN_FOLDS = ("time", "forecast", "group")
 """In the name of a task or of a kind of split, these rule out ordinary folds."""
+
+
+def _names_past_only_columns(options: Value | None) -> bool:
+    """A forecaster that is told which columns are unknown in advance reads only their past."""
+    if not isinstance(options, Dict):
+        return False
+    named = any(name.startswith("time_varying_unknown") for name in options.named)
+    return named or any(map(_names_past_only_columns, options.contents))
 
 
 class AutoSearch(Search):
@@ -35,6 +44,8 @@ class AutoSearch(Search):
 
     def fit(self, fit: Fit) -> None:
         run, validation = fit.run, fit.call.get("X_val")
+        if _names_past_only_columns(fit.call.get("fit_kwargs_by_estimator")):
+            fit = fit.on(fit.features.blurred())
         if validation is None:
             super().fit(fit)
             return

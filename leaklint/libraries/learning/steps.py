@@ -24,7 +24,7 @@ from leaklint.trace.data import UNKNOWN_TYPE, Data, TableType
 from leaklint.trace.description import positional
 from leaklint.trace.facts import Learn, Resample
 from leaklint.trace.kinds import LearnKind, RowEffect, ValueKind
-from leaklint.trace.marks import NO_MARKS, Marks, pooled_by
+from leaklint.trace.marks import NO_MARKS, UNSURE, Marks, pooled_by
 from leaklint.trace.rows import union
 
 _COLUMNS = ("cols", "variables", "inputCol", "inputCols", "featuresCol")
@@ -135,7 +135,7 @@ class Step(Estimator):
         columns = self._columns() if not data.series else []
         outputs = strings(self.params.get("outputCol") or self.params.get("outputCols"))[0]
         if outputs:
-            read = data.select(columns).marks if columns else data.blurred().marks
+            read = data.select(columns).marks if columns else data.blurred().marks | {UNSURE}
             for name in outputs:
                 data = data.assign(name, read | marks)
             return data

@@ -35,6 +35,8 @@ def pick(call: Call, marks: Marks) -> Marks:
     if searched := _made_by_search(call.run, marks):
         return searched
     scores = list_marks(Score, marks)
+    if _mix_the_same_scores(call):
+        return NO_MARKS
     if call.name.startswith(("arg", "idx")) and _of_several_parts(scores):
         # In `log[:, 0].argmax()`, which part's column it is has been lost.
         return NO_MARKS
@@ -57,6 +59,14 @@ def _of_several_parts(scores: Sequence[Score]) -> bool:
     """Whether one model's scores in each round are on more than one held-out part."""
     parts = {(s.train, s.rows) for s in scores if s.rounds and s.held_out}
     return len(parts) > len({train for train, _ in parts})
+
+
+def _mix_the_same_scores(call: Call) -> bool:
+    """Two numbers that each mix both models' scores, as in a paired test, are no rivals."""
+    if len(call.args) != 2 or call.run.loops:
+        return False
+    first, second = (select_marks(Score, value.marks) for value in call.args)
+    return first == second and len(first) > 1
 
 
 def of_two(handler: Handler) -> Handler:

@@ -21,6 +21,7 @@ from leaklint.api import (
     Site,
     Split,
     Statistic,
+    Stored,
     Timing,
     Trace,
     column_names,
@@ -361,7 +362,10 @@ def _stays_within_groups(learn: Learn, evaluation: Evaluation) -> bool:
         groups = split.groups or split.data
         kept = {groups.name, *source_columns(groups.marks), *(groups.by or ())}
         return bool(kept & learn.by)
-    if split.splitter is None and not split.cut.drawn and source_columns(split.settings) & learn.by:
+    compared = source_columns(split.settings).union(
+        stored.column for stored in list_marks(Stored, split.settings)
+    )
+    if split.splitter is None and not split.cut.drawn and compared & learn.by:
         return True
     dates = {timing.column for timing in list_marks(Timing, evaluation.held_out.history)}
     in_order = split.temporal or not (split.shuffled or split.cut.kind == CutKind.FOLDS)

@@ -39,6 +39,8 @@ from leaklint_rules.queries.parts import (
 )
 from leaklint_rules.queries.scores import Scores
 
+_NO_SETTINGS = ("random_state", "n_jobs", "verbose")
+
 
 @dataclass(frozen=True)
 class Reported:
@@ -406,10 +408,22 @@ def _retyped_winners(trace: Trace, already: set[Score]) -> Iterator[Reported]:
                 break
 
 
+def _differs_otherwise(later: Train, swept: Train) -> bool:
+    """A model that changes a setting which the sweep kept fixed is another experiment."""
+    return any(
+        fixed.is_constant and typed.is_constant and fixed.value != typed.value
+        for name, fixed in swept.params.items()
+        if name not in _NO_SETTINGS and not list_marks(Varies, fixed.marks)
+        if (typed := later.params.get(name))
+    )
+
+
 def _retyped(score: Score, sweep: Score, swept: dict[str, Varies]) -> str | None:
     if not shares(score.rows, sweep.graded_rows):
         return None
     params = score.train.params
+    if _differs_otherwise(score.train, sweep.train):
+        return None
     for name, loop in swept.items():
         # The first argument may be given by position in one place and by name in the other.
         value = params.get(name) or (params.get(positional(0)) if len(params) == 1 else None)
