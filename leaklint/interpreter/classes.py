@@ -28,8 +28,11 @@ from leaklint.interpreter.values import (
     join_values,
 )
 from leaklint.trace.data import Varies
-from leaklint.trace.marks import Marks
+from leaklint.trace.facts import Choose, Score
+from leaklint.trace.marks import Marks, select_marks
 from leaklint.trace.node import EMPTY
+
+_AS_TEXT = ("__str__", "__repr__")
 
 
 class Class(Stateful, Value):
@@ -132,7 +135,11 @@ class Instance(Stateful, Value):
 
     @property
     def marks(self) -> Marks:
-        return deep_marks(self)
+        if self.base or not (self.cls.fields or any(map(self.cls.find, _AS_TEXT))):
+            return deep_marks(self)
+        # Printing a record of results shows its numbers.
+        numbers = (field.marks for field in self.fields.values() if isinstance(field, Scalar))
+        return self.own.union(*(select_marks((Score, Choose), marks) for marks in numbers))
 
     def children(self) -> Iterable[Value]:
         return [self.base] if self.base else ()

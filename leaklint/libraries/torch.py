@@ -393,7 +393,11 @@ LIBRARY = Library(
         "DataLoader": takes("dataset, batch_size, shuffle, sampler", _loader),
         "ConcatDataset": takes("datasets", _joined),
         "Subset": takes("dataset, indices", _subset),
-        **each("SubsetRandomSampler DataParallel DistributedDataParallel compile", first_argument),
+        **each(
+            "SubsetRandomSampler DataParallel DistributedDataParallel FullyShardedDataParallel "
+            "convert_sync_batchnorm compile jit.script",
+            first_argument,
+        ),
         "random_split": takes("dataset, lengths as sizes, generator as seed", _random_split),
         "Generator": lambda call: seeds.Generator(),
         "torch.manual_seed": seeds.set_global,
