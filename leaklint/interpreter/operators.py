@@ -189,8 +189,11 @@ def compare(run: Context, op: Operator, left: Value, right: Value) -> Value:
             return Const(_COMPARE[op](left.value, right.value), left.own | right.own)
         except TypeError:
             return Scalar()
+    is_none = isinstance(right, Const) and right.value is None
+    if is_none and op in (ast.Eq, ast.NotEq) and not isinstance(left, Scalar | Table):
+        return Const(op is ast.NotEq)
     if op in (ast.Is, ast.IsNot):
-        if isinstance(right, Const) and right.value is None and _surely_something(left):
+        if is_none and _surely_something(left):
             return Const(op is ast.IsNot)
         return _undecided(op, left, right, NO_MARKS)
     if modelled := run.catalogue.hooks.operator(run, op, left, right):

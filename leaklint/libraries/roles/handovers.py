@@ -16,8 +16,9 @@ def note(run: Context, values: Sequence[Value], *, trains: bool = False) -> None
         return
     tables = [data for data in tables_in(list(values)) if not data.positions]
     for data in tables:
-        labels = None if data.rows.sides else _labels_of(data, tables)
-        if (data.rows.sides or labels) and _is_prepared(data):
+        is_part = all(block.sides for block in data.rows.blocks)
+        labels = None if is_part else _labels_of(data, tables)
+        if (is_part or labels) and _is_prepared(data):
             run.trace.add(Handover(run.site, data, trains, labels))
 
 

@@ -96,10 +96,10 @@ def _is_held_out(part: Data, training: Data, split: Split, trained: bool) -> boo
         others = filter(_picks_by_list, list_marks(Split, part.history - training.history))
         table = split.data.rows, split.data.marks
         return trained and any((s.data.rows, s.data.marks) == table for s in others)
-    return (
-        _may_hold_out(split)
-        and Side(split.cut, 0) in training.rows.sides
-        and Side(split.cut, 1) in part.rows.sides
+    # Where each class is cut by itself, a part has rows from several cuts.
+    return _may_hold_out(split) and all(
+        any(Side(split.cut, number) in block.sides for block in data.rows.blocks)
+        for number, data in enumerate((training, part))
     )
 
 
