@@ -23,9 +23,9 @@ from leaklint.libraries.learning.samples import Samples
 from leaklint.libraries.tables import seeds
 from leaklint.libraries.tables.positions import positions_in, row_numbers
 from leaklint.trace.data import Data
-from leaklint.trace.facts import Split
+from leaklint.trace.facts import Learn, Split
 from leaklint.trace.kinds import CutKind, Order
-from leaklint.trace.marks import NO_MARKS, list_marks
+from leaklint.trace.marks import NO_MARKS, has_mark, list_marks
 from leaklint.trace.rows import Side, same_rows
 from leaklint.trace.site import Site
 from leaklint.trace.table_facts import Reorder
@@ -186,6 +186,10 @@ def parts_of(run: Context, split: Split, value: Value) -> list[Value]:
         return [value.subset(partial(side_of, split, number=number)) for number in (0, 1)]
     data = run.rows_in(value)
     same_rows(split.data.rows, data.rows)
+    is_lost = data.rows.source.site is None and not has_mark(Learn, data.marks)
+    if is_lost and not data.rows.sides and data.rows.sources != split.data.rows.sources:
+        # Arrays that are split together line up, wherever this one's rows were lost.
+        data = data.on(split.data.rows, split.data.history)
     return [Table(side_of(split, data._replace(single=False), number)) for number in (0, 1)]
 
 

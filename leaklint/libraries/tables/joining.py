@@ -25,7 +25,7 @@ from leaklint.trace.marks import (
     select_marks,
     source_columns,
 )
-from leaklint.trace.rows import shares
+from leaklint.trace.rows import Block, shares
 from leaklint.trace.table_facts import Pieces, Stored, Timing
 
 MAX_COMPARED = 8
@@ -85,9 +85,12 @@ def _is_taken_from(part: Data, whole: Data) -> bool:
         return shares(whole.rows, part.rows)
     # A filter that was not followed may have taken just these rows out of the whole.
     unfiltered = whole.exact and whole.row_order.changes <= part.row_order.changes
-    narrower = len(whole.rows.blocks) == 1 and whole.rows.sides < part.rows.sides
-    sampled = any(side.cut.kind == CutKind.SAMPLE for side in part.rows.sides - whole.rows.sides)
-    return unfiltered and narrower and sampled and shares(whole.rows, part.rows)
+    extra = part.rows.sides - whole.rows.sides
+    narrower = {Block(b.source, b.sides - extra) for b in part.rows.blocks} == {*whole.rows.blocks}
+    # The top of a sorted table is one class, where its first rows may be padding.
+    top = bool(part.row_order.sorted_by) and part.row_order.sorted_by != whole.row_order.sorted_by
+    kinds = (CutKind.SAMPLE, CutKind.POSITION) if top else (CutKind.SAMPLE,)
+    return unfiltered and narrower and any(side.cut.kind in kinds for side in extra)
 
 
 def _names_one_table_twice(node: ast.AST) -> bool:

@@ -86,7 +86,8 @@ def _leaks(trace: Trace) -> list[Leak]:
     causes: dict[Learn, LeakKind] = {}
     reached: defaultdict[Learn, list[Evaluation]] = defaultdict(list)
     for evaluation in (*evaluations(trace), *likely_evaluations(trace)):
-        for learn, cause in list(_causes(evaluation)) or _scaled_target(evaluation):
+        found = list(_causes(evaluation)) or _scaled_target(evaluation)
+        for learn, cause in found or _fitted_for_each_file(trace, evaluation):
             unsupervised = cause == LeakKind.LEARNED and learn.target is None
             if unsupervised and _is_on_one_graph(trace, evaluation):
                 continue
@@ -197,6 +198,26 @@ def _scaled_target(evaluation: Evaluation) -> list[tuple[Learn, LeakKind]]:
         for learn in list_marks(Learn, target.marks)
         # Clusters or bins are the labels themselves, where a scale only changes their unit.
         if learn.invertible and evaluation.spans(learn.rows)
+    ]
+
+
+def _fitted_for_each_file(trace: Trace, evaluation: Evaluation) -> list[tuple[Learn, LeakKind]]:
+    """One line fits a step on two files, and the first was lost on its way to the model."""
+    trained, scored = evaluation.training.rows, evaluation.held_out.rows
+    if evaluation.score is None or not trained.source.opaque or trained.source in scored.sources:
+        return []
+    steps = (step for step in list_marks(Learn, evaluation.held_out.marks) if step.step)
+    return [
+        (step, LeakKind.REFIT)
+        for step in steps
+        if step.certain and step.within is None and step.rows.sources == scored.sources
+        if any(
+            other.site.node is step.site.node
+            and other.site.caller != step.site.caller
+            and other.order < step.order
+            and other.rows.sources.isdisjoint(scored.sources | trained.sources)
+            for other in trace.all(Learn)
+        )
     ]
 
 
