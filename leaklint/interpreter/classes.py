@@ -138,7 +138,7 @@ class Instance(Stateful, Value):
         if self.base or not (self.cls.fields or any(map(self.cls.find, _AS_TEXT))):
             return deep_marks(self)
         # Printing a record of results shows its numbers.
-        numbers = (field.marks for field in self.fields.values() if isinstance(field, Scalar))
+        numbers = (f.marks for f in self.fields.values() if isinstance(f, Scalar | Table))
         return self.own.union(*(select_marks((Score, Choose), marks) for marks in numbers))
 
     def children(self) -> Iterable[Value]:
