@@ -49,10 +49,11 @@ def is_same_in_each_pass(expressions: Sequence[ast.expr], loop: ast.stmt) -> boo
     return not any(names_in(expression) & _bound_in(loop) for expression in expressions)
 
 
-@lru_cache(maxsize=256)
-def bounds_between_ranges(cell: Cell) -> frozenset[str]:
+@lru_cache(maxsize=16)
+def bounds_between_ranges(cells: tuple[Cell, ...]) -> frozenset[str]:
     """The code of each number at which one `range` stops and another starts."""
-    calls = (node for statement in cell.body for node in walk(statement) if type(node) is ast.Call)
+    statements = (statement for cell in cells for statement in cell.body)
+    calls = (node for statement in statements for node in walk(statement) if type(node) is ast.Call)
     ranges = [call.args for call in calls if getattr(call.func, "id", "") == "range" and call.args]
     starts = {ast.dump(args[0]) for args in ranges if len(args) > 1}
     return frozenset(starts.intersection(ast.dump(args[len(args) > 1]) for args in ranges))

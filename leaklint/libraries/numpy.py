@@ -54,6 +54,7 @@ from leaklint.trace.marks import (
     shift_origins,
     source_columns,
 )
+from leaklint.trace.node import EMPTY
 from leaklint.trace.table_facts import Guess, Pieces, Timing
 
 
@@ -142,7 +143,7 @@ def _random(call: Call) -> Value:
         return Table(
             Data(
                 rows,
-                {},
+                EMPTY,
                 frozenset([NOISE, call.run.site]),
                 series=True,
                 content=Content.RANDOM_NUMBERS,

@@ -50,7 +50,8 @@ def _seams(call: Call) -> tuple[Value, ...]:
     """As in `range(n)` and `range(n, len(x))`. A loop's own variable, or 0 or 1, parts nothing."""
     if call.node is None or call.in_stub or call.name != "range":
         return ()
-    shared = bounds_between_ranges(call.run.site.cell)
+    cell, own = call.run.site.cell, tuple(call.run.trace.document.cells)
+    shared = bounds_between_ranges(own if cell in own else (cell,))
     given = zip(call.args[:2], call.node.args, strict=False) if shared else ()
     return tuple(
         bound
