@@ -61,8 +61,14 @@ def check(
             word in kind for kind in kinds for word in _SELECTORS
         )
         sized = any(map(_has_own_width, steps))
-        found = list(uses) if ranged or picks or sized or program.mentions("reshape") else []
+        every = kinds == ["PCA"] and not steps[0].params.keys() & {"n_components", "0"}
+        found = (
+            list(uses) if ranged or picks or sized or every or program.mentions("reshape") else []
+        )
         _regrouping(program, found)
+        counting = (_counts_on_width(program, use, learn) for use in found if every)
+        if any(node and _named_width(program, node) for node in counting):
+            raise Declined("`PCA()` gives no more components than rows, and each one has a name")
         if ranged:
             _range(patch, found, steps)
         if sized:
@@ -241,10 +247,20 @@ def _named_width(program: Program, node: ast.expr) -> int | None:
     return None
 
 
+def _is_typed_count(node: ast.AST) -> bool:
+    """`range(1, 10)`, which is drawn or listed beside one figure for each column."""
+    if not (isinstance(node, ast.Call) and last_name(node) in ("range", "arange")):
+        return False
+    return not any(isinstance(n, ast.Name) for a in node.args for n in walk(a))
+
+
 def _is_look_up(node: ast.AST, load: ast.AST, attribute: str) -> bool:
     if isinstance(node, ast.Subscript):
         by_word = attribute in ("vocabulary_", "word_index") and node.value is load
-        return by_word or (isinstance(node.slice, ast.Constant) and node.slice.value != 0)
+        typed = isinstance(node.slice, ast.Constant | ast.UnaryOp)
+        return by_word or (typed and ast.unparse(node.slice) not in ("0", "-1"))
+    if isinstance(node, ast.Call) and any(map(_is_typed_count, walk(node))):
+        return True
     return isinstance(node, ast.Call) and last_name(node) == "index"
 
 

@@ -26,6 +26,7 @@ from leaklint_rules.rewrites.stages import (
 from leaklint_rules.rewrites.views import View, site_of
 
 _ONLY_IN_PANDAS = ("median", "mode", "quantile", "corr", "corrwith", "cov", "skew", "kurt")
+_OF_BINS = ("x", "q", "bins", "labels", "duplicates", "retbins")
 _TYPICAL = (Statistic.MEAN, Statistic.MEDIAN)
 # A total or a count is set against the length of the whole table, and a position is another row's.
 _OF_ALL_ROWS = (Statistic.TOTAL, Statistic.COUNT, Statistic.EXTREME_ROW, Statistic.PROJECTION)
@@ -109,9 +110,10 @@ def _bins(learn: Learn, call: ast.Call, view: View) -> None:
     column, count = argument(call, 0, "x"), argument(call, 1, "q", "bins")
     labels = argument(call, 2, "labels") if last_name(call) == "qcut" else None
     labels = labels or argument(call, None, "labels")
-    known = all(k.arg in ("x", "q", "bins", "labels", "duplicates") for k in call.keywords)
+    returned = argument(call, 3 if last_name(call) == "qcut" else None, "retbins")
+    known = all(k.arg in _OF_BINS for k in call.keywords)
     if not (column and count and known and isinstance(call.func, ast.Attribute)) or (
-        len(call.args) > 2 + (last_name(call) == "qcut") or patch.program.is_deferred(call)
+        len(call.args) > 2 + 2 * (last_name(call) == "qcut") or patch.program.is_deferred(call)
     ):
         raise Declined("the bins have settings of their own")
     edges, infinity = patch.local("edges", at), f"float({patch.quoted('inf')})"
@@ -121,6 +123,7 @@ def _bins(learn: Learn, call: ast.Call, view: View) -> None:
     ends = f"{edges}[0], {edges}[-1] = -{infinity}, {infinity}"
     patch.insert_before(at, line, ends, above_comments=False)
     named = f", labels={patch.code(labels)}" if labels else ""
+    named += f", retbins={patch.code(returned)}" if returned else ""
     patch.replace(call, f"{patch.code(call.func.value)}.cut({patch.code(column)}, {edges}{named})")
 
 

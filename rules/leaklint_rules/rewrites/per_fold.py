@@ -25,11 +25,13 @@ from leaklint.api import (
 )
 from leaklint.rewrite import (
     Declined,
+    Mention,
     Patch,
     Program,
     Statement,
     column_names,
     indexing,
+    indexing_of,
     last_name,
     literal,
     trailing_comment,
@@ -259,19 +261,31 @@ class Replay:
         }
         # Scaled or filled columns stay what they were, for all but a model.
         shaping = [x for x in shaping if x in whole or not _keeps_columns(x)]
-        splits = {program.statement(other.site.node) for other in self.hold_outs}
-        for statement in program.statements[at.last + 1 :] if shaping else ():
-            for name in program.loads_in(statement) if statement not in splits else ():
-                earlier = any(
+        splits = {self._at(other.site) for other in self.hold_outs}
+        made: set[Mention] = set()
+
+        def is_shaped(name: ast.Name, statement: Statement) -> bool:
+            """Whether a name holds such a step, or what was made from one before any split."""
+            tables, bindings = program.tables(name), program.bindings(name.id, statement)
+            if any(parts & t.history or list_marks(Prediction, t.marks) for t in tables):
+                return False
+            learned = not self._learned_in(name).isdisjoint(shaping) and not any(
+                value.is_estimator and all(x.step is not value for x in shaping)
+                for value in program.described(name)
+            )
+            return learned or not made.isdisjoint(bindings)
+
+        for statement in program.statements if shaping else ():
+            loads = [] if statement in splits else program.loads_in(statement)
+            names = [n for n in loads if statement.scope.home_of(n.id) is at.scope]
+            names = [name for name in names if is_shaped(name, statement)]
+            if statement.number <= at.last:
+                made.update(program.bound_by(statement) if names else ())
+                continue
+            for name in names:
+                if any(
                     b.statement.number < at.number for b in program.bindings(name.id, statement)
-                )
-                step = any(learn.step in program.described(name) for learn in shaping)
-                made = any(
-                    not table.marks.isdisjoint(shaping) and not list_marks(Prediction, table.marks)
-                    for table in program.tables(name)
-                    if parts.isdisjoint(table.history)
-                )
-                if earlier and (step or made) and statement.scope.home_of(name.id) is at.scope:
+                ):
                     if self.hold_outs[1:] or not self._rebinds(each, [name]):
                         raise Declined(f"later code needs `{name.id}` as all the rows made it")
                     each.roots.append(name)
@@ -544,7 +558,7 @@ class Replay:
             lines = [f"{', '.join(names.values())} = {function}({train})"]
         assert each.split
         picked = training_rows.picks(patch, each.split, train, test)
-        if program.is_deferred(call) or not (picked or seeds.is_repeatable(program, call)):
+        if program.is_deferred(call) or not (picked or seeds.has_own_seed(program, call)):
             raise Declined("the split has no seed, so its rows cannot be told in advance")
         start = f"{train}, {test if picked else '_'} = {patch.code(call.func)}"
         patch.insert_before(at, patch.call(start, given, at), *lines, above_comments=False)
@@ -590,7 +604,11 @@ class Replay:
         assert each.folded
         patch, program, table = self.patch, self.program, each.folded.use.table
         # A helper's other callers may pass another type of table.
-        whole = [table, *(each.handing.loads if each.handing else ())]
+        whole = [table, *filter(self._learned_in, each.handing.loads if each.handing else ())]
+        values = (value for node in whole[1:] for value in program.values(node))
+        others = (value for value in values if value.marks.isdisjoint(self.learns))
+        if not all(isinstance(value, Data) and indexing_of(value.type) for value in others):
+            raise Declined("it is not known how to pick rows of each table that the helper gets")
         ways = {indexing(program, node, each.data) for node in whole}
         how = ways.pop() if len(ways) == 1 else None
         picked = f"getattr(self.features_, {patch.quoted('iloc')}, self.features_)"

@@ -29,6 +29,7 @@ from leaklint_rules.rewrites.training_rows import picks
 _ON_ROWS = frozenset(
     {"sample", "resample", "choice", "concat", "concatenate", "append", "shuffle", "reset_index"}
     | {"len", "value_counts", "max", "min", "sum", "int", "round", "array", "list", "copy"}
+    | {"RandomState", "default_rng"}
 )
 _DOES_MORE = "the lines that resample by hand also do something else"
 
@@ -183,7 +184,9 @@ def _require_rows_only(program: Program, value: ast.expr, use: Use) -> None:
                 for n in walk(node.left)
                 if isinstance(n, ast.expr)
             }
-            if labels.isdisjoint(words):
+            # Labels that were picked by position have no name to look for.
+            unnamed = not any(map(is_named, labels)) and isinstance(node.ops[0], ast.Eq)
+            if labels.isdisjoint(words) and not unnamed:
                 raise Declined(_DOES_MORE)
         if not isinstance(node, ast.Call):
             continue

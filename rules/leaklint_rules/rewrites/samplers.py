@@ -21,6 +21,7 @@ from leaklint.rewrite import (
     is_one_table,
     keyword,
     last_name,
+    literal,
     method_call,
     parts,
     spreads,
@@ -36,6 +37,12 @@ from leaklint_rules.rewrites.training_rows import outermost
 _LATER = "# Not resampled yet: that happens where a model is fitted, to its training rows only."
 _PER_ROW = ("sample_weight", "groups", "validation_split", "base_margin", "init_score")
 _RESHAPES = ("reshape", "expand_dims", "to_categorical", "newaxis", "stack", "tensor", "DMatrix")
+# What may leave text or gaps in a column, and the models that would not have raised on those.
+_NOT_NUMBERS = frozenset(
+    {"log", "log2", "log10", "sqrt", "cut", "qcut", "where", "select", "map", "apply", "astype"}
+    | {"shift", "diff", "rolling", "merge", "replace"}
+)
+_TOLERANT = ("Tree", "Forest", "Hist", "XGB", "LGBM", "CatBoost")
 _PARAMETER = "sampler"
 
 
@@ -67,6 +74,12 @@ def _require_plain(program: Program, resample: Resample, call: ast.Call) -> None
         raise Declined("the same sampler also runs on other rows, or with other settings")
     if any(step.kind.endswith(("SMOTENC", "SMOTEN")) for step in parts(resample.step)):
         raise Declined("the sampler picks columns, which later code may rename or reorder")
+    if program.mentions("oob_decision_function_"):
+        raise Declined("out-of-bag predictions would no longer line up with the training rows")
+    models = [t.model for t in program.trace.all(Train) if resample in t.features.history]
+    tolerant = program.mentions("Pipeline") or program.mentions("make_pipeline")
+    tolerant |= any(word in p.kind for m in models for p in parts(m) for word in _TOLERANT)
+    needs_numbers = not any(step.kind.startswith("Random") for step in parts(resample.step))
     for name, values in program.trace.held.items():
         if not any(isinstance(v, Data) and resample in v.history for v in values):
             continue
@@ -77,6 +90,22 @@ def _require_plain(program: Program, resample: Resample, call: ast.Call) -> None
             isinstance(node, ast.Subscript) and "None" in ast.unparse(node.slice) for node in outer
         ):
             raise Declined(f"line {name.lineno} gives the rows a shape that no sampler takes")
+        if isinstance(program.statement(name).node, ast.Assign) and tolerant and needs_numbers:
+            unsure = any(last_name(node) in _NOT_NUMBERS for node in outer)
+            if unsure or any(isinstance(getattr(node, "op", None), ast.Div) for node in outer):
+                raise Declined(
+                    f"line {name.lineno} may leave text or gaps, which a sampler rejects"
+                )
+        if any(_is_typed_row(node, name) for node in outer):
+            raise Declined(f"line {name.lineno} asks for a row that may no longer be there")
+
+
+def _is_typed_row(node: ast.expr, table: ast.Name) -> bool:
+    match node:
+        case ast.Subscript(ast.Attribute(inner, "iloc" | "loc") | inner, key) if inner is table:
+            number = literal(key.elts[0] if isinstance(key, ast.Tuple) else key)
+            return isinstance(number, int) and number > 0
+    return False
 
 
 def _take_out(patch: Patch, resample: Resample, call: ast.Call) -> list[str]:
@@ -200,6 +229,8 @@ class _Fits:
         own = self.program.table(given) if isinstance(given, ast.Name) else None
         if labels is None or (own and source_columns(own.marks) != source_columns(labels.marks)):
             raise Declined("a model is fitted on other labels than the sampler")
+        if own and own.series and labels.frame and not labels.series:
+            raise Declined("the labels have become a table by the time of the fit")
 
     def _sampler(self, at: Statement) -> str:
         """The user's sampler, or a new one that is set up alike where that is out of reach."""

@@ -16,6 +16,12 @@ def is_repeatable(program: Program, split: ast.Call) -> bool:
     return seeded or (shuffle is not None and literal(shuffle.value) is False)
 
 
+def has_own_seed(program: Program, split: ast.Call) -> bool:
+    """Whether a call gives the same rows twice in a row, if with another seed the next time."""
+    held = program.described(argument(split, None, "random_state"))
+    return is_repeatable(program, split) or bool(held and all(type(v.value) is int for v in held))
+
+
 def depends_on_place(program: Program, split: ast.Call) -> bool:
     """Whether the rows are fixed, but only by how many numbers were drawn before."""
     if is_repeatable(program, split):

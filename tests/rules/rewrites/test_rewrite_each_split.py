@@ -169,3 +169,28 @@ def test_incremental_learning_is_declined():
     print(learning_curve(SGDClassifier(), X, y, exploit_incremental_learning=True))
     """
     assert "partial_fit" in reason("LL101", XY, curve)
+
+
+def test_what_was_made_from_a_vocabulary_follows_it():
+    names = "names = words.get_feature_names_out()\nprint(names[-150])\n"
+    weights = "print(pd.Series(Ridge().fit(X_train, y_train).coef_, names))\n"
+    assert fixed("LL101", TEXTS, names, SPLIT, SCORE, weights).has("X, names = build_features(")
+
+
+@pytest.mark.parametrize(
+    ("why", "between", "model"),
+    [
+        ("no longer be there", "print(X.iloc[230])\n", "LogisticRegression"),
+        ("become a table", "y = pd.get_dummies(y)\n", "KNeighborsClassifier"),
+        ("text or gaps", 'X["log"] = np.log(X["spend"])\n', "DecisionTreeClassifier"),
+    ],
+)
+def test_code_that_counts_on_the_resampled_rows_keeps_them(why, between, model):
+    score = SCORE.replace("LogisticRegression", model)
+    assert why in reason("LL103", XY, SMOTE, between, SPLIT, score)
+
+
+def test_bins_that_are_returned_are_those_of_the_training_rows():
+    bins = 'df["spend"], bounds = pd.qcut(df["spend"], 3, False, True)\n'
+    done = fixed("LL101", bins, XY, SPLIT, SCORE)
+    assert done.after["bounds"][0] == -np.inf and done.after["X"].notna().all(axis=None)
