@@ -122,9 +122,9 @@ def _try(
         return dict.fromkeys(targets, f"it would leave `{min(names)}` undefined")
     if edited.untraced and not trace.untraced:
         return dict.fromkeys(targets, "the rewritten code could not be traced, so it is unchecked")
-    proof = targets[0].rule.proof
-    if proof and (fault := proof(trace, edited)):
-        return dict.fromkeys(targets, fault)
+    for proof in dict.fromkeys(found.rule.proof for found in targets):
+        if proof and (fault := proof(trace, edited)):
+            return dict.fromkeys(targets, fault)
     after = run_rules(edited, codes, [])
     old, new = (Counter(found.identity for found in side) for side in (before, after))
     gone, appeared = old - new, new - old

@@ -144,6 +144,10 @@ class _ByTime:
                 raise Declined("the rows are reordered again between the two splits")
             self.convert(replace(evaluation, split=outer))
         elif not time_order.is_in_order(split, evaluation):
+            if split.data.positions and split.splitter == "train_test_split":
+                raise Declined(
+                    "row numbers are split, and it is not sure which table they pick from"
+                )
             self.sorter.sort(split, evaluation, given)
 
 
