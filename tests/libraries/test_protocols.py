@@ -47,7 +47,7 @@ TABLES = [
     *("datasets.load_dataset('a')", "df.groupby('a')", "df.rolling(2)", "pl.col('a')", "'a'"),
 ]
 # Only stubs call leaklint's own primitives, and those are tried through the stubs' libraries.
-PUBLIC = [lib for lib in BUILT_IN if lib.packages[0] != "leaklint"]
+PUBLIC = [lib for lib in BUILT_IN if "leaklint" not in lib.packages]
 CALLS = [f"{lib.packages[0]}.{name}" for lib in PUBLIC for name in lib.calls]
 METHODS = sorted(
     {n for lib in BUILT_IN for n in (*lib.table_methods, *lib.scalar_methods, *lib.list_methods)}
