@@ -57,7 +57,11 @@ class _GapSearch:
     def gaps(self) -> Iterator[_Gap]:
         """Those that name a cause come first."""
         yield from self._skipped_cells()
-        if scores := [score for score in _own(self._trace, Score) if score.held_out]:
+        # A metric may be followed though the model behind its predictions is not.
+        with_model = (
+            s for s in _own(self._trace, Score) if s.train.estimator or not s.train.stored
+        )
+        if scores := [score for score in with_model if score.held_out]:
             for score in scores:
                 yield from self._hidden_steps(score.train.features)
                 yield from self._hidden_split(score)
@@ -126,7 +130,12 @@ class _GapSearch:
             return None
         # A trainer that is not understood may well evaluate too.
         learned = {learn.site.node for learn in self._trace.all(Learn)}
-        unknown = (s for s in self._signs if s.unknown and s.site.node not in learned)
+        unknown = (
+            sign
+            for sign in self._signs
+            if sign.unknown or (sign.tables and sign.words == "train")
+            if sign.site.node not in learned
+        )
         return next((sign for sign in unknown if sign.kind == SignKind.TRAINING), None)
 
     def _unknown_calls(self, sites: Iterable[Site | None]) -> list[UnknownCall]:

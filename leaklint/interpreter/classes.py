@@ -135,8 +135,11 @@ class Instance(Stateful, Value):
 
     @property
     def marks(self) -> Marks:
+        return deep_marks(self)
+
+    def marks_alone(self) -> Marks:
         if self.base or not (self.cls.fields or any(map(self.cls.find, _AS_TEXT))):
-            return deep_marks(self)
+            return self.own
         # Printing a record of results shows its numbers.
         numbers = (f.marks for f in self.fields.values() if isinstance(f, Scalar | Table))
         return self.own.union(*(select_marks((Score, Choose), marks) for marks in numbers))

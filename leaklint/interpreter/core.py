@@ -76,6 +76,10 @@ class Value:
     def marks(self) -> Marks:
         return self.own
 
+    def marks_alone(self) -> Marks:
+        """Its marks without those of its children."""
+        return self.own
+
     def marked(self, marks: Marks) -> Value:
         """This value, as something that also depends on `marks`."""
         self.own |= marks

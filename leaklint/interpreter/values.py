@@ -315,7 +315,7 @@ def deep_marks(value: Value) -> Marks:
     seen, stack = {id(value)}, [value]
     while stack:
         top = stack.pop()
-        marks |= top.marks if isinstance(top, Table) else top.own
+        marks |= top.marks if isinstance(top, Table) else top.marks_alone()
         for child in top.children():
             if type(child) is Const:
                 marks |= child.own
