@@ -63,11 +63,16 @@ def altered(rows: list[int], *, classes: bool) -> pd.DataFrame:
     return table
 
 
-def rows_of(labels: Any) -> list[int]:
-    """The visits that some labels come from: told by the price, or else by the index."""
-    if np.asarray(labels).dtype.kind != "f":
+def rows_of(labels: Any, features: Any) -> list[int] | None:
+    """The visits that some labels come from, told by their price, index or raw income."""
+    table, values = visits(), np.asarray(labels)
+    if values.dtype.kind == "f":
+        return sorted(pd.Index(table["price"]).get_indexer(values))
+    if np.array_equal(table["churn"].reindex(getattr(labels, "index", [])), values):
         return sorted(labels.index)
-    return sorted(pd.Index(visits()["price"]).get_indexer(np.asarray(labels)))
+    incomes = np.asarray(features, dtype=float)[:, 0]
+    rows = np.flatnonzero(table["income"].isin(incomes))
+    return list(rows) if len(rows) == len(values) else None
 
 
 @dataclass
@@ -86,6 +91,11 @@ class Fit:
 class Score:
     fit: Fit
     labels: Any
+    features: Any
+
+    @property
+    def rows(self) -> list[int] | None:
+        return rows_of(self.labels, self.features)
 
 
 @dataclass
@@ -94,6 +104,7 @@ class Spy:
 
     scores: list[Score] = field(default_factory=list)
     last: Any = None
+    features: Any = None
 
     def fitted(self, model: Any, X: Any, y: Any, eval_set: Any = (), **_: Any) -> None:
         given = [X, y, *(part for pair in eval_set or () for part in pair)]
@@ -101,11 +112,11 @@ class Spy:
         assert np.isfinite(inputs[0]).all(), "the training rows have gaps"
         model.noted_ = Fit(repr(getattr(model, "alpha", None)), y, inputs)
 
-    def predicted(self, model: Any, *_: Any, **__: Any) -> None:
-        self.last = model
+    def predicted(self, model: Any, X: Any, *_: Any, **__: Any) -> None:
+        self.last, self.features = model, X
 
     def scored(self, labels: Any, *_: Any, **__: Any) -> None:
-        self.scores.append(Score(self.last.noted_, labels))
+        self.scores.append(Score(self.last.noted_, labels, self.features))
 
     def run(self, code: str, table: pd.DataFrame) -> list[Score]:
         table.to_csv("visits.csv", index=False)

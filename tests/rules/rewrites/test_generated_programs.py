@@ -35,11 +35,12 @@ def require_honest(spy: Spy, program: Program, code: str, scores: list[Score]) -
     stratified = re.search(r"stratify|Stratified|cv=\d", code)
     for number in {len(scores) - 1, program.random.randrange(len(scores))}:
         score = scores[number]
-        held_out = rows_of(score.labels)
-        assert max(held_out) < len(table), "made-up rows are scored"
+        held_out = score.rows
+        assert held_out, "made-up rows are scored"
         again = spy.run(code, altered(held_out, classes=not stratified))
         assert again[number].fit.equals(score.fit), f"score {number}: its rows reach the model"
-        train, test = (table.reindex(rows) for rows in (rows_of(score.fit.labels), held_out))
+        trained = rows_of(score.fit.labels, score.fit.inputs[0])
+        train, test = table.reindex(trained), table.reindex(held_out)
         if program.gap is not None:
             days = (test["date"].min() - train["date"].max()).days
             assert days > program.gap, f"score {number}: its rows are not the later ones"
@@ -70,9 +71,11 @@ def outcome(spy: Spy, program: Program) -> str:
     before, after = spy.run(program.code, visits()), spy.run(code, visits())
     assert code.count(COMMENT) >= program.code.count(COMMENT), "a comment is lost"
     if program.keeps_held_out_rows:
-        assert rows_of(after[-1].labels) == rows_of(before[-1].labels), "other rows are held out"
+        assert after[-1].rows == before[-1].rows, "other rows are held out"
     if left:
         return "partly fixed"
+    if not after[-1].rows and "ignore_index" in code:
+        return "run only"  # Neither an index nor a raw feature tells which rows are scored.
     try:
         require_honest(spy, program, code, after)
     except AssertionError:
