@@ -83,7 +83,8 @@ def _cross_validate(call: Call, kind: type[Booster], package: str) -> Value:
     marks = validation.fold_scores(model, fit, folds, ScoreKind.FOLDS, Curve.ROUNDS)
     scores = list_marks(Score, marks)
     callbacks = call.get("callbacks") or Scalar()
-    stops = Booster.stops(model, {**model.params, **call.kwargs})
+    # The folds' table holds every round, also where a single fit would go back to its best.
+    stops = Booster.stops(model, {**model.params, **call.kwargs, "use_best_model": Const(False)})
     if scores and (stops or any(isinstance(c, Stopper) for c in callbacks.children())):
         marks |= choices.record(call.run, scores, f"`{fit.name}`", stops=True)
     return Scalar(marks)

@@ -122,6 +122,8 @@ def among(
     The best of one model's folds is not a choice: nothing but the rows differs between them. Nor is
     the best of its batches, unless the code `keeps` the weights for it.
     """
+    if searched := _made_by_search(run, marks):
+        return searched
     scores = [score for score in list_marks(Score, marks) if _is_unseen(score)]
     scores = [score for score in scores if score.rounds] or scores
     if figures.SIMULATED in run.files:

@@ -81,6 +81,8 @@ def _is_taken_from(part: Data, whole: Data) -> bool:
     """Whether `part` holds rows that were picked from `whole`."""
     if not (whole.certain and part.certain and whole.marks == part.marks):
         return False
+    if any(r.grows and _same_end(r.data, part) for r in _resampled(whole, part)):
+        return shares(whole.rows, part.rows)
     if any(s.cut.kind == CutKind.EQUALITY and s.cut.bound is not None for s in part.rows.sides):
         return shares(whole.rows, part.rows)
     # A filter that was not followed may have taken just these rows out of the whole.
@@ -91,6 +93,17 @@ def _is_taken_from(part: Data, whole: Data) -> bool:
     top = bool(part.row_order.sorted_by) and part.row_order.sorted_by != whole.row_order.sorted_by
     kinds = (CutKind.SAMPLE, CutKind.POSITION) if top else (CutKind.SAMPLE,)
     return unfiltered and narrower and any(side.cut.kind in kinds for side in extra)
+
+
+def _same_end(copied: Data, part: Data) -> bool:
+    """Whether both are slices of one sorted table."""
+    order = part.row_order.sorted_by
+    return bool(order and part.rows.sides) and order == copied.row_order.sorted_by
+
+
+def _resampled(whole: Data, part: Data) -> list[Resample]:
+    """The copies that were put under `whole` before, and that `part` was not made from."""
+    return [each for each in list_marks(Resample, whole.history - part.history) if not each.step]
 
 
 def _names_one_table_twice(node: ast.AST) -> bool:

@@ -79,7 +79,8 @@ class Reported:
         if self.score.site.statement not in (self.site.statement, self.chosen_at.statement):
             places.append((self.score.site, "the same rows are scored here"))
         if self.log and self.log.node is not self.site.node:
-            places.append((self.log, "each round's score is shown here"))
+            each = "candidate" if self.choose and self.choose.search else "round"
+            places.append((self.log, f"each {each}'s score is shown here"))
         split = self.score.split
         if split and split.site.statement not in {site.statement for site, _ in places}:
             places.append((split.site, "the rows are split here"))
@@ -102,7 +103,8 @@ def _reported(trace: Trace) -> list[Reported]:
             figure = _best_figure(trace, choose)
             if figure is None or _confirmed(trace, figure, choose):
                 continue
-            log = trace.shown(choose.scores[0]) if choose.scores[0].rounds else None
+            listed = choose.scores[0].rounds or choose.search
+            log = trace.shown(choose.scores[0]) if listed else None
             found[choose.site.node] = replace(figure, log=shown_at(log) if log else None)
         chosen.update(choose.scores)
         settled.update(choose.scores if choose.kind == ChoiceKind.SETTING else ())
