@@ -130,12 +130,7 @@ class _GapSearch:
             return None
         # A trainer that is not understood may well evaluate too.
         learned = {learn.site.node for learn in self._trace.all(Learn)}
-        unknown = (
-            sign
-            for sign in self._signs
-            if sign.unknown or (sign.tables and sign.words == "train")
-            if sign.site.node not in learned
-        )
+        unknown = (s for s in self._signs if s.unknown and s.site.node not in learned)
         return next((sign for sign in unknown if sign.kind == SignKind.TRAINING), None)
 
     def _unknown_calls(self, sites: Iterable[Site | None]) -> list[UnknownCall]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Hashable
+from functools import partial
 
 from leaklint.interpreter.alternatives import tables_in
 from leaklint.interpreter.classes import Instance
@@ -221,7 +222,9 @@ def _by_arguments(run: Context, dataset: Instance, found: Samples) -> Samples:
         return found
     words = ", ".join(repr(text_of(v)) for v in given if isinstance(v, Scalar) and v.text)
     described = f"`{dataset.cls.name}({words.replace(ANY, '...')})`"
-    return found.changed(lambda data: batches.rows_of_their_own(run, data, key, described))
+    # Without a word such as "train", what tells two of them apart may not have been followed.
+    own = partial(batches.rows_of_their_own, run, key=key, description=described, assumed=not words)
+    return found.changed(own)
 
 
 def _identity(value: Value) -> Hashable:

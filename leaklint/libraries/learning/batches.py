@@ -79,9 +79,11 @@ def apart_from_training(run: Context, batch: Data, trained: Data) -> Data:
     return rows_of_their_own(run, batch, (batch.rows.source, names), ", ".join(sorted(names)))
 
 
-def rows_of_their_own(run: Context, data: Data, key: object, description: str) -> Data:
+def rows_of_their_own(
+    run: Context, data: Data, key: object, description: str, *, assumed: bool = False
+) -> Data:
     """`data` on the rows that `key` stands for."""
     if ("rows", key) not in run.files:
-        run.files["rows", key] = Table(Data.of(Source(run.site, description)))
+        run.files["rows", key] = Table(Data.of(Source(run.site, description, assumed=assumed)))
     rows: Rows = run.rows_in(run.files["rows", key]).rows
     return data._replace(rows=rows, history=frozenset(), test=None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Hashable, Iterator
 
 from leaklint.api import (
@@ -11,6 +12,7 @@ from leaklint.api import (
     Order,
     Origin,
     Prediction,
+    Read,
     Reorder,
     Score,
     ScoreKind,
@@ -33,7 +35,8 @@ def called_tests(trace: Trace) -> Iterator[tuple[Score, Site]]:
     """
     tested = _meet_other_rows(trace)
     own = (s for s in trace.all(Score) if trace.is_own(s.site) and not _model_of(s.train) & tested)
-    scores = [score for score in own if is_evaluation(score) and _is_sure(score)]
+    reads: set[ast.AST] = {read.site.node for read in trace.all(Read)}
+    scores = [score for score in own if is_evaluation(score) and _is_sure(score, reads)]
     shows = trace.all(Show) if scores else ()
     true_tests = {
         show.site.node for show in shows if any(s.held_out for s in list_marks(Score, show.marks))
@@ -73,12 +76,24 @@ def is_evaluation(score: Score) -> bool:
     return score.kind == ScoreKind.PLAIN and not in_step and score.site != train.site
 
 
-def _is_sure(score: Score) -> bool:
+def _is_sure(score: Score, reads: set[ast.AST]) -> bool:
     """Two entries of one unknown object, or two branches, only look like the same rows."""
     scored, trained = score.features, score.train.features
     if not score.certain or score.guesses or ONE_OF_SEVERAL in scored.history | trained.history:
         return False
     if any(source.assumed or source.site is None for source in scored.rows.sources):
+        return False
+    if any(
+        source.opaque and source.site.node not in reads
+        for source in scored.rows.sources
+        if source.site
+    ):
+        return False
+    # Of `net(adjacency, rows)`, only a loader tells which argument holds the rows.
+    if score.train.stepwise and not any(loop.over for loop in score.loops):
+        return False
+    # `x[:, :, :cut]` is taken for some columns, but may be a period.
+    if scored.chosen_at != trained.chosen_at and not (scored.exact and trained.exact):
         return False
     # Rows that were gathered one by one may have been only some, as with `range(cut, len(x))`.
     moved = any(o.first or o.last for o in list_marks(Origin, scored.marks | trained.marks))
