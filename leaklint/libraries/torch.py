@@ -25,7 +25,7 @@ from leaklint.interpreter.functions import Function
 from leaklint.interpreter.library import Library, takes
 from leaklint.interpreter.lists import Seq, pair
 from leaklint.interpreter.signature import Signature
-from leaklint.interpreter.values import Unknown, text_of
+from leaklint.interpreter.values import Either, Unknown, text_of
 from leaklint.libraries import numpy
 from leaklint.libraries.common import each, first_argument, metric
 from leaklint.libraries.keras import Layer, from_folder
@@ -45,7 +45,7 @@ from leaklint.trace.marks import ANY, NO_MARKS, has_mark, list_marks, select_mar
 _MOVES = ("to", "cuda", "cpu", "float", "double", "half", "type")
 _SAME_ROWS = ("root", "download", "transform", "target_transform", "transforms")
 """The arguments of a public data set that have no say in which rows it has."""
-_TELLS_ROWS = Scalar | Table | Seq | Dict | Instance
+_TELLS_ROWS = Scalar | Table | Seq | Dict | Instance | Either
 """The arguments of a data set that may say which rows it has."""
 
 
@@ -199,10 +199,7 @@ def _by_arguments(run: Context, dataset: Instance, found: Samples) -> Samples:
     same for other arguments.
     """
     given = [value for value in dataset.arguments if isinstance(value, _TELLS_ROWS)]
-    # A transform is an object too, and changes no rows.
-    given = [
-        v for v in given if not (isinstance(v, Instance) and (v.base or v.cls.find("__call__")))
-    ]
+    given = [v for v in given if not any(map(_is_transform, (v, *getattr(v, "options", ()))))]
     key = (dataset.cls.name, tuple(map(_identity, given)))
     tables = [value.data for value in given if is_table(value)]
     source = found.features.rows.source
@@ -225,6 +222,12 @@ def _by_arguments(run: Context, dataset: Instance, found: Samples) -> Samples:
     # Without a word such as "train", what tells two of them apart may not have been followed.
     own = partial(batches.rows_of_their_own, run, key=key, description=described, assumed=not words)
     return found.changed(own)
+
+
+def _is_transform(value: Value) -> bool:
+    """It is an object too, but changes no rows."""
+    is_own = isinstance(value, Instance) and bool(value.base or value.cls.find("__call__"))
+    return is_own or isinstance(value, Layer)
 
 
 def _identity(value: Value) -> Hashable:
