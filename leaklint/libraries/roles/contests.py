@@ -100,7 +100,8 @@ def _keeps_weights(body: list[ast.stmt]) -> bool:
 def _contests_in(test: ast.expr, marks: Marks) -> list[Marks]:
     """In `val > best_val and test > best_test`, each file has a say of its own."""
     scores = list_marks(Score, marks)
-    if not (isinstance(test, ast.BoolOp) and all(score.rounds for score in scores)):
+    is_joint = any(isinstance(node, ast.BoolOp) for node in ast.walk(test))
+    if not (is_joint and all(score.rounds for score in scores)):
         return [marks]
     files = dict.fromkeys(score.rows.source.root for score in scores)
     others = remove_marks(Score, marks)
