@@ -25,7 +25,7 @@ def apart(document: Document, sharing: Mapping[Edits, Sequence[Found]]) -> list[
 
     A fix reaches from its first edit or related place to its last. Two may bring in the same name.
     """
-    layout, (first, *others) = _Layout(document), sharing
+    layout, (first, *others) = _StatementLines(document), sharing
     chosen, code = [first], sharing[first][0].rule.code
     if not layout.is_local(first):
         return chosen
@@ -49,7 +49,7 @@ def _clash(a: Edit, b: Edit) -> bool:
     return a.cell == b.cell and a.line <= b.end_line and b.line <= a.end_line
 
 
-class _Layout:
+class _StatementLines:
     def __init__(self, document: Document) -> None:
         self._path = document.path
         self._cells = {cell.number: cell for cell in document.cells}

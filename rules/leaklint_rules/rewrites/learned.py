@@ -274,6 +274,8 @@ def _per_split(patch: Patch, cause: Cause) -> None:
             raise Declined("its result is split in more than one way")
     for picked in picked_rows.find(program, cause.learns, by_hand):
         consumers.append(per_fold.Consumer(picked.site, None, picked.data, picked=picked))
+    if not consumers:
+        raise Declined("the code does not show where the rows are split")
     inner = {side.cut for each in consumers for side in each.data.rows.sides}
     if any(each.is_hold_out and each.split and each.split.cut in inner for each in consumers):
         raise Declined("its result is split in more than one way")

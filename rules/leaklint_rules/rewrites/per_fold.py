@@ -50,7 +50,7 @@ from leaklint_rules.rewrites.in_pipeline import (
 )
 from leaklint_rules.rewrites.narrowing import narrow
 from leaklint_rules.rewrites.picked_rows import Picked
-from leaklint_rules.rewrites.slices import Slice, effects
+from leaklint_rules.rewrites.slices import CodeSlice, effects
 from leaklint_rules.rewrites.training_rows import Named, outermost
 from leaklint_rules.rewrites.views import Copy, View, site_of
 
@@ -150,7 +150,7 @@ class Replay:
         consumers = sorted(consumers, key=lambda each: self._at(each.site).number)
         last = self._at(consumers[-1].site)
         check_helpers(patch, [each.folded for each in consumers if each.folded])
-        groups: dict[object, tuple[Slice, list[Learn], list[Consumer]]] = {}
+        groups: dict[object, tuple[CodeSlice, list[Learn], list[Consumer]]] = {}
         self.hold_outs = [each for each in consumers if each.is_hold_out]
         for each in consumers:
             learns = self._find_roots(each)
@@ -357,7 +357,7 @@ class Replay:
 
     def _function(
         self,
-        found: Slice,
+        found: CodeSlice,
         learns: Sequence[Learn],
         consumers: Sequence[Consumer],
         dead: set[Statement],
@@ -405,7 +405,7 @@ class Replay:
         patch.define(place, f"def {name}({rows}):", said, *starts, *texts, result)
         return name
 
-    def _is_refitted(self, found: Slice, consumers: Sequence[Consumer], at: Statement) -> bool:
+    def _is_refitted(self, found: CodeSlice, consumers: Sequence[Consumer], at: Statement) -> bool:
         """Whether a statement may see what fewer rows gave, and not the original lines' result."""
         if at.scope is not found.first.scope or any(unit.holds(at) for unit in found.statements):
             return True
@@ -419,7 +419,7 @@ class Replay:
         names = ", ".join(pairs[n][0] for n in kept)
         return f"{names} = {', '.join(self.patch.code(pairs[n][1]) for n in kept)}"
 
-    def _start(self, found: Slice, name: str, load: ast.Name, dead: set[Statement]) -> str:
+    def _start(self, found: CodeSlice, name: str, load: ast.Name, dead: set[Statement]) -> str:
         """Set an input aside before the steps. Returns the line that takes it up again."""
         patch, program, first = self.patch, self.program, found.first
         later = [s for s in program.statements[first.number :] if s.scope is first.scope]
@@ -437,7 +437,7 @@ class Replay:
             patch.insert_before(first, f"{raw} = {name}{'.copy()' * changed}")
         return f"{name} = {self.raw[name, first]}{'.copy()' * changes}"
 
-    def _dead(self, found: Sequence[Slice]) -> set[Statement]:
+    def _dead(self, found: Sequence[CodeSlice]) -> set[Statement]:
         """The original statements whose results nothing reads any more."""
         program, dead = self.program, set[Statement]()
         for unit in sorted({u for s in found for u in s.statements}, key=lambda u: -u.number):
@@ -453,12 +453,12 @@ class Replay:
                 self.replaced.difference_update(effects(program, unit).loads)
         return dead
 
-    def _outside_parts(self, unit: Statement, found: Sequence[Slice]) -> list[int]:
+    def _outside_parts(self, unit: Statement, found: Sequence[CodeSlice]) -> list[int]:
         inside = {n for each in found for n in each.parts.get(unit, ())}
         return [n for n in range(len(slices.paired(unit))) if n not in inside]
 
     def _is_unread(
-        self, name: str, unit: Statement, dead: set[Statement], found: Sequence[Slice]
+        self, name: str, unit: Statement, dead: set[Statement], found: Sequence[CodeSlice]
     ) -> bool:
         program = self.program
         bindings = unit.scope.bindings.get(name, [])
@@ -499,7 +499,7 @@ class Replay:
             "inplace" not in unit.cell.code(unit.node) and not effects(self.program, unit).helpers
         )
 
-    def _remove(self, unit: Statement, found: Sequence[Slice]) -> None:
+    def _remove(self, unit: Statement, found: Sequence[CodeSlice]) -> None:
         if kept := self._outside_parts(unit, found):
             self.patch.replace(unit.node, self._assignment(slices.paired(unit), kept))
         else:

@@ -101,7 +101,7 @@ def effects(program: Program, unit: Statement) -> Effects:
 
 
 @dataclass(frozen=True)
-class Slice:
+class CodeSlice:
     """`statements` begin with definitions from before `first`, which they need their own copy of.
 
     `inputs` are the names that they read as `first` finds them, and that are changed later.
@@ -135,7 +135,7 @@ def slice_to(
     roots: Collection[ast.Name],
     end: Statement,
     last: Statement,
-) -> Slice:
+) -> CodeSlice:
     """What `roots`, which are read from `end` on and until `last`, are made by."""
     steps = [program.statement(program.path(learn.site)[depth].node) for learn in learns]
     first = outermost(min(steps, key=lambda step: step.number), [end])
@@ -185,7 +185,7 @@ def slice_to(
     for loop in (loop for loop in end.loops if not loop.holds(first)):
         if not effects(program, loop).writes.isdisjoint(inputs):
             raise Declined("the table changes from one turn of a loop to the next")
-    return Slice(first, tuple(sorted((*before, *taken), key=lambda s: s.number)), inputs, parts)
+    return CodeSlice(first, tuple(sorted((*before, *taken), key=lambda s: s.number)), inputs, parts)
 
 
 def _is_counter(program: Program, name: str, end: Statement) -> bool:

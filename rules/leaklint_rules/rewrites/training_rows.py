@@ -474,7 +474,7 @@ def _drawn_before(program: Program, split: Split, learn: Learn) -> Split | None:
 
 
 @dataclass(frozen=True)
-class _Parts(View):
+class _NamedParts(View):
     """The training part has a name already: `parts` gives it for each table that was split."""
 
     parts: tuple[tuple[ast.expr, str], ...] = ()
@@ -510,5 +510,5 @@ def _by_earlier_split(patch: Patch, alignment: Alignment, learn: Learn, split: S
     if split.data.positions or at is not program.statement(learn.site.node):
         raise Declined("the training part is out of reach at this step")
     return Named(
-        _Parts(patch, alignment, base, "", tuple(zip(call.args, parts, strict=False))), depth
+        _NamedParts(patch, alignment, base, "", tuple(zip(call.args, parts, strict=False))), depth
     )
