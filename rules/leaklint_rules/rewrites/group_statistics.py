@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from leaklint.api import Data, Learn, is_named
+from leaklint.api import Data, Learn, Trace, is_named
 from leaklint.rewrite import (
     Declined,
     Program,
@@ -79,7 +79,7 @@ class _Groups:
         view = self.view
         whole = view.whole_table(self.table) if self.filtered else self.table
         # A left merge keeps rows without a key, which the inner one dropped.
-        missing = view.alignment.inner_merges and not keyword(self.call, "dropna")
+        missing = view.patch.trace.remember(_has_inner_merge) and not keyword(self.call, "dropna")
         given = self._arguments({}) + ", dropna=False" * bool(missing)
         return f"{view.patch.operand(whole)}.groupby({given}).size().index" if whole else None
 
@@ -103,6 +103,17 @@ def narrow_groups(learn: Learn, call: ast.Call, view: View) -> None:
     else:
         statistic = _aggregate(_groups(learn, subject, view), call)
     return hand_over(view, statistic, _word(learn, statistic.function))
+
+
+def _has_inner_merge(trace: Trace) -> bool:
+    """Asked of the whole file, so that a helper which is edited twice gets the same line twice."""
+    program = trace.remember(Program)
+    for node in (node for cell in trace.document.cells for top in cell.body for node in walk(top)):
+        if isinstance(node, ast.Call) and last_name(node) in ("merge", "join"):
+            how = argument(node, None, "how")
+            if constant(program, how) == "inner" if how else last_name(node) == "merge":
+                return True
+    return False
 
 
 def _rows_in(program: Program, key: ast.expr) -> list[ast.Name]:
