@@ -25,6 +25,7 @@ from leaklint.interpreter.values import Slice, Unknown, text_of
 from leaklint.libraries.common import each, nothing, summary
 from leaklint.libraries.roles import choices, contests, spreads, weights
 from leaklint.libraries.tables import (
+    arithmetic,
     cells,
     files,
     filters,
@@ -359,6 +360,13 @@ def seed(call: Call) -> Value:
     return seeds.set_global(call)
 
 
+def _inverted(call: Call) -> Value:
+    """`~mask`, which NumPy also works out for a list."""
+    given = call.get("x")
+    mask = given.as_data() if given and (is_table(given) or isinstance(given, Seq)) else None
+    return Table(arithmetic.inverted(call.run, mask)) if mask else _other_function(call)
+
+
 def _other_function(call: Call) -> Value:
     """Given a frame, some of NumPy's functions give a frame and some an array."""
     arrays = all(table.data.type in (ARRAY, LIST) for table in filter(is_table, call.values))
@@ -455,6 +463,7 @@ CALLS: dict[str, Handler] = {
     **contests.as_functions("greater greater_equal less less_equal", _OTHER),
     **each("dot matmul", weights.or_else(giving(ARRAY, cells.function))),
     **each("nan_to_num expand_dims ravel float32 float64", giving(ARRAY, cells.function)),
+    **each("logical_not invert", takes("x", _inverted)),
     "sqrt": deferring(_square_root),
     "sliding_window_view": _arrays("x", windows),
     **each(_REDUCTIONS, takes("a as table, axis", statistics.of_argument)),

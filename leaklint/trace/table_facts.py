@@ -91,9 +91,10 @@ class Grouping(Fact):
 
 @dataclass(eq=False, repr=False)
 class Stored(Fact):
-    """A column was assigned here."""
+    """A column was assigned here, or `partly`: in some of its rows."""
 
     column: str
+    partly: bool = False
 
 
 class RowChange(NamedTuple):

@@ -128,7 +128,7 @@ def check(trace: Trace) -> Iterator[Finding]:
 
 
 def _called_tests(trace: Trace) -> Iterator[Finding]:
-    found = overlaps.called_tests(trace)
+    found = (pair for pair in overlaps.called_tests(trace) if not _only_weighs(pair[0]))
     for score, named_at in first_of_each(found, lambda pair: pair[0].train.site.node):
         model = wording.quoted(score.train.title, "the model")
         read_at = (source.site for source in score.rows.sources if source.site)

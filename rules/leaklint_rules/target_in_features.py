@@ -37,9 +37,13 @@ Lags of the target are left alone, as are today's value as a feature for tomorro
 data. The rule stays silent where it is not known which columns are picked, and where a feature or
 the target comes out of unknown code. A column that already holds the answer in the data file
 cannot be seen.
+
+The finding is only a warning where the model may pick its own inputs from the table, as a network,
+Spark or AutoML may, where the table comes from unknown code, and where only some rows are changed.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from leaklint.api import (
     ANY,
@@ -68,14 +72,21 @@ from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of
 _NO_PROOF = frozenset([NOISE, UNSURE])
 
 
+class _Entry(NamedTuple):
+    site: Site
+    column: str
+    is_sure: bool
+
+
 def check(trace: Trace) -> Iterator[Finding]:
     found = [
-        (site, column, origin, evaluation)
+        (entry, origin, evaluation)
         for evaluation in evaluations(trace)
         if (origin := _target_origin(evaluation)) and not _is_baseline(evaluation)
-        for site, column in _entries(evaluation, origin)
+        for entry in _entries(evaluation, origin)
     ]
-    for site, column, origin, evaluation in first_of_each(found, lambda f: (f[1], f[2].name)):
+    for entry, origin, evaluation in first_of_each(found, lambda f: (f[0].column, f[1].name)):
+        site, column, is_sure = entry
         named = wording.columns([origin.name], "")
         target = f"the target {named}".rstrip()
         score = evaluation.score
@@ -95,7 +106,7 @@ def check(trace: Trace) -> Iterator[Finding]:
             tuple(
                 place for place in (*fitted, *evaluation.related) if place[0].node is not site.node
             ),
-            confidence=evaluation.confidence,
+            confidence=evaluation.confidence if is_sure else "medium",
             guesses=score.train.guesses if score else frozenset(),
         )
 
@@ -120,7 +131,7 @@ def _target_origin(evaluation: Evaluation) -> Origin | None:
     return None if derived and own.name in own.source.added else own
 
 
-def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str]]:
+def _entries(evaluation: Evaluation, target: Origin) -> Iterator[_Entry]:
     features, labels = evaluation.training, evaluation.target
     fitted = evaluation.score.train.site if evaluation.score else None
     if not (features.exact and features.certain and fitted and labels and labels.certain):
@@ -163,14 +174,30 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[tuple[Site, str
                     stored for stored in list_marks(Stored, marks) if stored.column != target.name
                 ]
                 if stores:
-                    yield stores[-1].site, wording.stored_column(stores[-1])
+                    # A write to the rows of one class may only correct a few values.
+                    last = stores[-1]
+                    yield _Entry(last.site, wording.stored_column(last), not last.partly)
                 else:
-                    yield features.chosen_at or fitted, wording.columns([name], "")
+                    is_sure = _reads_every_column(evaluation) and (
+                        marks is not features.rest or _has_known_sources(features)
+                    )
+                    yield _Entry(features.chosen_at or fitted, wording.columns([name], ""), is_sure)
                 break
 
 
 def _pooled(marks: Marks, evaluation: Evaluation) -> list[Learn]:
     return [learn for learn in list_marks(Learn, marks) if evaluation.spans(learn.rows)]
+
+
+def _reads_every_column(evaluation: Evaluation) -> bool:
+    """Networks, Spark and AutoML are often handed the whole table, and pick their inputs."""
+    return evaluation.score is not None and evaluation.score.train.composable
+
+
+def _has_known_sources(features: Data) -> bool:
+    """Only then does it prove something that no line drops a column."""
+    sources = {origin.source for origin in list_marks(Origin, features.rest or ())}
+    return not any(source.opaque or source.site is None for source in sources)
 
 
 def _still_there(features: Data, name: str) -> bool:

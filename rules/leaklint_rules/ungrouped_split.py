@@ -36,8 +36,8 @@ print(cross_val_score(LogisticRegression(), X, y, groups=df["patient_id"], cv=fo
 
 ## Limits
 
-Chronological splits, and tables cut down to one row for each entity, are left alone. Repeated
-entities that the code never mentions cannot be seen.
+Chronological splits, tables cut down to one row for each entity, and splits within one entity's
+rows are left alone. Repeated entities that the code never mentions cannot be seen.
 """
 
 from collections.abc import Iterator
@@ -52,6 +52,7 @@ from leaklint.api import (
     Resample,
     Rule,
     Severity,
+    Side,
     Site,
     Split,
     Trace,
@@ -106,10 +107,11 @@ def _entity(
     trace: Trace, split: Split, evaluation: Evaluation
 ) -> tuple[str, bool, Site | None] | None:
     """The column that names the entity, whether that is firm, and where the code shows it."""
-    if split.groups and _is_given(split.groups):
+    if split.groups and _is_given(split.groups) and not _are_labels(split.groups, split):
         return split.groups.name or min(source_columns(split.groups.marks), default=""), True, None
     held_out = evaluation.held_out
     single = {key for grouping in list_marks(Grouping, held_out.history) for key in grouping.keys}
+    single |= _held_constant(split)
     sources = [block.source for block in held_out.rows.blocks]
     seen = {name for s in sources if not s.aggregate for name in s.seen} - single
     if configured := seen & trace.hints.group_columns:
@@ -128,9 +130,27 @@ def _entity(
     return None
 
 
+def _held_constant(split: Split) -> set[str]:
+    """The columns of which one value was picked first, as for a model of each person."""
+    return {
+        name
+        for pick in list_marks(Split, split.data.history)
+        if pick.cut.kind == CutKind.EQUALITY and Side(pick.cut, 1) in split.data.rows.sides
+        for name in source_columns(pick.settings)
+    }
+
+
 def _is_given(groups: Data) -> bool:
     """An argument that is only passed on may be `None`. A column, or rows from a file, are not."""
     return bool(source_columns(groups.marks)) or not groups.rows.source.assumed
+
+
+def _are_labels(groups: Data, split: Split) -> bool:
+    """`split(X, y, y)` only fills the third place: a class is no entity."""
+    labels = split.target
+    return bool(
+        labels and groups.name and (groups.name, groups.marks) == (labels.name, labels.marks)
+    )
 
 
 def _is_feature(column: str, evaluation: Evaluation) -> bool:

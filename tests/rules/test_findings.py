@@ -31,6 +31,10 @@ def only_finding(name):
         ("LL201/leak_fold_loop", "warning", "medium"),
         ("LL202/leak_groups_ignored_in_a_loop", "error", "high"),
         ("LL202/leak_visits_numbered_by_patient", "warning", "medium"),
+        ("LL401/leak_target_never_dropped", "error", "high"),
+        ("LL401/leak_log_of_the_target_left_in", "error", "high"),
+        ("LL401/leak_frame_as_a_dict_with_its_label", "warning", "medium"),
+        ("LL401/leak_values_changed_in_one_class", "warning", "medium"),
     ],
 )
 def test_severity_and_confidence(name, severity, confidence):

@@ -68,10 +68,20 @@ def _is_bar(value: Value, node: ast.expr, statement: ast.stmt) -> bool:
         return not any(score.held_out for score in scores)
     if choices.is_literal(node) or isinstance(value, FromSettings):
         return True
+    if isinstance(node, ast.Attribute) and _only_stops(statement):
+        # As in `if loss < args.goal: break`. A best so far would hold a score by the next round.
+        return True
     if not (is_fixed(value) and isinstance(statement, ast.If) and isinstance(node, ast.Name)):
         return False
     stored = (n for n in ast.walk(statement) if isinstance(n, ast.Name) and n is not node)
     return all(name.id != node.id or isinstance(name.ctx, ast.Load) for name in stored)
+
+
+def _only_stops(statement: ast.stmt) -> bool:
+    if not isinstance(statement, ast.If) or statement.orelse:
+        return False
+    kept = [each for each in statements_in(statement.body) if _keeps(each)]
+    return bool(kept) and all(isinstance(each, ast.Break) for each in kept)
 
 
 def _is_gain(value: Value, node: ast.expr) -> bool:

@@ -9,7 +9,7 @@ from leaklint.interpreter.core import NONE, Call, Const, Context, Scalar, Table,
 from leaklint.interpreter.functions import Function
 from leaklint.interpreter.library import Library
 from leaklint.interpreter.lists import Seq
-from leaklint.interpreter.values import text_of
+from leaklint.interpreter.values import Unknown, text_of
 from leaklint.libraries.tables import cells, labels, selecting, shapes, time
 from leaklint.libraries.tables.cells import TableView
 from leaklint.libraries.tables.column_expressions import Expression
@@ -113,7 +113,9 @@ def _unpack(call: Call) -> Value:
     """Several values from an unknown call, or the cells of one row."""
     table, count = call.table, call.const(0)
     count = count if isinstance(count, int) else 0
-    if table.known and (table.data.certain or table.data.single or count < 2):
+    # A file that is unpacked into many names holds several arrays, each with rows of its own.
+    is_bundle = isinstance(table, Unknown) and table.was_read and count > 2
+    if table.known and not is_bundle and (table.data.certain or table.data.single or count < 2):
         return Seq(Table(table.data.each(outside_row)) for _ in range(count))
     reason = "one of several results of a call that is not understood"
     if table.known and count == 2:

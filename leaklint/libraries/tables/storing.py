@@ -62,7 +62,7 @@ def with_column(run: Context, data: Data, name: str, value: Value, *, partly: bo
     elif isinstance(value, Const):
         marks |= {Flag(data.rows, None if _is_missing(value) else value.value)}
     data.rows.source.note_added(name)
-    return data.assign(name, marks | {Stored(run.site, name)})
+    return data.assign(name, marks | {Stored(run.site, name, partly)})
 
 
 def store(run: Context, data: Data, key: Value, value: Value, *, rows_first: bool) -> Data:

@@ -32,6 +32,7 @@ from leaklint.api import (
     SignKind,
     Site,
     Split,
+    Timing,
     Trace,
     Train,
     list_marks,
@@ -163,6 +164,7 @@ def _evaluations(trace: Trace) -> list[Evaluation]:
         if (trace.shown(score) and score not in choosing) or not _only_steers(score, tested)
         if not stays_inside(score.split, trace.shown(score))
         if not (_is_watched(trace, score) and _tested_elsewhere(score, tests))
+        if not _logs_a_reconstruction(score)
     ]
     # Scores that the user asked for make better evidence than those in a training log.
     found.sort(key=lambda e: e.score is not None and e.score.kind == ScoreKind.MONITORED)
@@ -175,6 +177,15 @@ def _is_watched(trace: Trace, score: Score) -> bool:
         return True
     show = trace.shown(score)
     return bool(score.train.stepwise and score.rounds and show and score.rounds[0] in show.loops)
+
+
+def _logs_a_reconstruction(score: Score) -> bool:
+    """The loss that an autoencoder watches is no result: it is judged by what it is used for."""
+    train = score.train
+    same = train.target is not None and train.target.marks == train.features.marks
+    return (
+        score.kind == ScoreKind.MONITORED and same and not list_marks(Timing, train.features.marks)
+    )
 
 
 def _identity(evaluation: Evaluation) -> Hashable:

@@ -211,6 +211,7 @@ def _fitted_for_each_file(trace: Trace, evaluation: Evaluation) -> list[tuple[Le
         (step, LeakKind.REFIT)
         for step in steps
         if step.certain and step.within is None and step.rows.sources == scored.sources
+        if shares(step.rows, scored)
         if any(
             other.site.node is step.site.node
             and other.site.caller != step.site.caller

@@ -258,10 +258,15 @@ def _vouches(trace: Trace, score: Score, choose: Choose | None) -> bool:
         return True
     if _is_spent(trace, score, choose) or _trained_candidates(score.rows, choose):
         return False
+    # `min` gives the best score and `idxmin` its round: both are one choice.
+    if any(other.scores == choose.scores for other in list_marks(Choose, score.train.settings)):
+        return True
     # What stored weights were trained on is not known, so they may be the winner's.
     stored = score.train.stored or choose.scores[0].train.stored
     by_hand = choose.kind == ChoiceKind.ROUND and choose.scores[0].rounds
-    if (stored or by_hand) and purpose_of(trace, choose.scores[0]) is Purpose.TEST:
+    # A log may say "test" of a part of the training file, though a real test set follows.
+    outranks = is_whole_test_set(score) and _is_drawn_from_training(choose.scores[0])
+    if (stored or by_hand) and not outranks and purpose_of(trace, choose.scores[0]) is Purpose.TEST:
         return False
     same_task = stored or any(
         score.train.rows.sources & s.train.rows.sources for s in choose.scores
@@ -271,6 +276,10 @@ def _vouches(trace: Trace, score: Score, choose: Choose | None) -> bool:
     # A test of another kind of model says nothing of the one that was stopped early.
     same_kind = stored or any(score.train.estimator == s.train.estimator for s in choose.scores)
     return same_task and same_kind and score.order > choose.order
+
+
+def _is_drawn_from_training(score: Score) -> bool:
+    return score.split is not None and score.rows.sources <= score.train.rows.sources
 
 
 def _is_spent(trace: Trace, score: Score, choose: Choose) -> bool:
