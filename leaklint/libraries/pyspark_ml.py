@@ -23,6 +23,7 @@ class SparkModel(Model):
     """Reads its features and label from columns, and adds its predictions as one."""
 
     composable = False
+    picks_inputs = True
 
     def _features(self, data: Data) -> Data:
         return data.column(str(self.param("featuresCol") or "features"))

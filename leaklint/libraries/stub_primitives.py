@@ -27,6 +27,7 @@ from leaklint.trace.kinds import ScoreKind
 
 class StubModel(Model):
     composable = False
+    picks_inputs = True
 
     def __init__(self, call: Call) -> None:
         kind, *settings = call.args

@@ -163,6 +163,8 @@ class Train(Fact):
     """The cuts whose other folds, or other draws, the same weights are trained on in a loop."""
     guesses: frozenset[Guess] = frozenset()
     """What was assumed of an unknown model's arguments."""
+    picks_inputs: bool = False
+    """Whether it may read only some of the columns that it is given."""
 
     @property
     def rows(self) -> Rows:

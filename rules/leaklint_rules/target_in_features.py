@@ -191,7 +191,7 @@ def _pooled(marks: Marks, evaluation: Evaluation) -> list[Learn]:
 
 def _reads_every_column(evaluation: Evaluation) -> bool:
     """Networks, Spark and AutoML are often handed the whole table, and pick their inputs."""
-    return evaluation.score is not None and evaluation.score.train.composable
+    return evaluation.score is not None and not evaluation.score.train.picks_inputs
 
 
 def _has_known_sources(features: Data) -> bool:

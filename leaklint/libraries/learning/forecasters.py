@@ -36,6 +36,7 @@ class ForecasterKind:
 
 class Forecaster(Model):
     composable = False
+    picks_inputs = True
     rolling: State[bool] = State(first_set, False)
     """Whether it was fitted in a loop, as in a walk forward, where each pass adds rows."""
     best_score: State[Marks] = State(any_marks, NO_MARKS)

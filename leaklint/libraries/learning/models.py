@@ -55,6 +55,7 @@ DETERMINISTIC = frozenset(
 class Model(Estimator):
     category = ValueKind.MODEL
     composable = True
+    picks_inputs = False
     keeps_weights = False
     """Whether each fit goes on from the last, as a network's does."""
     built_in: State[tuple[Varies, ...]] = State(any_items, ())
@@ -92,6 +93,7 @@ class Model(Estimator):
             params=FrozenDict({name: run.describe(value) for name, value in self.params.items()}),
             settings=self.own | select_marks((Choose, Varies), _settings_in(fit.call)),
             composable=self.composable,
+            picks_inputs=self.picks_inputs,
             classifier=self.classifier,
             deterministic=self.kind in DETERMINISTIC or self.param("random_state") is not None,
             stepwise=fit.call.name in ("partial_fit", "backward"),

@@ -21,6 +21,7 @@ WEIGHTS = "weights"
 
 class Network(Model):
     composable = False
+    picks_inputs = True
     is_own_class = False
     """Whether `kind` names a class of the user's, so that two of that kind are built alike."""
 
