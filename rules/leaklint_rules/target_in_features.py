@@ -72,7 +72,7 @@ from leaklint_rules.queries.evaluations import Evaluation, evaluations, first_of
 _NO_PROOF = frozenset([NOISE, UNSURE])
 
 
-class _Entry(NamedTuple):
+class _TargetUse(NamedTuple):
     site: Site
     column: str
     is_sure: bool
@@ -131,7 +131,7 @@ def _target_origin(evaluation: Evaluation) -> Origin | None:
     return None if derived and own.name in own.source.added else own
 
 
-def _entries(evaluation: Evaluation, target: Origin) -> Iterator[_Entry]:
+def _entries(evaluation: Evaluation, target: Origin) -> Iterator[_TargetUse]:
     features, labels = evaluation.training, evaluation.target
     fitted = evaluation.score.train.site if evaluation.score else None
     if not (features.exact and features.certain and fitted and labels and labels.certain):
@@ -176,12 +176,14 @@ def _entries(evaluation: Evaluation, target: Origin) -> Iterator[_Entry]:
                 if stores:
                     # A write to the rows of one class may only correct a few values.
                     last = stores[-1]
-                    yield _Entry(last.site, wording.stored_column(last), not last.partly)
+                    yield _TargetUse(last.site, wording.stored_column(last), not last.partly)
                 else:
                     is_sure = _reads_every_column(evaluation) and (
                         marks is not features.rest or _has_known_sources(features)
                     )
-                    yield _Entry(features.chosen_at or fitted, wording.columns([name], ""), is_sure)
+                    yield _TargetUse(
+                        features.chosen_at or fitted, wording.columns([name], ""), is_sure
+                    )
                 break
 
 
