@@ -15,7 +15,7 @@ from leaklint.report.results import Untraced
 from leaklint.trace.data import Data
 from leaklint.trace.facts import Learn, Lost, Read, Score, Show, Sign, Split, Train, UnknownCall
 from leaklint.trace.kinds import LearnKind, SignKind
-from leaklint.trace.marks import list_marks
+from leaklint.trace.marks import NOISE, list_marks
 from leaklint.trace.node import Fact
 from leaklint.trace.site import Site
 from leaklint.trace.trace import Trace
@@ -48,6 +48,11 @@ def _own(trace: Trace, kind: type[SomeFact]) -> list[SomeFact]:
     return [fact for fact in trace.all(kind) if trace.is_own(fact.site)]
 
 
+def _is_called(site: Site) -> bool:
+    """A function that nothing calls is given rows of which nothing can be known."""
+    return not isinstance((site, *site.callers)[-1].node, ast.FunctionDef)
+
+
 class _GapSearch:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
@@ -66,6 +71,8 @@ class _GapSearch:
                 yield from self._hidden_steps(score.train.features)
                 yield from self._hidden_split(score)
             yield from self._prepared_rows_lost(scores)
+            yield from self._rows_from_nowhere(scores)
+            yield from self._other_scores_lost()
         elif sign := self._unanswered():
             yield from self._hidden_model(sign)
             for train in _own(self._trace, Train):
@@ -85,9 +92,7 @@ class _GapSearch:
             scores = list_marks(Score, show.marks)
             unsplit = (s for s in scores if not any(side.cut.drawn for side in s.rows.sides))
             lost = any(not s.certain or s.rows.source.opaque for s in unsplit)
-            # A function that nothing calls is given rows of which nothing can be known.
-            called = not isinstance((show.site, *show.site.callers)[-1].node, ast.FunctionDef)
-            if lost and called and any(map(_HELD_OUT.search, texts)):
+            if lost and _is_called(show.site) and any(map(_HELD_OUT.search, texts)):
                 yield _Gap(
                     show.site,
                     f"these scored rows were not told apart from the training rows; {_PLUGIN}",
@@ -107,6 +112,28 @@ class _GapSearch:
                     learn.site,
                     f"the rows that are prepared here were not followed to the model; {_PLUGIN}",
                 )
+
+    def _rows_from_nowhere(self, scores: list[Score]) -> Iterator[_Gap]:
+        """The split was followed, but not what was done to the rows before it."""
+        # A program that reads nothing fills its empty tables with numbers of its own.
+        reads = self._trace.count(Read) > 0
+        for score in scores:
+            split, features = score.split, score.train.features
+            if split is None or not _is_called(split.site) or NOISE in features.marks:
+                continue
+            if all(s.assumed or (s.blank and reads) for s in features.rows.sources):
+                yield _Gap(
+                    split.site,
+                    "the rows that are split here were not traced back to where they are read; "
+                    + _PLUGIN,
+                )
+
+    def _other_scores_lost(self) -> Iterator[_Gap]:
+        """One score that was followed says nothing of another, whose model is not understood."""
+        for sign in self._signs:
+            if sign.kind == SignKind.SCORING and sign.unknown and sign.tables:
+                yield from self._hidden_model(sign)
+                yield _Gap(sign.site, f"{_UNANSWERED[sign.kind].format(sign.words)}; {_PLUGIN}")
 
     def _skipped_cells(self) -> Iterator[_Gap]:
         for lost in _own(self._trace, Lost):

@@ -134,7 +134,7 @@ def _splitting_or_training() -> set[str]:
 
 def signs_of_learning() -> set[str]:
     """Names, one of which a file must hold to split rows or to train other than by `fit`."""
-    found = {*_splitting_or_training(), "permutation(", "frac=1"}
+    found = {*_splitting_or_training(), ".train(", "permutation(", "frac=1"}
     for library in BUILT_IN:
         if library.learns:
             # A short alias, such as `tf`, is part of too many other words.

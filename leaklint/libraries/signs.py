@@ -5,10 +5,12 @@ They tell a program that was lost from one that has nothing to follow.
 
 from __future__ import annotations
 
+import ast
 import re
 from functools import lru_cache
 
 from leaklint.interpreter.core import Call, Value
+from leaklint.interpreter.functions import Reference
 from leaklint.interpreter.values import Unknown
 from leaklint.libraries.common import each
 from leaklint.libraries.learning.estimator import PREDICTS
@@ -44,6 +46,10 @@ def note(call: Call, result: Value) -> None:
     if kind is None or (kind == SignKind.SCORING and has_mark((Score, Prediction), result.marks)):
         return
     run, receiver = call.run, call.receiver
+    is_kept = isinstance(result, Unknown) and not isinstance(run.site.statement, ast.Expr)
+    if kind == SignKind.TRAINING and isinstance(receiver, Reference) and is_kept:
+        # A class or a module that is not understood gives a model, as in `Tagger.train(rows)`.
+        receiver = result
     words = f"{call.receiver_words}.{call.name}" if isinstance(receiver, Unknown) else call.name
     given = [value for value in (receiver, *call.values) if value is not None]
     unknown = tuple(value.site for value in given if isinstance(value, Unknown))

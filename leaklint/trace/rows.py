@@ -46,6 +46,8 @@ class Source(Node):
     """Another source that turned out to hold the same rows, as labels do for their features."""
     opaque: bool = False
     """Whether this is an unknown value, which may be no table at all."""
+    blank: bool = False
+    """Whether the table was made empty, and nothing that was put in told whose rows it holds."""
 
     @property
     def root(self) -> Source:

@@ -52,7 +52,8 @@ The finding has medium confidence where no score is traced: the values reach a s
 follows, or both parts go on to unknown code, a file or a caller. A function that nothing calls is
 tried with each of its options on and off.
 
-A part that an estimator holds out inside its own `fit` counts only if the caller shows its score.
+A part that an estimator holds out inside its own `fit` counts only if the caller shows its score,
+or if that `fit` itself prepares the rows and puts out the program's only score.
 A step that ran outside the project, whose output this file reads, cannot be seen.
 """
 

@@ -41,6 +41,9 @@ print(cross_val_score(model, df[["city"]], df["churn"]).mean())
 
 Target means that are only explored are left alone, and so is out-of-fold encoding on the same
 folds that are scored. A mapping that a person typed in after looking at the target cannot be seen.
+
+Before a cut by position, a mean of rows that are picked by value counts only if a loop takes each
+value in turn. The rows of one value may all lie in the training part.
 """
 
 from collections.abc import Iterator

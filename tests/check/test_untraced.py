@@ -55,7 +55,40 @@ LOST = {
     ),
 }
 
+# The program, the code on the line that is named, and a part of the message.
+NO_HINT = {
+    "trainer of a class": (
+        "from lab import Tagger\nrows = open('a.txt').readlines()\n"
+        "tagger = Tagger.train(rows[:90])\nprint(tagger.agreement(rows[90:]))\n",
+        "Tagger.train",
+        "`Tagger.train` was not traced to the rows that it trains on",
+    ),
+    "rows of an inherited loop": (
+        LOAD + "import lab\nclass Trials(lab.Collection):\n    pass\n"
+        "for X, y in Trials():\n    " + SPLIT + "    " + FIT_AND_SCORE,
+        "train_test_split(X, y)",
+        "not traced back to where they are read",
+    ),
+    "a second model": (
+        LOAD + SPLIT + FIT_AND_SCORE + "import joblib\n"
+        "print(joblib.load('old.joblib').evaluate(X_test, y_test))\n",
+        "evaluate",
+        "not traced to a fitted model",
+    ),
+}
+
 FOLLOWED = {
+    "only trains a vocabulary": "import lab\nlab.Pieces.train(input='a.txt')\n",
+    "made-up rows": "import numpy as np\nfrom sklearn.svm import SVC\n"
+    "from sklearn.model_selection import train_test_split\n"
+    "X, y = np.zeros((90, 1)), np.zeros(90)\nfor i in range(90):\n"
+    "    X[i, 0], y[i] = i, i % 2\n" + SPLIT + FIT_AND_SCORE,
+    "rows that are arguments": LOAD + "def run(X, y):\n    " + SPLIT + "    " + FIT_AND_SCORE,
+    "baseline beside a model": LOAD
+    + SPLIT
+    + METRIC
+    + FIT_AND_SCORE
+    + "print(f1_score(y_test, y_test * 0))\n",
     "clean": CLEAN,
     "leaky": LEAKY,
     "only trains": LOAD + "import joblib\njoblib.dump(SVC().fit(X, y), 'model.joblib')\n",
@@ -83,6 +116,15 @@ def test_a_loss_is_named_and_its_hint_works(project, case):
     report = project.check("--output-format", "json").json
     assert report["untraced"] == []
     assert [found["code"] for found in report["diagnostics"]] == ["LL101"] * findings
+
+
+@pytest.mark.parametrize("case", NO_HINT)
+def test_a_loss_that_no_hint_describes_is_admitted(project, case):
+    code, place, words = NO_HINT[case]
+    project.write("train.py", code)
+    (lost,) = project.report()["untraced"]
+    assert place in code.splitlines()[lost["line"] - 1]
+    assert words in lost["message"]
 
 
 def test_a_test_score_on_rows_that_were_not_told_apart_is_admitted(project):

@@ -8,11 +8,19 @@ from functools import reduce
 from typing import Self
 
 from leaklint.interpreter.classes import Instance
-from leaklint.interpreter.core import Call, Const, Context, Describe, Scalar, Table, Value
+from leaklint.interpreter.core import Call, Const, Context, Describe, Scalar, Table, Value, is_table
 from leaklint.interpreter.lists import Seq, pair
 from leaklint.interpreter.values import Either, Slice, Unknown, copied
 from leaklint.libraries.learning.boosted import Booster
-from leaklint.libraries.learning.estimator import FIT, PREDICTS, RESAMPLES, Estimator, Fit, fit_of
+from leaklint.libraries.learning.estimator import (
+    FIT,
+    PREDICTS,
+    RESAMPLES,
+    Estimator,
+    Fit,
+    Fitted,
+    fit_of,
+)
 from leaklint.libraries.learning.kept_weights import weights_set_back
 from leaklint.libraries.learning.models import Model, may_reset
 from leaklint.libraries.learning.steps import Sampler, Step, StepKind, without
@@ -21,9 +29,9 @@ from leaklint.libraries.tables.types import ARRAY_OR_SPARSE
 from leaklint.trace.combining import either, side_by_side
 from leaklint.trace.data import Data, TableType
 from leaklint.trace.description import positional
-from leaklint.trace.facts import Learn, Train
+from leaklint.trace.facts import Learn, Prediction, Train
 from leaklint.trace.kinds import GuessKind, ValueKind
-from leaklint.trace.marks import NO_MARKS, Marks, list_marks
+from leaklint.trace.marks import NO_MARKS, Marks, has_mark, list_marks
 from leaklint.trace.node import Fact, Node
 from leaklint.trace.table_facts import Guess
 
@@ -137,16 +145,35 @@ def adopt(call: Call) -> Value:
 ROLES = dict.fromkeys(["fit", "fit_transform", "fit_predict", *RESAMPLES, *PREDICTS[:2]], adopt)
 
 
+class StandIn(Model):
+    """The user's model around a library's. It only counts where a prediction is not followed."""
+
+    counts = False
+
+    def record_fit(self, fact: Learn | Train) -> None:
+        self.fits = (Fitted(fact, self.run.assumed),)
+
+    def method(self, call: Call) -> Value:
+        for fitted in () if self.counts else self.fits:
+            call.run.trace.add(fitted.fact)
+        self.counts = True
+        return super().method(call)
+
+
 def _own_fit(call: Call, method: Value) -> Value:
     """A model written from scratch is trained here, unless a library's model is trained inside."""
     run, instance = call.run, call.receiver
-    before = run.trace.count(Train)
+    before = len(run.trace.facts)
     result = method.call(call)
     if isinstance(instance, Instance) and instance.cls.find("predict"):
         instance.role = None
-        fit = fit_of(call.using(FIT)) if run.trace.count(Train) == before else None
+        inner = {fact.rows for fact in run.trace.facts[before:] if isinstance(fact, Train)}
+        given = call.using(FIT).get("X")
+        whole = is_table(given) and given.known and given.data.rows in inner
+        fit = fit_of(call.using(FIT)) if whole or not inner else None
         if fit and fit.target:
-            instance.role = model = Model(Call(run, instance.cls.name, [*instance.fields.values()]))
+            kind = StandIn if inner else Model
+            instance.role = model = kind(Call(run, instance.cls.name, [*instance.fields.values()]))
             model.fit(fit)
     return result
 
@@ -154,6 +181,8 @@ def _own_fit(call: Call, method: Value) -> Value:
 def _own_predict(call: Call, method: Value) -> Value:
     result = method.call(call)
     role = call.receiver.role if isinstance(call.receiver, Instance) else None
+    if isinstance(role, StandIn) and has_mark(Prediction, result.marks):
+        return result
     return role.method(call) if role and call.values else result
 
 

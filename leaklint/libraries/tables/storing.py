@@ -32,7 +32,9 @@ from leaklint.trace.table_facts import Pieces, Stored, Timing
 
 def blank(run: Context, rows: Rows | None = None, *, frame: bool) -> Data:
     """A table with nothing in it yet. It takes the rows of what is first put in."""
-    return Data(rows or Rows.of(Source(run.site, "a new table")), EMPTY, NO_MARKS, frame=frame)
+    return Data(
+        rows or Rows.of(Source(run.site, "a new table", blank=True)), EMPTY, NO_MARKS, frame=frame
+    )
 
 
 def is_blank(data: Data) -> bool:

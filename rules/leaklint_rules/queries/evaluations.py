@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
@@ -169,6 +170,21 @@ def _evaluations(trace: Trace) -> list[Evaluation]:
     # Scores that the user asked for make better evidence than those in a training log.
     found.sort(key=lambda e: e.score is not None and e.score.kind == ScoreKind.MONITORED)
     return [*first_of_each(found, _identity), *_unscored(trace, scores)]
+
+
+def reported_by_estimators(trace: Trace) -> list[Evaluation]:
+    """What an estimator scores and puts out while it is fitted, if nothing else is tested."""
+    scores = [score for score in trace.all(Score) if score.held_out and trace.count(Learn)]
+    found = [
+        Evaluation(score.train.features, score.features, score.train.target, score.split, score)
+        for score in scores
+        if score.kind == ScoreKind.PLAIN and not _is_watched(trace, score)
+        if (show := trace.shown(score)) and stays_inside(score.split, show)
+        if not any(isinstance(site.node, ast.FunctionDef) for site in show.site.callers)
+    ]
+    fits = {each.split.inside for each in found if each.split}
+    tested = any(fits.isdisjoint(score.site.callers) for score in scores)
+    return [] if tested else first_of_each(found, _identity)
 
 
 def _is_watched(trace: Trace, score: Score) -> bool:

@@ -24,12 +24,13 @@ from leaklint.api import (
     Stored,
     Timing,
     Trace,
+    Varies,
     column_names,
     list_marks,
     shares,
     source_columns,
 )
-from leaklint_rules.queries.evaluations import Evaluation, evaluations
+from leaklint_rules.queries.evaluations import Evaluation, evaluations, reported_by_estimators
 from leaklint_rules.queries.out_of_sight import likely_evaluations
 from leaklint_rules.queries.scores import Scores
 
@@ -85,9 +86,14 @@ def leaks(trace: Trace, cause: LeakKind) -> list[Leak]:
 def _leaks(trace: Trace) -> list[Leak]:
     causes: dict[Learn, LeakKind] = {}
     reached: defaultdict[Learn, list[Evaluation]] = defaultdict(list)
-    for evaluation in (*evaluations(trace), *likely_evaluations(trace)):
+    inner = {id(each): each for each in reported_by_estimators(trace)}
+    for evaluation in (*evaluations(trace), *likely_evaluations(trace), *inner.values()):
+        # An estimator answers for what it prepares itself, and not for the rows that it is given.
+        fit = evaluation.split.inside if evaluation.split and id(evaluation) in inner else None
         found = list(_causes(evaluation)) or _scaled_target(evaluation)
         for learn, cause in found or _fitted_for_each_file(trace, evaluation):
+            if fit and fit not in learn.site.callers:
+                continue
             unsupervised = cause == LeakKind.LEARNED and learn.target is None
             if unsupervised and _is_on_one_graph(trace, evaluation):
                 continue
@@ -161,7 +167,7 @@ def _causes(evaluation: Evaluation) -> Iterator[tuple[Learn, LeakKind]]:
     seen = [
         learn
         for learn in learns
-        if shares(learn.rows, evaluation.held_out.rows)
+        if shares(learn.rows, evaluation.held_out.rows) or _encodes_each_value(learn, evaluation)
         # On a transposed table, as in `scaler.fit_transform(X.T).T`, a step sees one sample.
         if learn.data.transposed == evaluation.training.transposed
     ]
@@ -186,6 +192,30 @@ def _causes(evaluation: Evaluation) -> Iterator[tuple[Learn, LeakKind]]:
             yield learn, LeakKind.LEARNED
         elif _saw_only_held_out(learn, evaluation) and not _describes_group(learn, evaluation):
             yield learn, LeakKind.REFIT
+
+
+def _encodes_each_value(learn: Learn, evaluation: Evaluation) -> bool:
+    """A loop pools the target for one value of a column after another, and so over all rows.
+
+    A single value may lie wholly before a cut by position, and a period may be the one before.
+    """
+    split = evaluation.split
+    if split is None or split.cut.kind != CutKind.POSITION or learn.kind != LearnKind.STATISTIC:
+        return False
+    rows = learn.rows.over_all_turns()
+    if rows == learn.rows or not evaluation.spans(rows):
+        return False
+    turns = {side.cut for side in learn.rows.sides - rows.sides}
+    for each in (s for s in list_marks(Split, learn.data.history) if s.cut in turns):
+        moving = {cut for loop in list_marks(Varies, each.settings) for cut in loop.folds}
+        if any(cut.axis == each.cut.axis for cut in moving - turns):
+            return False
+        names = source_columns(each.settings)
+        if list_marks(Timing, each.settings) or any(
+            column_names.is_date(name) or column_names.is_calendar(name) for name in names
+        ):
+            return False
+    return learn in _target_statistics(evaluation)[0]
 
 
 def _scaled_target(evaluation: Evaluation) -> list[tuple[Learn, LeakKind]]:
