@@ -160,17 +160,22 @@ class StandIn(Model):
         return super().method(call)
 
 
+def _passes_on(call: Call, inner: list[Train]) -> bool:
+    """Whether the arguments are features and labels, and all their rows are trained on."""
+    given = [v.data.rows for v in map(call.get, ("X", "y")) if is_table(v) and v.known]
+    return any(train.target and given == [train.rows, train.target.rows] for train in inner)
+
+
 def _own_fit(call: Call, method: Value) -> Value:
-    """A model written from scratch is trained here, unless a library's model is trained inside."""
+    """A model written from scratch is trained here. One around a library's has a stand-in."""
     run, instance = call.run, call.receiver
     before = len(run.trace.facts)
     result = method.call(call)
     if isinstance(instance, Instance) and instance.cls.find("predict"):
         instance.role = None
-        inner = {fact.rows for fact in run.trace.facts[before:] if isinstance(fact, Train)}
-        given = call.using(FIT).get("X")
-        whole = is_table(given) and given.known and given.data.rows in inner
-        fit = fit_of(call.using(FIT)) if whole or not inner else None
+        inner = [fact for fact in run.trace.facts[before:] if isinstance(fact, Train)]
+        call = call.using(FIT)
+        fit = fit_of(call) if not inner or _passes_on(call, inner) else None
         if fit and fit.target:
             kind = StandIn if inner else Model
             instance.role = model = kind(Call(run, instance.cls.name, [*instance.fields.values()]))
