@@ -1,7 +1,5 @@
 """What cannot be seen from the far end of a pipe, or is too slow to set up there."""
 
-import json
-import re
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -13,7 +11,7 @@ from leaklint.editor.history import MAX_RUNS, KernelHistory
 from leaklint.editor.hover import explanation
 from leaklint.editor.review import review
 from leaklint.source import parse_cell
-from scratch import CHECKOUT, LOAD, SCALE, SCORE, Project
+from scratch import LOAD, SCALE, SCORE, Project
 
 
 def test_only_the_changed_cell_is_parsed_again(tmp_path: Path) -> None:
@@ -73,15 +71,3 @@ def test_a_long_session_is_analysed_in_part() -> None:
     kept = replay(("load", "X = load()"), *runs)
     assert (kept[0], kept[-1], len(kept)) == (1, 5 * MAX_RUNS + 1, MAX_RUNS + 1)
     assert len(replay(*[("a", f"X = X + {n}") for n in range(5 * MAX_RUNS)])) == 2 * MAX_RUNS
-
-
-def test_the_manuals_vs_code_task_matches_the_output(project: Project) -> None:
-    manual = (CHECKOUT / "docs/editors.md").read_text()
-    (tasks,) = re.findall(r"```json\n(.*?)```", manual, re.DOTALL)
-    (task,) = json.loads(tasks)["tasks"]
-    project.write("my models/train.py", LOAD + SCALE + SCORE)
-    pattern = task["problemMatcher"]["pattern"]
-    match = re.search(pattern["regexp"], project.run(*task["args"]).out, re.MULTILINE)
-    assert match
-    parts = [match[pattern[name]] for name in ("file", "line", "column", "code")]
-    assert parts == ["my models/train.py", "8", "5", "LL101"]

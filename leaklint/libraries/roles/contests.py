@@ -78,9 +78,9 @@ def _is_bar(value: Value, node: ast.expr, statement: ast.stmt) -> bool:
 
 
 def _only_stops(statement: ast.stmt) -> bool:
-    if not isinstance(statement, ast.If) or statement.orelse:
+    if not isinstance(statement, ast.If):
         return False
-    kept = [each for each in statements_in(statement.body) if _keeps(each)]
+    kept = [each for each in statements_in(statement.body + statement.orelse) if _keeps(each)]
     return bool(kept) and all(isinstance(each, ast.Break) for each in kept)
 
 
