@@ -12,7 +12,7 @@ from leaklint.interpreter.dicts import Dict
 from leaklint.interpreter.values import text_of
 from leaklint.libraries.common import each
 from leaklint.libraries.storage.places import DataPath
-from leaklint.source.project import CODE, NOTEBOOKS, SETTINGS, text_of_file
+from leaklint.source.project import CODE, NOTEBOOKS, SETTINGS, text_of_file, until_files_change
 from leaklint.source.unit_tests import holds_only_tests
 from leaklint.trace.combining import stacked
 from leaklint.trace.facts import Choose, Score, Write
@@ -128,19 +128,25 @@ def _candidates(run: Context, place: DataPath, signs: Sequence[str]) -> list[str
     shared = shared or bool(run.search((), _NAME_TEMPLATES))
     others = able if shared else able.intersection(run.search(_pieces(place.name), CODE))
     # One that cannot write may hand the name to a helper, if it is a program at all.
-    scripts = (
-        p
-        for p in named
-        if p in able or p.endswith(NOTEBOOKS) or _CALLS_AT_TOP.search(text_of_file(p))
-    )
+    scripts = (path for path in named if path in able or _runs_by_itself(path))
     ranked = sorted(
         {*others, *(path for path in scripts if path.endswith(CODE))} - {run.program},
-        key=lambda path: (path not in named, -len(os.path.commonpath([path, run.program])), path),
+        key=lambda path: (path not in named, -_nearness(os.path.dirname(path), run.program), path),
     )
     programs = (
         p for p in ranked if run.project.check_tests or not holds_only_tests(p, text_of_file(p))
     )
     return list(itertools.islice(programs, MAX_CANDIDATES))
+
+
+@until_files_change
+def _runs_by_itself(path: str) -> bool:
+    return path.endswith(NOTEBOOKS) or _CALLS_AT_TOP.search(text_of_file(path)) is not None
+
+
+@until_files_change
+def _nearness(folder: str, program: str) -> int:
+    return len(os.path.commonpath([folder, program]))
 
 
 def _pieces(name: str) -> list[str]:
@@ -156,6 +162,7 @@ def _signs_of_writing(wanted: DataPath) -> tuple[str, ...]:
     return (*usual, *_ANY_FILE) if usual else WRITING
 
 
+@until_files_change
 def _only_reads(path: str, name: str) -> bool:
     word = name.encode(errors="replace")
     return all(_PLAIN_READ.search(line) for line in text_of_file(path).split(b"\n") if word in line)

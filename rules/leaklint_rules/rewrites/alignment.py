@@ -3,10 +3,21 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
+from functools import cache, partial
 
-from leaklint.api import CutKind, Data, GuessKind, Learn, RowChange, RowEffect, Site, list_marks
+from leaklint.api import (
+    CutKind,
+    Data,
+    GuessKind,
+    Learn,
+    RowChange,
+    RowEffect,
+    Site,
+    Trace,
+    list_marks,
+)
 from leaklint.rewrite import (
     Patch,
     Program,
@@ -91,7 +102,7 @@ class Alignment:
         right = argument(call, int(as_function), "right", "other")
         if right is None or len(call.args) > 1 + as_function or keyword(call, "sort"):
             return False
-        learns = _group_statistics(program, right)
+        learns = program.trace.remember(_group_statistics_in)(right)
         keys = argument(call, None, "on", "left_on")
         named = column_names(program, keys) if keys else None
         if not learns or (named and any(len(x.by or ()) > len(named) for x in learns)):
@@ -109,6 +120,10 @@ class Alignment:
 
     def _keep_rows(self, changes: Iterable[RowChange]) -> bool:
         return all(map(self.keeps_rows, changes))
+
+
+def _group_statistics_in(trace: Trace) -> Callable[[ast.expr], list[Learn]]:
+    return cache(partial(_group_statistics, trace.remember(Program)))
 
 
 def _group_statistics(program: Program, node: ast.expr) -> list[Learn]:

@@ -473,9 +473,7 @@ class Replay:
             for b in bindings
         ):
             return False
-        holders = [
-            s for s in program.statements if any(n.id == name for n in slices.aliased(program, s))
-        ]
+        holders = slices.holders(program, name)
         if any(not any(gone.holds(s) for gone in (*dead, unit)) for s in holders):
             return False
         for load in program.loads(name, unit):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 
 from leaklint.api import Data, Description, Learn, Stored, Trace, Write, list_marks
 from leaklint.rewrite import Declined, Program, Statement, column_names, last_name, walk
@@ -36,6 +36,14 @@ class _Index:
     def __init__(self, trace: Trace) -> None:
         self.program = trace.remember(Program)
         self.effects = cache(self._effects)
+
+    @cached_property
+    def holders(self) -> dict[str, list[Statement]]:
+        found: dict[str, list[Statement]] = {}
+        for statement in self.program.statements:
+            for name in aliased(self.program, statement):
+                found.setdefault(name.id, []).append(statement)
+        return found
 
     def _effects(self, unit: Statement) -> Effects:
         program, scope, found = self.program, unit.scope, Effects()
@@ -94,6 +102,11 @@ def aliased(program: Program, statement: Statement) -> list[ast.Name]:
 
 def _holds_tables(value: Data | Description) -> bool:
     return isinstance(value, Data) or any(part.data for part in (value, *value.parts))
+
+
+def holders(program: Program, name: str) -> list[Statement]:
+    """The statements that hand on what `name` holds without a copy."""
+    return program.trace.remember(_Index).holders.get(name, [])
 
 
 def effects(program: Program, unit: Statement) -> Effects:
