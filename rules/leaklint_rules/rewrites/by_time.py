@@ -255,7 +255,10 @@ def _trim_parts(patch: Patch, split: Split, gap: int) -> None:
 
 def _leave_gap(patch: Patch, evaluation: Evaluation) -> None:
     split, gap = evaluation.split, _gap(patch, evaluation)
-    assert split
+    assert split and evaluation.target
+    lead = list_marks(Lead, evaluation.target.marks)[-1]
+    if any(each.order > lead.order for each in list_marks(Reorder, split.data.history)):
+        raise Declined("the rows are reordered after the target is made, and a gap counts rows")
     if split.splitter == "TimeSeriesSplit" and split.made_at:
         assert isinstance(split.made_at.node, ast.Call)
         patch.set_keywords(split.made_at.node, {"gap": str(gap)})

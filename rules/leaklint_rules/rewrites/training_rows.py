@@ -140,8 +140,10 @@ def _table_of(program: Program, split: Split) -> Data:
     """The table that is split, also where its row numbers stand for it."""
     node = split.site.node
     if split.data.positions and isinstance(node, ast.Call) and node.args:
-        numbers = program.resolve(node.args[0])
-        tables = filter(None, map(program.table, program.free_names(numbers)))
+        # Row numbers do not know which rows were dropped, but the labels beside them do.
+        given = (program.resolve(node.args[0]), *node.args[1:])
+        names = (name for each in given for name in program.free_names(each))
+        tables = (t for t in map(program.table, names) if t and not t.positions)
         return next((table for table in tables if table.rows == split.data.rows), split.data)
     return split.data
 

@@ -99,6 +99,15 @@ def test_no_fix_is_wrong(spy, capsys):
     assert outcomes["fixed"] > COUNT // 2
 
 
+@pytest.mark.parametrize("seed", [20002, 23256])
+def test_rows_that_are_dropped_count_where_a_helper_splits_row_numbers(spy, seed):
+    assert outcome(spy, generate(seed)) in ("fixed", "partly fixed")
+
+
+def test_no_gap_is_cut_from_rows_that_were_sorted_by_something_else(spy):
+    assert outcome(spy, generate(21566)) == "declined"
+
+
 def test_the_check_sees_the_leaks_of_programs_that_are_not_fixed(spy):
     seen = 0
     for program in map(generate, range(20)):
